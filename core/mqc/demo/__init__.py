@@ -1,0 +1,1 @@
+"""A clip that the program renders itself."""

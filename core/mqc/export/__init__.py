@@ -1,0 +1,1 @@
+"""Writing a project in the layouts that trainers read."""

@@ -1,0 +1,1 @@
+"""Estimating, resizing and coloring optical flow."""

@@ -1,0 +1,1 @@
+"""Reading videos, frame folders, data sets and masks."""

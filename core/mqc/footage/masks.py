@@ -1,0 +1,64 @@
+"""Pairing mask files with frames."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from mqc.arrays import Mask
+from mqc.errors import FootageError
+from mqc.geometry import Size
+from mqc.images import list_images, read_mask, visible_entries
+
+
+class Masks:
+    """A sequence's masks by source frame. They may be sparse, and may lie in one folder an object."""
+
+    def __init__(self, folder: Path, stems: Sequence[str] | None) -> None:
+        """`stems` are the frames' names, or None for a video."""
+        if not folder.is_dir():
+            raise FootageError(f"The masks folder {folder} doesn't exist.")
+        objects = [list_images(folder)]
+        if not objects[0]:
+            objects = [list_images(entry) for entry in visible_entries(folder) if entry.is_dir()]
+        files = [file for object_files in objects for file in object_files]
+        self.files = _by_frame_number(files) if stems is None else _by_name(files, stems)
+        if files and not self.files:
+            raise FootageError(
+                f"No mask in {folder} has a frame's name or number; one is named {files[0].name}."
+            )
+
+    def read(self, source_frame: int) -> Mask | None:
+        files = self.files.get(source_frame, [])
+        masks = [read_mask(file) for file in files]
+        for file, mask in zip(files, masks, strict=True):
+            if mask.shape != masks[0].shape:
+                raise FootageError(f"{file} is {Size.of(mask)}, but {files[0]} is {Size.of(masks[0])}.")
+        return np.logical_or.reduce(masks) if masks else None
+
+
+def number_in(stem: str) -> int | None:
+    digits = re.findall(r"\d+", stem)
+    return int(digits[-1]) if digits else None
+
+
+def _by_frame_number(files: list[Path]) -> dict[int, list[Path]]:
+    paired: dict[int, list[Path]] = {}
+    for file in files:
+        if (number := number_in(file.stem)) is not None:
+            paired.setdefault(number, []).append(file)
+    return paired
+
+
+def _by_name(files: list[Path], stems: Sequence[str]) -> dict[int, list[Path]]:
+    frames = {stem: frame for frame, stem in enumerate(stems)}
+    paired: dict[int, list[Path]] = {}
+    for file in files:
+        if file.stem in frames:
+            paired.setdefault(frames[file.stem], []).append(file)
+    if paired:
+        return paired
+    numbered = _by_frame_number(files)
+    numbers = (number_in(stem) for stem in stems)
+    return {frame: numbered[number] for frame, number in enumerate(numbers) if number in numbered}

@@ -1,0 +1,43 @@
+"""Where a sequence's frames and masks are, and which of them to use."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mqc.errors import FootageError
+
+MAX_SIDE = 8192
+MAX_FRAMES = 1_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    name: str
+    path: Path
+    """A video, or a folder of frames."""
+    masks: Path | None = None
+    dataset: str | None = None
+    """The name of the data set's folder, or `DAVIS` or `SegTrack` for those layouts."""
+    split: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """A range of source frames, numbered from 0; `stop` is left out, as in Python."""
+
+    start: int = 0
+    stop: int | None = None
+    stride: int = 1
+
+    def __post_init__(self) -> None:
+        if self.start < 0 or self.stride < 1:
+            raise FootageError(
+                f"The start ({self.start}) must be 0 or more and the stride ({self.stride}) 1 or more."
+            )
+        if self.stop is not None and self.stop <= self.start:
+            raise FootageError(f"The stop ({self.stop}) must come after the start ({self.start}).")
+
+    def of(self, count: int) -> range:
+        return range(count)[self.start : self.stop : self.stride]
+
+    def __contains__(self, number: int) -> bool:
+        return number in self.of(number + 1)

@@ -1,0 +1,76 @@
+"""Picture and mask files. Bytes go through Python, as OpenCV's own file calls fail on non-ASCII paths."""
+
+from pathlib import Path
+from typing import Any, cast
+
+import cv2
+import numpy as np
+from natsort import natsorted, ns
+from numpy.typing import NDArray
+
+from mqc.arrays import Mask, Picture
+from mqc.errors import FootageError
+
+IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm"})
+JPEG_QUALITY = 95
+# Label palettes use no channel value between 0 and 64; compression noise stays well below.
+_PALETTE_CUT = 32
+
+
+def visible_entries(folder: Path) -> list[Path]:
+    """In natural order (2 before 10), without hidden files such as macOS's `._*`."""
+    entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    return natsorted(entries, key=lambda path: path.stem, alg=ns.IGNORECASE)
+
+
+def list_images(folder: Path) -> list[Path]:
+    return [path for path in visible_entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
+
+
+def _read(path: Path, flags: int) -> NDArray[Any]:
+    try:
+        data = np.frombuffer(path.read_bytes(), np.uint8)
+    except OSError as error:
+        raise FootageError(f"Can't read {path}: {error.strerror}.") from error
+    try:
+        image = cv2.imdecode(data, flags)
+    except cv2.error:  # An empty file, or a header that declares an absurd size.
+        image = None
+    if image is None:
+        raise FootageError(f"Can't read {path}: it is damaged, or not a picture.")
+    return image
+
+
+def read_picture(path: Path) -> Picture:
+    """8-bit RGB, upright by its EXIF orientation."""
+    return _read(path, cv2.IMREAD_COLOR_RGB)
+
+
+def read_mask(path: Path) -> Mask:
+    """The union of all objects, from a 0/255, soft-edged, 0/1, numbered or palette mask."""
+    image = _read(path, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    if image.ndim == 3:
+        blue, green, red = cv2.split(image)
+        image = np.maximum(np.maximum(blue, green), red)
+        if (image - np.minimum(np.minimum(blue, green), red)).max() > _PALETTE_CUT:
+            return image > _PALETTE_CUT
+    half = np.iinfo(image.dtype).max // 2 if image.dtype.kind in "iu" else 0.5
+    return image > (half if image.max() > half else 0)
+
+
+def encode_image(image: NDArray[Any], suffix: str) -> bytes:
+    """`image` is RGB or has one channel."""
+    if image.ndim == 3:
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    options = [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY] if suffix.lower() in (".jpg", ".jpeg") else []
+    return cv2.imencode(suffix, image, options)[1].tobytes()
+
+
+def decode_image(data: bytes) -> NDArray[Any]:
+    """The inverse of `encode_image`, for one channel."""
+    return cast(NDArray[Any], cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED))
+
+
+def write_image(path: Path, image: NDArray[Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encode_image(image, path.suffix))

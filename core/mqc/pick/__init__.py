@@ -1,0 +1,1 @@
+"""Which flows are weak, and which candidate replaces them."""

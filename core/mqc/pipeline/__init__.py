@@ -1,0 +1,1 @@
+"""The one pipeline that the window, the command and the API all call."""

@@ -1,0 +1,1 @@
+"""Results and people's edits on disk."""

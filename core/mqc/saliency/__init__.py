@@ -1,0 +1,1 @@
+"""The color and motion saliency models."""

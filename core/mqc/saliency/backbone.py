@@ -1,0 +1,58 @@
+"""Finding DINOv2: a folder that the user names, the hub's cache, or one download."""
+
+import io
+import os
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from tqdm import tqdm
+
+from mqc.errors import ModelError
+from mqc.progress import Progress, Report
+
+REPOSITORY = "facebook/dinov2-small"
+# The decoder was trained on these exact weights.
+REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+WEIGHTS_FILE = "model.safetensors"
+FILES = ("config.json", WEIGHTS_FILE)
+FOLDER_VARIABLE = "MQC_DINOV2"
+HOW_TO_SUPPLY = (
+    f"Copy {' and '.join(FILES)} from https://huggingface.co/{REPOSITORY} into a folder, "
+    f"and set the environment variable {FOLDER_VARIABLE} to that folder."
+)
+
+
+def find_backbone(report: Report) -> Path:
+    """The folder that holds DINOv2's files. The network is used only while they are missing."""
+    if named := os.environ.get(FOLDER_VARIABLE):
+        for name in FILES:
+            if not (Path(named) / name).is_file():
+                raise ModelError(f"{FOLDER_VARIABLE} is {named}, which has no {name}. {HOW_TO_SUPPLY}")
+        return Path(named)
+    paths = [_fetch(name, report) for name in FILES]
+    return paths[0].parent
+
+
+def _fetch(name: str, report: Report) -> Path:
+    cached = try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
+    if isinstance(cached, str):
+        return Path(cached)
+
+    class ReportingBar(tqdm):  # type: ignore[type-arg]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            options.pop("name", None)
+            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
+
+        def update(self, n: float | None = 1) -> None:
+            super().update(n)
+            report(Progress("Downloading DINOv2 (kB)", int(self.n) // 1000, int(self.total or 0) // 1000))
+
+    try:
+        return Path(hf_hub_download(REPOSITORY, name, revision=REVISION, tqdm_class=ReportingBar))
+    except Exception as error:  # The hub's client passes on the errors of whichever transport it uses.
+        raise ModelError(
+            f"The color model needs DINOv2 ({REPOSITORY}, 88 MB), which isn't on this machine and "
+            f"couldn't be downloaded ({type(error).__name__}). Connect to the internet once, or supply it. "
+            f"{HOW_TO_SUPPLY}"
+        ) from error

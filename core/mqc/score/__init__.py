@@ -1,0 +1,1 @@
+"""The S-measure and the other benchmark metrics."""

@@ -1,0 +1,1 @@
+"""Training the saliency models (Eq. 2 and 4)."""

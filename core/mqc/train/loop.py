@@ -1,0 +1,83 @@
+"""The optimization that both models share."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mqc.errors import ModelError
+from mqc.progress import Progress, Report
+from mqc.saliency.blocks import rescale
+
+_CHECKPOINT_SECONDS = 60
+_WARM_UP = 0.03
+
+Batch = tuple[tuple[Tensor, ...], Tensor]
+"""A network's inputs, and the masks (B, 1, H, W) in 0…1."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
+    steps: int
+    batch_size: int
+    learning_rate: float
+    seed: int
+
+    def rate(self, step: int) -> float:
+        warm_up = min(1.0, (step + 1) / (_WARM_UP * self.steps))
+        return self.learning_rate * warm_up * (1 + math.cos(math.pi * step / self.steps)) / 2
+
+
+def saliency_loss(logits: Tensor, masks: Tensor) -> Tensor:
+    """Binary cross-entropy (Eq. 2 and 4), plus soft IoU so that small objects count as much as large ones."""
+    logits = rescale(logits, masks.shape[2:])
+    maps = logits.sigmoid()
+    overlap = (maps * masks).sum((1, 2, 3))
+    union = (maps + masks).sum((1, 2, 3)) - overlap
+    return (
+        functional.binary_cross_entropy_with_logits(logits, masks) + (1 - (overlap + 1) / (union + 1)).mean()
+    )
+
+
+def fit(
+    network: nn.Module,
+    draw: Callable[[np.random.Generator], Batch],
+    schedule: Schedule,
+    *,
+    checkpoint: Path,
+    report: Report,
+) -> None:
+    """Each step draws from its own seed, so a resumed run ends where an unbroken one does."""
+    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    start = 0
+    if checkpoint.exists():
+        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        network.load_state_dict(state["network"])
+        optimizer.load_state_dict(state["optimizer"])
+        start = state["step"]
+    saved_at = time.monotonic()
+    for step in range(start, schedule.steps):
+        report(Progress("Training", step, schedule.steps))
+        optimizer.param_groups[0]["lr"] = schedule.rate(step)
+        inputs, masks = draw(np.random.default_rng([schedule.seed, step]))
+        loss = saliency_loss(network(*inputs), masks)
+        if not loss.isfinite():
+            raise ModelError(f"Training diverged at step {step}. Try a lower --learning-rate.")
+        optimizer.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+        optimizer.step()
+        if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+            state = {"network": network.state_dict(), "optimizer": optimizer.state_dict(), "step": step + 1}
+            torch.save(state, checkpoint.with_suffix(".partial"))
+            checkpoint.with_suffix(".partial").replace(checkpoint)
+            saved_at = time.monotonic()
+    report(Progress("Training", schedule.steps, schedule.steps))
+    network.eval()

@@ -1,0 +1,60 @@
+"""Finding still images and their masks."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from mqc.arrays import Mask, Picture
+from mqc.errors import FootageError
+from mqc.geometry import Size
+from mqc.images import list_images, read_mask, read_picture, visible_entries
+
+_IMAGE_FOLDERS = ("images", "image", "imgs", "img")
+_MASK_FOLDERS = ("masks", "mask", "gt", "ground-truth", "annotations")
+
+
+@dataclass(frozen=True)
+class ImagePair:
+    image: Path
+    mask: Path
+
+    def read(self) -> tuple[Picture, Mask]:
+        picture, mask = read_picture(self.image), read_mask(self.mask)
+        if Size.of(picture) != Size.of(mask):
+            raise FootageError(f"{self.mask} is {Size.of(mask)}, but {self.image} is {Size.of(picture)}.")
+        return picture, mask
+
+
+def find_pairs(root: Path, masks: Path | None = None) -> list[ImagePair]:
+    """Pairs by stem: `images/` beside `masks/`, DUTS's folders, or MSRA10K's `1.jpg` beside `1.png`."""
+    for folder in (root, masks):
+        if folder is not None and not folder.is_dir():
+            raise FootageError(f"{folder} isn't a folder.")
+    image_folder = _subfolder(root, _IMAGE_FOLDERS) or root
+    mask_folder = masks or _subfolder(root, _MASK_FOLDERS)
+    images = list_images(image_folder)
+    if mask_folder is None:
+        mask_files = [path for path in images if path.suffix.lower() == ".png"]
+        images = [path for path in images if path.suffix.lower() != ".png"]
+    else:
+        mask_files = list_images(mask_folder)
+    if not images:
+        raise FootageError(
+            f"{root} holds no images with masks. Expected images/ beside masks/, or name.jpg beside name.png."
+        )
+    by_stem = {path.stem: path for path in mask_files}
+    if lonely := [path for path in images if path.stem not in by_stem]:
+        raise FootageError(
+            f"{lonely[0]} has no mask of the same name in {mask_folder or image_folder} "
+            f"({len(lonely)} of {len(images)} images have none)."
+        )
+    return [ImagePair(path, by_stem[path.stem]) for path in images]
+
+
+def files_of(pairs: Iterable[ImagePair]) -> list[Path]:
+    return [path for pair in pairs for path in (pair.image, pair.mask)]
+
+
+def _subfolder(root: Path, endings: tuple[str, ...]) -> Path | None:
+    folders = (path for path in visible_entries(root) if path.is_dir())
+    return next((path for path in folders if path.name.lower().endswith(endings)), None)

@@ -1,0 +1,192 @@
+"""Synthetic frame pairs with true flow and masks, from still images: masked stills have no flow of their own."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from mqc.arrays import Floats, Mask, Picture
+from mqc.geometry import Size, resize
+
+CANVAS = Size(427, 240)
+_Y, _X = np.mgrid[: CANVAS.height, : CANVAS.width].astype(np.float32)
+_PIXELS = np.dstack([_X, _Y])
+
+Still = Callable[[], tuple[Picture, Mask]]
+"""Draws a random image with its mask."""
+
+
+@dataclass
+class Scene:
+    """Two gray frames, with the first one's mask and, where it is known, its true flow."""
+
+    first: Floats
+    second: Floats
+    mask: Floats
+    flow: Floats | None
+
+    def add(self, texture: Floats, alpha: Floats, flow: Floats, *, label: float) -> None:
+        """Lays a layer on top. `texture` and `alpha` are as the second frame shows them."""
+        before = _pull(alpha, flow, cv2.BORDER_CONSTANT)
+        self.first += before * (_pull(texture, flow) - self.first)
+        self.second += alpha * (texture - self.second)
+        self.mask += before * (label - self.mask)
+        if self.flow is not None:
+            self.flow += before[..., None] * (flow - self.flow)
+
+
+def gray(picture: Picture, size: Size = CANVAS) -> Floats:
+    return resize(np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8), size).astype(np.float32)
+
+
+def synthetic_scene(random: np.random.Generator, still: Still) -> Scene:
+    pace = _log_uniform(random, 0.8, 10)
+    camera_moves = random.random() < 0.7
+    camera = _affine(random, pace, 0.003 * pace, (213, 120)) * (1.0 if camera_moves else 0.02)
+    travel = random.normal(0, [pace, 0.3 * pace]).astype(np.float32) * camera_moves * (random.random() < 0.6)
+    horizon = random.uniform(-0.2, 0.7) * CANVAS.height
+    ground = np.maximum(_Y - horizon, 0) / CANVAS.height * random.uniform(0, 2.5)
+    flow = camera + (ground + 0.15 * _smooth_noise(random, 4))[..., None] * travel
+    if random.random() < 0.18:  # Water or leaves.
+        ripples = np.dstack([_smooth_noise(random, int(random.integers(8, 40))) for _ in range(2)])
+        flow += (
+            ripples * np.clip(_smooth_noise(random, 3), 0, 1)[..., None] * pace * random.uniform(0.05, 0.35)
+        )
+    backdrop = _backdrop(random, still)
+    scene = Scene(_pull(backdrop, flow), backdrop, np.zeros_like(backdrop), flow.copy())
+    if travel.any() and random.random() < 0.4:  # A wall or a tree, nearer than the rest.
+        side = np.abs(_X / CANVAS.width - 0.5) * 4 + 0.6 * _smooth_noise(random, 4) > random.uniform(1.2, 2)
+        scene.add(
+            _backdrop(random, still), side.astype(np.float32), flow + travel * random.uniform(0.3, 1), label=0
+        )
+    add_subjects(scene, random, still, flow, pace)
+    if random.random() < 0.2:
+        scene.add(gray(still()[0]), _posts(random), camera + travel * random.uniform(1.5, 3), label=0)
+    return scene
+
+
+def add_subjects(
+    scene: Scene, random: np.random.Generator, still: Still, behind: Floats, pace: float
+) -> None:
+    """`behind` is the background's flow, and `pace` a typical speed in pixels."""
+    area = _log_uniform(random, 0.004, 0.3) if random.random() < 0.5 else _log_uniform(random, 0.03, 0.2)
+    if random.random() < 0.15:  # Something small that stirs, far from the subject.
+        place = (random.uniform(0, CANVAS.width), random.uniform(0, CANVAS.height))
+        texture, alpha = _cut_out(random, still, area * random.uniform(0.02, 0.12), place)
+        scene.add(texture, alpha, behind + _affine(random, 0.6 * pace, 0, place), label=0)
+    for share in (1.0, random.uniform(0.4, 1))[: 1 + (random.random() < 0.12)]:
+        x, y = np.clip(random.normal(0.5, [0.17, 0.13]), 0.08, 0.92) * CANVAS
+        texture, alpha = _cut_out(random, still, area * share, (x, y))
+        radius = math.sqrt(area * share * CANVAS.area) / 2
+        speed = pace * _log_uniform(random, 0.4, 2.2)
+        flow = _body_motion(random, speed, radius, (x, y)) + behind[int(y), int(x)] * random.choice([1, 1, 0])
+        if random.random() < 0.15:
+            _cast_shadow(scene, random, alpha, flow, y + radius)
+        scene.add(texture, alpha, flow, label=1)
+
+
+def photograph(scene: Scene, random: np.random.Generator) -> list[NDArray[np.uint8]]:
+    """Both frames as a camera would give them: soft, noisy, compressed, and not equally bright."""
+    blur, noise, quality = (
+        random.uniform(0.2, 0.8),
+        _log_uniform(random, 0.1, 1.5),
+        int(random.integers(78, 101)),
+    )
+    frames = []
+    for frame in (scene.first, scene.second):
+        exposed = cv2.GaussianBlur(frame, (5, 5), blur) * np.float32(random.normal(1, 0.004))
+        noisy = (
+            (exposed + noise * random.standard_normal(frame.shape, np.float32)).clip(0, 255).astype(np.uint8)
+        )
+        compressed = cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+        frames.append(np.asarray(cv2.imdecode(compressed, cv2.IMREAD_GRAYSCALE), np.uint8))
+    return frames
+
+
+def _backdrop(random: np.random.Generator, still: Still) -> Floats:
+    """Portraits have blurred backgrounds, so most get the fine detail that video scenery has."""
+    detail = np.tile(gray(still()[0], Size(170, 110)), (3, 3))[: CANVAS.height, : CANVAS.width]
+    share = np.float32(random.uniform(0.15, 0.5) * (random.random() < 0.75))
+    return (1 - share) * gray(still()[0]) + share * detail
+
+
+def _body_motion(
+    random: np.random.Generator, speed: float, radius: float, center: tuple[float, float]
+) -> Floats:
+    """A rigid drift, plus parts that move on their own as limbs do."""
+    drift = speed * random.choice([1, 1, 1, 1, 0.3])
+    flow = _affine(random, drift, min(0.25 * drift / radius, 0.06), center)
+    cells = int(np.clip(CANVAS.width / radius * random.uniform(0.8, 2), 3, 48))
+    reach = np.hypot(_X - center[0], _Y - center[1]).clip(0, 2 * radius) / radius
+    limbs = np.dstack([_smooth_noise(random, cells) for _ in range(2)]) * reach[..., None]
+    return (flow + limbs * min(speed * random.uniform(0, 0.6), 0.12 * radius)).astype(np.float32)
+
+
+def _cut_out(
+    random: np.random.Generator, still: Still, area: float, center: tuple[float, float]
+) -> tuple[Floats, Floats]:
+    """A still's object, turned and scaled to cover `area` of the canvas."""
+    picture, mask = still()
+    for _ in range(5):  # An object that the picture's edge cuts off has an unnatural outline.
+        if mask.any() and mask[[0, -1]].mean() + mask[:, [0, -1]].mean() < 0.12:
+            break
+        picture, mask = still()
+    size = Size.of(mask).with_area(
+        mask.size * min(area * CANVAS.area / max(int(mask.sum()), 1), 16), min_side=4
+    )
+    alpha = resize(mask.astype(np.float32), size)
+    left, top, width, height = cv2.boundingRect((alpha > 0.5).astype(np.uint8))
+    middle = (left + width / 2, top + height / 2)
+    placement = cv2.getRotationMatrix2D(middle, random.normal(0, 15), 1)
+    placement[:, 2] += np.subtract(center, middle)
+    texture = cv2.warpAffine(gray(picture, size), placement, CANVAS, borderMode=cv2.BORDER_REFLECT)
+    return _floats(texture), _floats(cv2.warpAffine(alpha, placement, CANVAS))
+
+
+def _cast_shadow(scene: Scene, random: np.random.Generator, alpha: Floats, flow: Floats, feet: float) -> None:
+    shear, length = random.normal(0, 0.8), random.uniform(0.15, 0.5)
+    lying = np.array([[1, shear, -shear * feet], [0, -length, feet * (1 + length)]])
+    shadow = _floats(cv2.GaussianBlur(cv2.warpAffine(alpha, lying, CANVAS), (7, 7), 0)) * random.uniform(
+        0.2, 0.6
+    )
+    scene.first *= 1 - _pull(shadow, flow)
+    scene.second *= 1 - shadow
+
+
+def _posts(random: np.random.Generator) -> Floats:
+    alpha = np.zeros(CANVAS.shape, np.float32)
+    for x in random.uniform(0, CANVAS.width, random.integers(1, 4)):
+        ends = (int(x), -20), (int(x + random.normal(0, 25)), CANVAS.height + 20)
+        cv2.line(alpha, *ends, (1.0,), int(_log_uniform(random, 3, 40)))
+    return alpha
+
+
+def _affine(
+    random: np.random.Generator, shift: float, distortion: float, center: tuple[float, float]
+) -> Floats:
+    zoom, turn = random.normal(0, distortion, 2)
+    linear = np.array([[zoom, -turn], [turn, zoom]]) + random.normal(0, distortion / 3, (2, 2))
+    offset = random.normal(0, [shift, 0.55 * shift]) - linear @ center
+    return _floats(cv2.transform(_PIXELS, np.column_stack([linear, offset])))
+
+
+def _smooth_noise(random: np.random.Generator, cells: int) -> Floats:
+    coarse = random.standard_normal((max(2, cells * CANVAS.height // CANVAS.width), cells), np.float32)
+    return _floats(cv2.resize(coarse, CANVAS, interpolation=cv2.INTER_CUBIC))
+
+
+def _pull(image: Floats, flow: Floats, border: int = cv2.BORDER_REFLECT) -> Floats:
+    """The first frame's view of a layer, given the second's."""
+    return _floats(cv2.remap(image, *cv2.split(_floats(_PIXELS + flow)), cv2.INTER_LINEAR, borderMode=border))
+
+
+def _floats(values: Any) -> Floats:
+    return np.asarray(values, np.float32)
+
+
+def _log_uniform(random: np.random.Generator, low: float, high: float) -> float:
+    return math.exp(random.uniform(math.log(low), math.log(high)))
