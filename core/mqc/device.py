@@ -1,12 +1,6 @@
-"""Choosing the device, and moving pictures onto it."""
+"""Choosing the device."""
 
-from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import Tensor
 
 from mqc.errors import ModelError
 
@@ -23,8 +17,3 @@ def resolve_device(name: str) -> torch.device:
     if name not in usable:
         raise ModelError(f"The device {name!r} isn't available here. Choose from: auto, {', '.join(usable)}.")
     return torch.device(name)
-
-
-def to_batch(images: Sequence[NDArray[Any]] | NDArray[Any], device: torch.device) -> Tensor:
-    """Arrays of (H, W, C) to one tensor of (B, C, H, W), with their type kept."""
-    return torch.from_numpy(np.array(images)).to(device).permute(0, 3, 1, 2)

@@ -49,13 +49,26 @@ class Box(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
 
+    def within(self, frame: Size) -> "Box":
+        """The part inside the frame, and at least its nearest pixel."""
+        left, top = min(max(self.left, 0), frame.width - 1), min(max(self.top, 0), frame.height - 1)
+        right, bottom = min(self.left + self.width, frame.width), min(self.top + self.height, frame.height)
+        return Box(left, top, max(right - left, 1), max(bottom - top, 1))
+
+    def grown(self, share: float) -> "Box":
+        """By `share` of its size on each side."""
+        across, down = round(share * self.width), round(share * self.height)
+        return Box(self.left - across, self.top - down, self.width + 2 * across, self.height + 2 * down)
+
+    def scaled(self, frame: Size, to: Size) -> "Box":
+        x, y = to.width / frame.width, to.height / frame.height
+        return Box(round(self.left * x), round(self.top * y), round(self.width * x), round(self.height * y)).within(to)
+
 
 def resize(image: NDArray[Scalar], size: Size) -> NDArray[Scalar]:
     """Averages when shrinking, so that fine texture doesn't alias."""
     if Size.of(image) == size:
         return image
     shrinks = size.area < Size.of(image).area
-    resized = cv2.resize(
-        cast(Any, image), size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-    )
+    resized = cv2.resize(cast(Any, image), size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
     return cast(NDArray[Scalar], resized)

@@ -7,12 +7,16 @@ import cv2
 import numpy as np
 from natsort import natsorted, ns
 from numpy.typing import NDArray
+from PIL import ExifTags, Image
 
 from mqc.arrays import Mask, Picture
 from mqc.errors import FootageError
+from mqc.geometry import Size
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm"})
 JPEG_QUALITY = 95
+MAX_SIDE = 8192
+_DAMAGED = "it is damaged, or not a picture"
 # Label palettes use no channel value between 0 and 64; compression noise stays well below.
 _PALETTE_CUT = 32
 
@@ -27,17 +31,22 @@ def list_images(folder: Path) -> list[Path]:
     return [path for path in visible_entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
 
 
+def check_size(size: Size, path: Path) -> None:
+    if max(size) > MAX_SIDE:
+        raise FootageError(f"{path} is {size}, and the limit is {MAX_SIDE} pixels a side.")
+
+
 def _read(path: Path, flags: int) -> NDArray[Any]:
     try:
-        data = np.frombuffer(path.read_bytes(), np.uint8)
+        with Image.open(path) as header:  # The size alone, so that a huge picture is refused undecoded.
+            check_size(Size(*header.size), path)
+        image = cv2.imdecode(np.frombuffer(path.read_bytes(), np.uint8), flags)
+    except Image.DecompressionBombError as error:
+        raise FootageError(f"{path} is past the limit of {MAX_SIDE} pixels a side.") from error
     except OSError as error:
-        raise FootageError(f"Can't read {path}: {error.strerror}.") from error
-    try:
-        image = cv2.imdecode(data, flags)
-    except cv2.error:  # An empty file, or a header that declares an absurd size.
-        image = None
+        raise FootageError(f"Can't read {path}: {error.strerror or _DAMAGED}.") from error
     if image is None:
-        raise FootageError(f"Can't read {path}: it is damaged, or not a picture.")
+        raise FootageError(f"Can't read {path}: {_DAMAGED}.")
     return image
 
 
@@ -56,6 +65,12 @@ def read_mask(path: Path) -> Mask:
             return image > _PALETTE_CUT
     half = np.iinfo(image.dtype).max // 2 if image.dtype.kind in "iu" else 0.5
     return image > (half if image.max() > half else 0)
+
+
+def is_plain(path: Path) -> bool:
+    """Whether any loader gets from this file what `read_picture` does: three channels, already upright."""
+    with Image.open(path) as header:
+        return header.mode == "RGB" and header.getexif().get(ExifTags.Base.Orientation, 1) == 1
 
 
 def encode_image(image: NDArray[Any], suffix: str) -> bytes:

@@ -15,8 +15,12 @@ class Progress:
     """0 while it is unknown."""
 
 
+class Cancelled(BaseException):
+    """Raised by a report to stop the work. Like KeyboardInterrupt, no `except Exception` swallows it."""
+
+
 Report = Callable[[Progress], None]
-"""Called between units of work. It may raise to stop the work; what was finished is kept."""
+"""Called between units of work. If it raises, what was finished is kept."""
 
 
 def silent(progress: Progress) -> None:

@@ -1,4 +1,4 @@
-"""The trained weights that ship with the program, with their model cards."""
+"""The trained weights that ship with the program, their model cards, and its icon."""
 
 from pathlib import Path
 
@@ -6,3 +6,4 @@ _WEIGHTS = Path(__file__).parent / "weights"
 
 COLOR_WEIGHTS = _WEIGHTS / "color.safetensors"
 MOTION_WEIGHTS = _WEIGHTS / "motion.safetensors"
+ICON = Path(__file__).parent / "icon.svg"

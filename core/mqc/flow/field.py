@@ -1,10 +1,13 @@
 """Arithmetic on flow fields."""
 
+from typing import Any, cast
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from mqc.arrays import Floats, Flow
-from mqc.geometry import Size, resize
+from mqc.geometry import Scalar, Size, resize
 
 REFERENCE_AREA = 448 * 256
 """Thresholds on flow are in pixels of a frame with this area, whatever the footage's size."""
@@ -18,3 +21,13 @@ def resize_flow(flow: Flow, size: Size) -> Flow:
 
 def magnitude(flow: Flow) -> Floats:
     return np.asarray(cv2.magnitude(*cv2.split(flow)), np.float32)
+
+
+def warp(image: NDArray[Scalar], flow: Flow) -> NDArray[Scalar]:
+    """The partner's `image`, pulled back onto the frame that the flow starts from."""
+    height, width = flow.shape[:2]
+    x, y = (
+        flow[..., 0] + np.arange(width, dtype=np.float32),
+        flow[..., 1] + np.arange(height, dtype=np.float32)[:, None],
+    )
+    return cast(NDArray[Scalar], cv2.remap(cast(Any, image), x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))

@@ -27,7 +27,7 @@ def discover(path: Path, *, split: str | None = None, masks: Path | None = None)
         sources = _find(path)
         if split is not None:
             sources = _in_split(sources, split, path)
-        return sources if masks is None else _with_masks(sources, masks.resolve())
+        return sources if masks is None else with_masks(sources, masks.resolve())
     except OSError as error:
         raise FootageError(f"Can't read {error.filename}: {error.strerror}.") from error
 
@@ -51,9 +51,7 @@ def _find(path: Path) -> list[Source]:
     if not children:
         raise FootageError(f"{path} holds no frames, videos or folders of frames.")
     names = Counter(source.name for source in children)
-    return [
-        replace(source, name=source.path.name) if names[source.name] > 1 else source for source in children
-    ]
+    return [replace(source, name=source.path.name) if names[source.name] > 1 else source for source in children]
 
 
 def _sequence(path: Path) -> Source | None:
@@ -66,9 +64,7 @@ def _sequence(path: Path) -> Source | None:
         return None
     if frames.name in _FRAME_FOLDERS:
         home = frames.parent
-        return Source(
-            name=home.name, path=frames, masks=_child(home, _MASK_FOLDERS), dataset=home.parent.name
-        )
+        return Source(name=home.name, path=frames, masks=_child(home, _MASK_FOLDERS), dataset=home.parent.name)
     if root := _dataset_root(frames):
         for tree, dataset in _MASK_TREES.items():
             if (masks := root / tree / frames.relative_to(root / _TREE_ROOT)).is_dir():
@@ -98,9 +94,7 @@ def _in_split(sources: list[Source], split: str, path: Path) -> list[Source]:
     chosen = [replace(source, split=matches[-1].stem) for source in sources if source.name in names]
     missing = sorted(names - {source.name for source in chosen})
     if not chosen or (missing and len(sources) > 1):
-        raise FootageError(
-            f"{matches[-1]} lists sequences that {path} doesn't have: {', '.join(missing[:5])}."
-        )
+        raise FootageError(f"{matches[-1]} lists sequences that {path} doesn't have: {', '.join(missing[:5])}.")
     return chosen
 
 
@@ -108,12 +102,12 @@ def _lists(root: Path) -> list[Path]:
     return sorted(file for file in (root / "ImageSets").rglob("*.txt") if not file.name.startswith("."))
 
 
-def _with_masks(sources: list[Source], masks: Path) -> list[Source]:
+def with_masks(sources: list[Source], masks: Path) -> list[Source]:
     if not masks.is_dir():
         raise FootageError(f"The masks folder {masks} doesn't exist.")
-    found = [replace(source, masks=_child(masks, (source.name,))) for source in sources]
+    found = [replace(source, masks=_child(masks, (source.name,)), masks_given=True) for source in sources]
     if any(source.masks for source in found):
         return found
     if len(sources) > 1:
         raise FootageError(f"{masks} has no folder named after a sequence, such as {sources[0].name}.")
-    return [replace(sources[0], masks=masks)]
+    return [replace(sources[0], masks=masks, masks_given=True)]

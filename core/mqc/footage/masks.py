@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from mqc.arrays import Mask
 from mqc.errors import FootageError
+from mqc.files import fingerprint
 from mqc.geometry import Size
 from mqc.images import list_images, read_mask, visible_entries
 
@@ -25,9 +27,14 @@ class Masks:
         files = [file for object_files in objects for file in object_files]
         self.files = _by_frame_number(files) if stems is None else _by_name(files, stems)
         if files and not self.files:
-            raise FootageError(
-                f"No mask in {folder} has a frame's name or number; one is named {files[0].name}."
-            )
+            raise FootageError(f"No mask in {folder} has a frame's name or number; one is named {files[0].name}.")
+
+    @cached_property
+    def stamp(self) -> str:
+        try:
+            return fingerprint([file for files in self.files.values() for file in files], list(self.files))
+        except OSError as error:
+            raise FootageError(f"Can't read {error.filename}: {error.strerror}.") from error
 
     def read(self, source_frame: int) -> Mask | None:
         files = self.files.get(source_frame, [])

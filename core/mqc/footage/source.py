@@ -5,7 +5,6 @@ from pathlib import Path
 
 from mqc.errors import FootageError
 
-MAX_SIDE = 8192
 MAX_FRAMES = 1_000_000
 
 
@@ -15,6 +14,8 @@ class Source:
     path: Path
     """A video, or a folder of frames."""
     masks: Path | None = None
+    masks_given: bool = False
+    """Whether the user named the masks, which then outrank any that are found."""
     dataset: str | None = None
     """The name of the data set's folder, or `DAVIS` or `SegTrack` for those layouts."""
     split: str | None = None
@@ -30,14 +31,9 @@ class Selection:
 
     def __post_init__(self) -> None:
         if self.start < 0 or self.stride < 1:
-            raise FootageError(
-                f"The start ({self.start}) must be 0 or more and the stride ({self.stride}) 1 or more."
-            )
+            raise FootageError(f"The start ({self.start}) must be 0 or more and the stride ({self.stride}) 1 or more.")
         if self.stop is not None and self.stop <= self.start:
             raise FootageError(f"The stop ({self.stop}) must come after the start ({self.start}).")
 
     def of(self, count: int) -> range:
         return range(count)[self.start : self.stop : self.stride]
-
-    def __contains__(self, number: int) -> bool:
-        return number in self.of(number + 1)

@@ -2,20 +2,13 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+
+from mqc.tensors import rescale
 
 
 def conv_block(inputs: int, outputs: int, *, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
-
-
-def rescale(images: Tensor, shape: tuple[int, ...]) -> Tensor:
-    """(B, C, H, W) to (B, C, *shape), bilinear, and filtered when it shrinks."""
-    if images.shape[-2:] == shape:
-        return images
-    shrinks = shape[0] * shape[1] < images.shape[-2] * images.shape[-1]
-    return functional.interpolate(images, shape, mode="bilinear", antialias=shrinks)
 
 
 class GlobalContext(nn.Module):
@@ -34,7 +27,7 @@ class GlobalContext(nn.Module):
 
     def forward(self, grid: Tensor) -> Tensor:
         tokens: Tensor = self.layers((grid + self.position(grid)).flatten(2).transpose(1, 2))
-        return tokens.transpose(1, 2).unflatten(2, grid.shape[2:])
+        return tokens.transpose(1, 2).reshape(grid.shape)
 
 
 class Refine(nn.Module):

@@ -38,4 +38,4 @@ def camera_motion(flows: Tensor) -> Tensor:
         solved = torch.linalg.solve_ex(weighted @ terms.T + ridge, weighted @ samples.transpose(1, 2))
         coefficients: Tensor = solved.result.transpose(1, 2)
         fitted = coefficients @ terms
-    return (coefficients @ basis.flatten(1)).unflatten(2, (height, width))
+    return (coefficients @ basis.flatten(1)).reshape(flows.shape)

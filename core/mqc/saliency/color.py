@@ -1,6 +1,7 @@
 """Color saliency (Eq. 5): frozen DINOv2 features and a small trained decoder, in place of the paper's CPD."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -9,8 +10,9 @@ from torch.nn import functional
 
 from mqc.errors import ModelError
 from mqc.geometry import Size
-from mqc.saliency.backbone import HOW_TO_SUPPLY
-from mqc.saliency.blocks import GlobalContext, Refine, conv_block, rescale
+from mqc.saliency.blocks import GlobalContext, Refine, conv_block
+from mqc.saliency.dinov2 import HOW_TO_SUPPLY
+from mqc.tensors import rescale
 
 PATCH = 14
 LAYERS = (6, 9, 12)
@@ -37,11 +39,10 @@ class Backbone(nn.Module):
         super().__init__()
         logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
-            self.dino, loading = Dinov2Model.from_pretrained(
-                folder, use_safetensors=True, output_loading_info=True
-            )
+            loaded: Any = Dinov2Model.from_pretrained(folder, use_safetensors=True, output_loading_info=True)
         except (OSError, SafetensorError, RuntimeError, ValueError) as error:
             raise ModelError(f"Can't load DINOv2 from {folder}: {error}. {HOW_TO_SUPPLY}") from error
+        self.dino, loading = loaded
         if loading["missing_keys"] or self.dino.config.hidden_size * len(LAYERS) != FEATURE_CHANNELS:
             raise ModelError(f"{folder} holds another model than DINOv2 small. {HOW_TO_SUPPLY}")
         self.requires_grad_(False).eval()
@@ -50,7 +51,7 @@ class Backbone(nn.Module):
         states = self.dino(images, output_hidden_states=True).hidden_states
         patches = [functional.layer_norm(states[layer][:, 1:], states[layer].shape[-1:]) for layer in LAYERS]
         grid = (images.shape[2] // PATCH, images.shape[3] // PATCH)
-        return torch.cat(patches, 2).transpose(1, 2).unflatten(2, grid)
+        return torch.cat(patches, 2).transpose(1, 2).reshape(len(images), -1, *grid)
 
 
 class ColorDecoder(nn.Module):

@@ -5,8 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mqc.geometry import Size
-from mqc.saliency.blocks import GlobalContext, Refine, conv_block, rescale
+from mqc.saliency.blocks import GlobalContext, Refine, conv_block
 from mqc.saliency.camera import camera_motion, median_motion
+from mqc.tensors import rescale
 
 GRID = Size(288, 160)
 # Keeps rounding noise, in grid pixels, from being scaled up into a pattern.
@@ -47,9 +48,7 @@ class MotionNetwork(nn.Module):
                 nn.Sequential(conv_block(48, 80, stride=2), GlobalContext(channels=80, layers=2)),
             ]
         )
-        self.up = nn.ModuleList(
-            [Refine(coarse=80, fine=48), Refine(coarse=48, fine=32), Refine(coarse=32, fine=16)]
-        )
+        self.up = nn.ModuleList([Refine(coarse=80, fine=48), Refine(coarse=48, fine=32), Refine(coarse=32, fine=16)])
         self.head = nn.Conv2d(16, 1, 1)
 
     def forward(self, flows: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
-"""Weight files: strict loading, saving with the recipe, and hashes."""
+"""Weight files: strict loading, and saving with the recipe."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ from safetensors.torch import load_file, save
 from torch import nn
 
 from mqc.errors import ModelError
+from mqc.files import write_whole
 
 
 def load_weights(network: nn.Module, path: Path, role: str) -> None:
@@ -25,11 +25,4 @@ def load_weights(network: nn.Module, path: Path, role: str) -> None:
 
 def save_weights(network: nn.Module, path: Path, recipe: Mapping[str, object]) -> None:
     tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(save(tensors, {"recipe": json.dumps(recipe)}))
-    partial.replace(path)
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    write_whole(path, save(tensors, {"recipe": json.dumps(recipe)}))

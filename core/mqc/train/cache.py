@@ -1,8 +1,6 @@
 """Training samples that are costly to make, kept on disk so that a stopped run goes on."""
 
-import hashlib
-import shutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mqc.errors import ModelError
+from mqc.files import free_bytes
 from mqc.progress import Progress, Report, batches
 
 Samples = dict[str, NDArray[Any]]
 _CHUNK = 8
-
-
-def fingerprint(files: Iterable[Path], *settings: object) -> str:
-    """Changes with the data or the settings, so that stale work is never resumed."""
-    stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-    return hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()[:16]
 
 
 def cached_samples(
@@ -37,10 +30,8 @@ def cached_samples(
     done = counter.stat().st_size if counter.exists() else 0
     needed = (count - done) * sum(field.itemsize for field in fields.values())
     # A memory map on a full disk kills the process with no message.
-    if needed > (free := shutil.disk_usage(folder).free):
-        raise ModelError(
-            f"Training needs {needed / 1e9:.1f} GB in {folder}, which has {free / 1e9:.1f} GB free."
-        )
+    if needed > (free := free_bytes(folder)):
+        raise ModelError(f"Training needs {needed / 1e9:.1f} GB in {folder}, which has {free / 1e9:.1f} GB free.")
     samples: Samples = {
         name: np.memmap(folder / name, field.base, "r+" if done else "w+", shape=(count, *field.shape))
         for name, field in fields.items()

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from mqc.device import to_batch
 from mqc.progress import Report
 from mqc.saliency.color import ColorDecoder, normalize
+from mqc.tensors import to_batch
 from mqc.train.color_samples import color_samples
 from mqc.train.job import Job
 from mqc.train.loop import Batch

@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from mqc.device import to_batch
+from mqc.files import fingerprint
 from mqc.geometry import Size, resize
 from mqc.progress import Report
-from mqc.saliency.backbone import find_backbone
 from mqc.saliency.color import FEATURE_CHANNELS, LAYERS, PATCH, Backbone, normalize
-from mqc.train.cache import Samples, cached_samples, fingerprint
+from mqc.saliency.dinov2 import find_backbone
+from mqc.tensors import to_batch
+from mqc.train.cache import Samples, cached_samples
 from mqc.train.pairs import ImagePair, files_of
 
 SIDE = 224

@@ -11,9 +11,9 @@ import torch
 from torch import nn
 
 from mqc.errors import ModelError
+from mqc.files import fingerprint
 from mqc.progress import Report
 from mqc.saliency.weights import load_weights, save_weights
-from mqc.train.cache import fingerprint
 from mqc.train.loop import Batch, Schedule, fit
 
 Item = TypeVar("Item")
@@ -67,6 +67,4 @@ def hold_out(items: Sequence[Item], count: int) -> tuple[list[Item], list[Item]]
     if count and count >= len(items):
         raise ModelError(f"Can't hold out {count} of {len(items)}: nothing would be left to train on.")
     held = {(2 * part + 1) * len(items) // (2 * count) for part in range(count)}
-    return [item for index, item in enumerate(items) if index not in held], [
-        items[index] for index in sorted(held)
-    ]
+    return [item for index, item in enumerate(items) if index not in held], [items[index] for index in sorted(held)]

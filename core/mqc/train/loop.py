@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from mqc.errors import ModelError
 from mqc.progress import Progress, Report
-from mqc.saliency.blocks import rescale
+from mqc.tensors import rescale
 
 _CHECKPOINT_SECONDS = 60
 _WARM_UP = 0.03
@@ -40,9 +40,7 @@ def saliency_loss(logits: Tensor, masks: Tensor) -> Tensor:
     maps = logits.sigmoid()
     overlap = (maps * masks).sum((1, 2, 3))
     union = (maps + masks).sum((1, 2, 3)) - overlap
-    return (
-        functional.binary_cross_entropy_with_logits(logits, masks) + (1 - (overlap + 1) / (union + 1)).mean()
-    )
+    return functional.binary_cross_entropy_with_logits(logits, masks) + (1 - (overlap + 1) / (union + 1)).mean()
 
 
 def fit(

@@ -7,11 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mqc.device import to_batch
 from mqc.footage.source import Source
 from mqc.progress import Report
-from mqc.saliency.blocks import rescale
 from mqc.saliency.motion import MotionNetwork
+from mqc.tensors import rescale, to_batch
 from mqc.train.job import Job
 from mqc.train.loop import Batch
 from mqc.train.motion_samples import MaskedFrames, motion_samples
@@ -43,9 +42,7 @@ def _augment(random: np.random.Generator, flows: Tensor, masks: Tensor) -> tuple
     """Turns and mirrors each sample's vectors, then crops, mirrors and reshapes the batch."""
     angles = random.normal(0, 0.4, len(flows)) + np.pi * random.integers(2, size=len(flows))
     mirrors = random.choice([-1, 1], len(flows))
-    turns = np.array(
-        [[np.cos(angles), -np.sin(angles)], [mirrors * np.sin(angles), mirrors * np.cos(angles)]]
-    )
+    turns = np.array([[np.cos(angles), -np.sin(angles)], [mirrors * np.sin(angles), mirrors * np.cos(angles)]])
     both = torch.cat([torch.einsum("ijb,bjhw->bihw", flows.new_tensor(turns), flows), masks], 1)
     shape = tuple(both.shape[2:])
     if random.random() < 0.6:

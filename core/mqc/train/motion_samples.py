@@ -9,6 +9,7 @@ import numpy as np
 
 from mqc.arrays import Floats, Flow, Mask, Picture
 from mqc.errors import FootageError
+from mqc.files import fingerprint
 from mqc.flow.dis import dis_flow
 from mqc.flow.field import resize_flow
 from mqc.footage.masks import Masks
@@ -17,7 +18,7 @@ from mqc.geometry import Box, Size, resize
 from mqc.images import list_images, read_picture
 from mqc.progress import Report
 from mqc.saliency.motion import GRID
-from mqc.train.cache import Samples, cached_samples, fingerprint
+from mqc.train.cache import Samples, cached_samples
 from mqc.train.pairs import ImagePair, files_of
 from mqc.train.scenes import CANVAS, Scene, add_subjects, gray, photograph, synthetic_scene
 
@@ -84,20 +85,18 @@ def _sample(
     random: np.random.Generator, clips: Sequence[MaskedFrames], stills: Sequence[ImagePair]
 ) -> tuple[Flow, Floats]:
     def still() -> tuple[Picture, Mask]:
-        return stills[random.integers(len(stills))].read()
+        return stills[int(random.integers(len(stills)))].read()
 
     kind = random.random()
     if clips and (kind < _REAL_SHARE or not stills):
-        scene = _real_scene(random, clips[random.integers(len(clips))])
+        scene = _real_scene(random, clips[int(random.integers(len(clips)))])
         return dis_flow(scene.first.astype(np.uint8), scene.second.astype(np.uint8)), scene.mask
     background = _real_background(random, clips) if clips and kind > 1 - _REAL_BACKGROUND_SHARE else None
     if background is None:
         scene = synthetic_scene(random, still)
     else:
         scene = background
-        shift = np.array(cv2.phaseCorrelate(scene.first.copy(), scene.second.copy())[0], np.float32).clip(
-            -25, 25
-        )
+        shift = np.array(cv2.phaseCorrelate(scene.first.copy(), scene.second.copy())[0], np.float32).clip(-25, 25)
         pace = random.uniform(0.5, 3) + 0.4 * float(np.hypot(*shift))
         add_subjects(scene, random, still, np.broadcast_to(shift, (*CANVAS.shape, 2)), pace)
     # Learned estimators give flow much nearer the truth than DIS does, and the network serves them too.
@@ -117,7 +116,7 @@ def _real_scene(random: np.random.Generator, clip: MaskedFrames) -> Scene:
 
 def _real_background(random: np.random.Generator, clips: Sequence[MaskedFrames]) -> Scene | None:
     """Part of a real pair without its object: true parallax, water and blur to set a subject against."""
-    first, second, mask = clips[random.integers(len(clips))].draw(random)
+    first, second, mask = clips[int(random.integers(len(clips)))].draw(random)
     for _ in range(30):
         box = _random_box(random, Size.of(mask), random.uniform(0.33, 0.6))
         if not mask[box.slices].any():

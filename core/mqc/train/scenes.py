@@ -53,25 +53,19 @@ def synthetic_scene(random: np.random.Generator, still: Still) -> Scene:
     flow = camera + (ground + 0.15 * _smooth_noise(random, 4))[..., None] * travel
     if random.random() < 0.18:  # Water or leaves.
         ripples = np.dstack([_smooth_noise(random, int(random.integers(8, 40))) for _ in range(2)])
-        flow += (
-            ripples * np.clip(_smooth_noise(random, 3), 0, 1)[..., None] * pace * random.uniform(0.05, 0.35)
-        )
+        flow += ripples * np.clip(_smooth_noise(random, 3), 0, 1)[..., None] * pace * random.uniform(0.05, 0.35)
     backdrop = _backdrop(random, still)
     scene = Scene(_pull(backdrop, flow), backdrop, np.zeros_like(backdrop), flow.copy())
     if travel.any() and random.random() < 0.4:  # A wall or a tree, nearer than the rest.
         side = np.abs(_X / CANVAS.width - 0.5) * 4 + 0.6 * _smooth_noise(random, 4) > random.uniform(1.2, 2)
-        scene.add(
-            _backdrop(random, still), side.astype(np.float32), flow + travel * random.uniform(0.3, 1), label=0
-        )
+        scene.add(_backdrop(random, still), side.astype(np.float32), flow + travel * random.uniform(0.3, 1), label=0)
     add_subjects(scene, random, still, flow, pace)
     if random.random() < 0.2:
         scene.add(gray(still()[0]), _posts(random), camera + travel * random.uniform(1.5, 3), label=0)
     return scene
 
 
-def add_subjects(
-    scene: Scene, random: np.random.Generator, still: Still, behind: Floats, pace: float
-) -> None:
+def add_subjects(scene: Scene, random: np.random.Generator, still: Still, behind: Floats, pace: float) -> None:
     """`behind` is the background's flow, and `pace` a typical speed in pixels."""
     area = _log_uniform(random, 0.004, 0.3) if random.random() < 0.5 else _log_uniform(random, 0.03, 0.2)
     if random.random() < 0.15:  # Something small that stirs, far from the subject.
@@ -99,9 +93,7 @@ def photograph(scene: Scene, random: np.random.Generator) -> list[NDArray[np.uin
     frames = []
     for frame in (scene.first, scene.second):
         exposed = cv2.GaussianBlur(frame, (5, 5), blur) * np.float32(random.normal(1, 0.004))
-        noisy = (
-            (exposed + noise * random.standard_normal(frame.shape, np.float32)).clip(0, 255).astype(np.uint8)
-        )
+        noisy = (exposed + noise * random.standard_normal(frame.shape, np.float32)).clip(0, 255).astype(np.uint8)
         compressed = cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
         frames.append(np.asarray(cv2.imdecode(compressed, cv2.IMREAD_GRAYSCALE), np.uint8))
     return frames
@@ -111,12 +103,10 @@ def _backdrop(random: np.random.Generator, still: Still) -> Floats:
     """Portraits have blurred backgrounds, so most get the fine detail that video scenery has."""
     detail = np.tile(gray(still()[0], Size(170, 110)), (3, 3))[: CANVAS.height, : CANVAS.width]
     share = np.float32(random.uniform(0.15, 0.5) * (random.random() < 0.75))
-    return (1 - share) * gray(still()[0]) + share * detail
+    return _floats((1 - share) * gray(still()[0]) + share * detail)
 
 
-def _body_motion(
-    random: np.random.Generator, speed: float, radius: float, center: tuple[float, float]
-) -> Floats:
+def _body_motion(random: np.random.Generator, speed: float, radius: float, center: tuple[float, float]) -> Floats:
     """A rigid drift, plus parts that move on their own as limbs do."""
     drift = speed * random.choice([1, 1, 1, 1, 0.3])
     flow = _affine(random, drift, min(0.25 * drift / radius, 0.06), center)
@@ -135,9 +125,7 @@ def _cut_out(
         if mask.any() and mask[[0, -1]].mean() + mask[:, [0, -1]].mean() < 0.12:
             break
         picture, mask = still()
-    size = Size.of(mask).with_area(
-        mask.size * min(area * CANVAS.area / max(int(mask.sum()), 1), 16), min_side=4
-    )
+    size = Size.of(mask).with_area(mask.size * min(area * CANVAS.area / max(int(mask.sum()), 1), 16), min_side=4)
     alpha = resize(mask.astype(np.float32), size)
     left, top, width, height = cv2.boundingRect((alpha > 0.5).astype(np.uint8))
     middle = (left + width / 2, top + height / 2)
@@ -150,9 +138,7 @@ def _cut_out(
 def _cast_shadow(scene: Scene, random: np.random.Generator, alpha: Floats, flow: Floats, feet: float) -> None:
     shear, length = random.normal(0, 0.8), random.uniform(0.15, 0.5)
     lying = np.array([[1, shear, -shear * feet], [0, -length, feet * (1 + length)]])
-    shadow = _floats(cv2.GaussianBlur(cv2.warpAffine(alpha, lying, CANVAS), (7, 7), 0)) * random.uniform(
-        0.2, 0.6
-    )
+    shadow = _floats(cv2.GaussianBlur(cv2.warpAffine(alpha, lying, CANVAS), (7, 7), 0)) * random.uniform(0.2, 0.6)
     scene.first *= 1 - _pull(shadow, flow)
     scene.second *= 1 - shadow
 
@@ -165,9 +151,7 @@ def _posts(random: np.random.Generator) -> Floats:
     return alpha
 
 
-def _affine(
-    random: np.random.Generator, shift: float, distortion: float, center: tuple[float, float]
-) -> Floats:
+def _affine(random: np.random.Generator, shift: float, distortion: float, center: tuple[float, float]) -> Floats:
     zoom, turn = random.normal(0, distortion, 2)
     linear = np.array([[zoom, -turn], [turn, zoom]]) + random.normal(0, distortion / 3, (2, 2))
     offset = random.normal(0, [shift, 0.55 * shift]) - linear @ center
@@ -181,7 +165,8 @@ def _smooth_noise(random: np.random.Generator, cells: int) -> Floats:
 
 def _pull(image: Floats, flow: Floats, border: int = cv2.BORDER_REFLECT) -> Floats:
     """The first frame's view of a layer, given the second's."""
-    return _floats(cv2.remap(image, *cv2.split(_floats(_PIXELS + flow)), cv2.INTER_LINEAR, borderMode=border))
+    x, y = cv2.split(_floats(_PIXELS + flow))
+    return _floats(cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=border))
 
 
 def _floats(values: Any) -> Floats:

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+import huggingface_hub
 from tqdm import tqdm
 
 from mqc.errors import ModelError
@@ -35,21 +35,22 @@ def find_backbone(report: Report) -> Path:
 
 
 def _fetch(name: str, report: Report) -> Path:
-    cached = try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
+    cached = huggingface_hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
     if isinstance(cached, str):
         return Path(cached)
 
     class ReportingBar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **options: Any) -> None:
             options.pop("name", None)
-            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
+            options.update(file=io.StringIO(), disable=False)
+            super().__init__(*args, **options)
 
         def update(self, n: float | None = 1) -> None:
-            super().update(n)
+            super().update(n or 0)
             report(Progress("Downloading DINOv2 (kB)", int(self.n) // 1000, int(self.total or 0) // 1000))
 
     try:
-        return Path(hf_hub_download(REPOSITORY, name, revision=REVISION, tqdm_class=ReportingBar))
+        return Path(huggingface_hub.hf_hub_download(REPOSITORY, name, revision=REVISION, tqdm_class=ReportingBar))
     except Exception as error:  # The hub's client passes on the errors of whichever transport it uses.
         raise ModelError(
             f"The color model needs DINOv2 ({REPOSITORY}, 88 MB), which isn't on this machine and "

@@ -1,0 +1,1 @@
+"""Why a flagged frame's flow is bad."""

@@ -1,0 +1,67 @@
+"""One cause and one plain sentence for a flagged frame."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from mqc.diagnosis.symptoms import Symptoms
+from mqc.footage.cuts import CUT_MISMATCH
+from mqc.pick.records import FlowKind, FrameReview, Reference, Unresolved
+
+_IDENTICAL = 0.3
+_AT_REST = 0.35
+_SMALL = 22
+_FAST = 28
+_OCCLUDED = 0.25
+
+
+class Cause(StrEnum):
+    AT_REST = "object at rest"
+    REPEATED = "repeated frame"
+    TOO_SMALL = "object too small"
+    TOO_FAST = "object too fast"
+    OCCLUSION = "occlusion"
+    DOUBTFUL = "reference doubtful"
+    CUT = "scene cut"
+    UNKNOWN = "cause unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    cause: Cause
+    evidence: str
+
+    def sentence(self, frame: FrameReview) -> str:
+        return f"{self.cause.capitalize()}: {self.evidence}{_remedy(frame)}."
+
+
+def diagnose(frame: FrameReview, seen: Symptoms) -> Diagnosis:
+    """The first cause that fits. Those that need no reference come first, as the rest are measured on it."""
+    if seen.mismatch > CUT_MISMATCH:
+        return Diagnosis(Cause.CUT, "the neighboring frame shows another picture altogether")
+    still = frame.candidates[frame.adjacent_offset].kind == FlowKind.STILL
+    if still and seen.difference < _IDENTICAL:
+        return Diagnosis(Cause.REPEATED, "the neighboring frame is the same picture, so there is no flow")
+    if still:
+        return Diagnosis(Cause.AT_REST, "nothing moves by more than the noise")
+    if frame.doubt:
+        return Diagnosis(Cause.DOUBTFUL, f"{frame.doubt}, so the score may not be about the flow")
+    if seen.area == 0:
+        return Diagnosis(Cause.UNKNOWN, str(Unresolved.NO_OBJECT))
+    if seen.relative_speed < _AT_REST:
+        return Diagnosis(Cause.AT_REST, f"it moves {seen.relative_speed:.1f} px against its surroundings")
+    if seen.diameter < _SMALL and frame.reference == Reference.COLOR:
+        return Diagnosis(Cause.TOO_SMALL, f"it covers {seen.area:.2%} of the picture")
+    if seen.travel > _FAST:
+        return Diagnosis(Cause.TOO_FAST, f"it jumps {seen.travel / seen.diameter:.0%} of its own size in one frame")
+    if seen.inconsistent > _OCCLUDED:
+        return Diagnosis(
+            Cause.OCCLUSION, f"forward and backward flow disagree on {seen.inconsistent:.0%} of the object"
+        )
+    return Diagnosis(Cause.UNKNOWN, "no measurement stands out")
+
+
+def _remedy(frame: FrameReview) -> str:
+    if frame.proposal:
+        gain = frame.candidates[frame.proposal].score - frame.candidates[frame.adjacent_offset].score
+        return f"; offset {frame.proposal:+d} scores {gain:.2f} higher"
+    return "; no candidate helps" if len(frame.offsets) > 1 and not frame.doubt else ""

@@ -1,0 +1,56 @@
+"""Making a folder appear whole or not at all."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from mqc.errors import ExportError
+from mqc.files import PARTIAL
+
+_MARKER = "mqc-export.lock"
+_CONTENT = "unfinished"
+
+
+def check_target(target: Path) -> None:
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise ExportError(f"{target} exists and isn't empty. An export overwrites nothing: choose a new folder.")
+
+
+@contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """Yields a folder that becomes `target` on success. It clears what a killed export to `target` left."""
+    stage = target.with_name(target.name + PARTIAL)
+    try:
+        check_target(target)
+        stage.mkdir(parents=True, exist_ok=True)
+        if (names := {path.name for path in stage.iterdir()}) and _MARKER not in names:
+            raise ExportError(f"{stage} is in the way, and no export made it. Choose another folder.")
+        with _owned(stage) as content:
+            yield content
+            with suppress(FileNotFoundError):
+                target.rmdir()  # Fails if files have appeared there meanwhile.
+            content.rename(target)
+    except Timeout as error:
+        raise ExportError(f"Another export to {target} is running.") from error
+    except OSError as error:
+        raise ExportError(f"Can't export to {target}: {error.strerror}. Nothing was written there.") from error
+
+
+@contextmanager
+def _owned(stage: Path) -> Iterator[Path]:
+    lock = FileLock(stage / _MARKER, blocking=False)
+    lock.acquire()
+    content = stage / _CONTENT
+    try:
+        shutil.rmtree(content, ignore_errors=True)
+        content.mkdir()
+        yield content
+    finally:
+        shutil.rmtree(content, ignore_errors=True)
+        lock.release()
+        with suppress(OSError):
+            (stage / _MARKER).unlink(missing_ok=True)
+            stage.rmdir()

@@ -1,0 +1,35 @@
+"""Small file operations that several steps share."""
+
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+PARTIAL = ".partial"
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """After a crash or a full disk, `path` holds either its old bytes or all the new ones."""
+    partial = path.with_name(path.name + PARTIAL)
+    with partial.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(files: list[Path], *settings: object) -> str:
+    """Changes when a file is edited, added or renamed, or a setting differs. It reads no file."""
+    stamps = [(path.name, (status := path.stat()).st_size, status.st_mtime_ns) for path in files]
+    return hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()[:16]
+
+
+def free_bytes(path: Path) -> int:
+    """On the disk where `path` is, or will be."""
+    path = path.absolute()
+    return shutil.disk_usage(next(folder for folder in (path, *path.parents) if folder.exists())).free

@@ -1,0 +1,53 @@
+"""Telling motion from sensor noise, in which an estimator finds confident patterns."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from mqc.flow.field import REFERENCE_AREA
+from mqc.geometry import Size
+from mqc.tensors import rescale
+
+NOISE_FLOOR = 0.1
+"""Pixels at the reference area."""
+SIGNIFICANCE = 8.0
+_WINDOW = 8
+_AREA = 320 * 180
+# Squared gray levels of rounding and compression error, which even a clean frame has.
+_LEAST_NOISE = 0.1
+
+
+def gray_for_noise_test(frames: Tensor) -> Tensor:
+    """(B, 3, H, W) uint8 to (B, 1, h, w). It is never enlarged, which would make noise look like texture."""
+    size = Size(frames.shape[3], frames.shape[2])
+    size = size.with_area(min(size.area, _AREA), min_side=2 * _WINDOW)
+    gray = rescale((frames[:, :1].float() + frames[:, 1:2] + frames[:, 2:]) / 3, size.shape)
+    return functional.avg_pool2d(gray, 3, 1, 1, count_include_pad=False)
+
+
+def peak_speed(flows: Tensor) -> Tensor:
+    scale = math.sqrt(REFERENCE_AREA / (flows.shape[2] * flows.shape[3]))
+    return torch.hypot(flows[:, 0], flows[:, 1]).amax((1, 2)) * scale
+
+
+def significance(first: Tensor, second: Tensor, flows: Tensor) -> Tensor:
+    """How much of the frames' difference the flow explains where it explains most, in units of the noise."""
+    height, width = first.shape[2:]
+    shifts = rescale(flows, (height, width)) * flows.new_tensor([2 / flows.shape[3], 2 / flows.shape[2]]).view(2, 1, 1)
+    identity = functional.affine_grid(torch.eye(2, 3, device=flows.device)[None], [1, 1, height, width], False)
+    # Clamping stands in for border padding, which older MPS lacks.
+    limit = flows.new_tensor([1 - 1 / width, 1 - 1 / height])
+    grid = (identity + shifts.permute(0, 2, 3, 1)).clamp(-limit, limit)
+    warped = functional.grid_sample(second, grid, align_corners=False)
+    before, after = (
+        functional.avg_pool2d((first - other).square(), _WINDOW, _WINDOW // 2).flatten(1) for other in (second, warped)
+    )
+    # Clipped blacks and whites have no noise, so each window's own remainder counts too.
+    noise = torch.maximum(after, after.median(1, keepdim=True).values) + _LEAST_NOISE
+    return ((before - after) / noise).amax(1)
+
+
+def is_still(first: Tensor, second: Tensor, flows: Tensor) -> Tensor:
+    return (peak_speed(flows) < NOISE_FLOOR) | (significance(first, second, flows) < SIGNIFICANCE)

@@ -1,0 +1,59 @@
+"""Finding black bars, which would be taken for a still background."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mqc.arrays import Picture
+from mqc.footage.reader import THUMBNAIL, ScannedFrame
+from mqc.geometry import Box, Size
+
+_BLACK = 24
+_SAMPLE_EVERY = 25
+_LEAST_BAR = 2
+_LEAST_PICTURE = 0.2
+
+
+class BarFinder:
+    """Sampled frames place the edges exactly, and every frame's thumbnail confirms that the bars stay black."""
+
+    def __init__(self, size: Size) -> None:
+        self._sampled = np.zeros((*size.shape, 3), np.uint8)
+        self._thumbnails = np.zeros((*THUMBNAIL.shape, 3), np.uint8)
+        self._seen = 0
+
+    def add(self, frame: ScannedFrame) -> None:
+        if self._seen < 2 or self._seen % _SAMPLE_EVERY == 0:
+            np.maximum(self._sampled, frame.picture(), out=self._sampled)
+        np.maximum(self._thumbnails, frame.thumbnail, out=self._thumbnails)
+        self._seen += 1
+
+    def crop(self) -> Box:
+        lit, coarse = _lit(self._sampled), _lit(self._thumbnails)
+        top, height = _picture_rows(lit, coarse)
+        left, width = _picture_rows(lit.T, coarse.T)
+        box = Box(left, top, width, height)
+        inside = lit[box.slices]
+        # A picture fills its box to the edges; a lone object on a black ground doesn't.
+        if inside.mean() < 0.5 or inside.size < _LEAST_PICTURE * lit.size:
+            return Box(0, 0, *Size.of(lit))
+        return box
+
+
+def _lit(picture: Picture) -> NDArray[np.bool_]:
+    return np.asarray(picture.max(2) > _BLACK)
+
+
+def _picture_rows(lit: NDArray[np.bool_], coarse: NDArray[np.bool_]) -> tuple[int, int]:
+    """The first row and the number of rows between the bars, or all rows."""
+    total = len(lit)
+    # Compression rings into a bar, so a few lit pixels don't end it.
+    rows = np.flatnonzero(lit.mean(1) > 0.1)
+    coarse_rows = np.flatnonzero(coarse.any(1)) * total / len(coarse)
+    if not len(rows) or not len(coarse_rows):
+        return 0, total
+    before, after = int(rows[0]), total - 1 - int(rows[-1])
+    slack = 2 * total / len(coarse)
+    stays_black = coarse_rows[0] > rows[0] - slack and coarse_rows[-1] < rows[-1] + slack
+    paired = min(before, after) >= max(_LEAST_BAR, max(before, after) / 2)
+    straight = lit[[rows[0] + 1, rows[-1] - 1]].mean() > lit[rows].mean() / 2 if paired and len(rows) > 2 else False
+    return (before, total - before - after) if stays_black and paired and straight else (0, total)

@@ -1,0 +1,81 @@
+"""The selected frames of one sequence, numbered from 0."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+
+from mqc.arrays import Mask, Picture
+from mqc.errors import FootageError
+from mqc.footage.folder import FolderReader
+from mqc.footage.masks import Masks
+from mqc.footage.reader import Reader
+from mqc.footage.source import Source
+from mqc.footage.survey import Survey
+from mqc.geometry import Size, resize
+
+
+class Clip:
+    """Frames are read when asked for, and never all held. One thread at a time may use a clip."""
+
+    def __init__(self, source: Source, reader: Reader, survey: Survey) -> None:
+        self.source = source
+        self.survey = survey
+        self.numbers = survey.numbers
+        """Each frame's number in the source."""
+        self.rate = reader.rate / self.numbers.step
+        self._reader = reader
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def picture(self, frame: int) -> Picture:
+        picture = self._reader.read(self.numbers[frame])
+        if Size.of(picture) != self.survey.size:
+            raise FootageError(f"{self.file(frame)} has changed since it was opened. Open it again.")
+        return picture
+
+    def working_size(self, shorter_side: int) -> Size:
+        size = self.survey.crop.size
+        return size if min(size) <= shorter_side else size.with_area(size.area * (shorter_side / min(size)) ** 2)
+
+    def working_picture(self, frame: int, shorter_side: int) -> Picture:
+        """Without its bars, and no larger than the working size."""
+        return resize(self.picture(frame)[self.survey.crop.slices], self.working_size(shorter_side))
+
+    def file(self, frame: int) -> Path:
+        """The frame's own file, or the video."""
+        if isinstance(self._reader, FolderReader):
+            return self._reader.files[self.numbers[frame]]
+        return self.source.path
+
+    def checksum(self, frame: int) -> int:
+        return self.survey.checksum(self.numbers[frame])
+
+    @cached_property
+    def masks(self) -> Masks | None:
+        return Masks(self.source.masks, self._reader.stems) if self.source.masks else None
+
+    def masked_frames(self) -> list[int]:
+        files = self.masks.files if self.masks else {}
+        return [frame for frame, number in enumerate(self.numbers) if number in files]
+
+    def mask(self, frame: int) -> Mask | None:
+        return self.masks.read(self.numbers[frame]) if self.masks else None
+
+    def cuts(self) -> set[int]:
+        """The frames at which a new shot was detected."""
+        return self._at_or_after(self.survey.cuts) - {0, len(self)}
+
+    def freezes(self) -> list[range]:
+        """Runs of two or more frames that show one picture."""
+        changes = set(range(self.numbers[0], self.numbers[-1] + 1)) - set(self.survey.repeats)
+        starts = sorted({len(self), *self._at_or_after(changes)})
+        return [range(start, stop) for start, stop in pairwise(starts) if stop - start > 1]
+
+    def close(self) -> None:
+        self._reader.close()
+
+    def _at_or_after(self, source_frames: Iterable[int]) -> set[int]:
+        return {bisect_left(self.numbers, number) for number in source_frames}

@@ -1,0 +1,64 @@
+"""Finding scene cuts and repeated frames, from thumbnails."""
+
+import cv2
+import numpy as np
+
+from mqc.arrays import Floats, Map, Picture
+from mqc.flow.field import warp
+
+_SAME_PICTURE = 8
+# On DAVIS train, neighboring frames mismatch by at most 0.55, and unrelated ones by at least 0.72.
+CUT_MISMATCH = 0.65
+_ABOVE_NEIGHBORS = 0.25
+_NEIGHBORS = 3
+
+
+class ChangeFinder:
+    def __init__(self) -> None:
+        self.repeats: list[int] = []
+        """Frames that show the same picture as the one before, up to noise."""
+        self._mismatches: dict[int, float] = {}
+        self._anchor: Picture | None = None
+
+    def add(self, number: int, thumbnail: Picture) -> None:
+        # Comparing with the run's first frame lets slow motion add up to a change.
+        if self._anchor is not None:
+            if cv2.absdiff(self._anchor, thumbnail).max() <= _SAME_PICTURE:
+                self.repeats.append(number)
+                return
+            self._mismatches[number] = mismatch(self._anchor, thumbnail)
+        self._anchor = thumbnail
+
+    def cuts(self) -> list[int]:
+        """The frames that start a new shot. Violent motion mismatches for many frames, and a cut for one."""
+        values = list(self._mismatches.values())
+        cuts = []
+        for position, (number, value) in enumerate(self._mismatches.items()):
+            around = values[max(0, position - _NEIGHBORS) : position]
+            around += values[position + 1 : position + 1 + _NEIGHBORS]
+            if value > CUT_MISMATCH and value - np.median(around or [0]) > _ABOVE_NEIGHBORS:
+                cuts.append(number)
+        return cuts
+
+
+def mismatch(first: Picture, second: Picture) -> float:
+    """One less the correlation of two thumbnails' detail after following the motion; exposure doesn't change it."""
+    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    search.setFinestScale(0)
+    search.setVariationalRefinementIterations(0)
+    before, after = _gray(first), _gray(second)
+    flow = search.calc(before, after, None)  # type: ignore[call-overload]
+    # Unsmoothed flow can bend almost any picture into any other.
+    detail, warped = _detail(before), warp(_detail(after), np.asarray(cv2.blur(flow, (15, 15)), np.float32))
+    return float(1 - ((detail * warped).sum() + 1) / (np.linalg.norm(detail) * np.linalg.norm(warped) + 1))
+
+
+def _gray(picture: Picture) -> Map:
+    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def _detail(gray: Map) -> Floats:
+    """Band-passed and of even contrast, so that a few strong edges, such as bars', don't decide."""
+    image = gray.astype(np.float32)
+    band = cv2.GaussianBlur(image, (0, 0), 0.7) - cv2.GaussianBlur(image, (0, 0), 2.5)
+    return np.asarray(band / (cv2.GaussianBlur(np.abs(band), (0, 0), 3) + 1), np.float32)

@@ -1,0 +1,123 @@
+"""One pass over the footage before analysis: its true length, black bars, cuts and repeats."""
+
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from mqc.errors import FootageError
+from mqc.footage.bars import BarFinder
+from mqc.footage.cuts import ChangeFinder
+from mqc.footage.folder import FolderReader
+from mqc.footage.reader import Reader
+from mqc.footage.source import MAX_FRAMES, Selection, Source
+from mqc.footage.video import VideoIndex, VideoReader
+from mqc.geometry import Box, Size
+from mqc.progress import Progress, Report
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survey:
+    """Every frame number here is the source's."""
+
+    stamp: str
+    selection: Selection
+    size: Size
+    crop: Box
+    checksums: list[int]
+    """One for each readable frame from the selection's start on."""
+    cuts: list[int]
+    repeats: list[int]
+    problem: str | None
+    """Why the footage ends early, if it does."""
+    video_index: VideoIndex | None
+
+    @property
+    def numbers(self) -> range:
+        return self.selection.of(self.selection.start + len(self.checksums))
+
+    def checksum(self, number: int) -> int:
+        return self.checksums[number - self.selection.start]
+
+    def to_json(self) -> dict[str, Any]:
+        index = self.video_index and vars(self.video_index)
+        return vars(self) | {"selection": asdict(self.selection), "video_index": index}
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Survey":
+        typed: dict[str, Any] = {
+            "selection": Selection(**fields["selection"]),
+            "size": Size(*fields["size"]),
+            "crop": Box(*fields["crop"]),
+            "video_index": fields["video_index"] and VideoIndex(**fields["video_index"]),
+        }
+        return cls(**fields | typed)
+
+
+def open_reader(source: Source, survey: Survey | None = None) -> Reader:
+    if not source.path.exists():
+        raise FootageError(f"{source.path} is gone. If it moved, give its new place with `mqc relink`.")
+    if not source.path.is_dir():
+        return VideoReader(source.path, survey.video_index if survey else None)
+    try:
+        return FolderReader(source.path)
+    except OSError as error:
+        raise FootageError(f"Can't read {source.path}: {error.strerror}.") from error
+
+
+def _check_length(count: int, path: Path) -> None:
+    if count > MAX_FRAMES:
+        raise FootageError(f"{path} has over {MAX_FRAMES:,} frames, which is the limit. Choose a range.")
+
+
+def _too_short(path: Path, count: int, selection: Selection) -> FootageError:
+    within = "" if selection == Selection() else " in the chosen range"
+    return FootageError(
+        f"{path} has {'only one frame' if count else 'no frames'}{within}, and flow needs at least two."
+    )
+
+
+def check_readable(source: Source, selection: Selection) -> None:
+    """A quick look at the start, so that no project is made for footage that can't be used."""
+    with closing(open_reader(source)) as reader:
+        _check_length(len(range(reader.declared_count)[selection.start : selection.stop]), source.path)
+        if selection.start == 0 and (count := sum(1 for _ in reader.scan(0, 2))) < 2:
+            raise _too_short(source.path, count, Selection())
+
+
+def take_survey(source: Source, reader: Reader, selection: Selection, report: Report) -> Survey:
+    stamp = reader.stamp()
+    expected = len(range(reader.declared_count)[selection.start : selection.stop])
+    _check_length(expected, source.path)
+    changes = ChangeFinder()
+    checksums: list[int] = []
+    size = bars = problem = None
+    try:
+        for frame in reader.scan(selection.start, selection.stop):
+            report(Progress("Reading", len(checksums), expected if len(checksums) < expected else 0))
+            _check_length(len(checksums) + 1, source.path)
+            if size is None or bars is None:
+                size, bars = frame.size, BarFinder(frame.size)
+            if frame.size != size:
+                name = reader.files[frame.number] if isinstance(reader, FolderReader) else source.path
+                raise FootageError(f"Frame {frame.number} ({name}) is {frame.size}, but those before it are {size}.")
+            bars.add(frame)
+            changes.add(frame.number, frame.thumbnail)
+            checksums.append(frame.checksum)
+    except FootageError as error:
+        if len(checksums) <= selection.stride:
+            raise
+        problem = f"{error} Only the frames before frame {selection.start + len(checksums)} are used."
+    if size is None or bars is None or len(checksums) <= selection.stride:
+        raise _too_short(source.path, len(checksums), selection)
+    return Survey(
+        stamp=stamp,
+        selection=selection,
+        size=size,
+        crop=bars.crop(),
+        checksums=checksums,
+        cuts=changes.cuts(),
+        repeats=changes.repeats,
+        problem=problem,
+        video_index=reader.index if isinstance(reader, VideoReader) else None,
+    )

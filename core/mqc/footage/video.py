@@ -1,0 +1,179 @@
+"""A video file. One sequential decode numbers its frames, and every later read is checked against it."""
+
+from bisect import bisect_right
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import av
+from av import VideoFrame, VideoStream
+from av.container import InputContainer
+
+from mqc.arrays import Picture
+from mqc.errors import FootageError
+from mqc.files import fingerprint
+from mqc.footage.reader import ScannedFrame
+from mqc.footage.video_frame import Converter, Orientation, checksum
+from mqc.geometry import Size
+from mqc.images import check_size
+
+# Decoders reorder at most 16 frames.
+_REORDERING = 16
+# Seconds by which an intact file's last packet may fall short of its declared end.
+_END_SLACK = 0.25
+
+
+@dataclass
+class VideoIndex:
+    timestamps: list[int | None] = field(default_factory=list)
+    checksums: list[int] = field(default_factory=list)
+    keyframes: list[int] = field(default_factory=list)
+
+
+class VideoReader:
+    stems = None
+
+    def __init__(self, path: Path, index: VideoIndex | None = None) -> None:
+        """Without the `index` of an earlier scan, `scan` must come before `read`."""
+        self.path = path
+        self.index = index or VideoIndex()
+        self._container, self._stream = _open(path)
+        self.rate = float(self._stream.guessed_rate or 24)
+        seconds = (self._container.duration or 0) / av.time_base
+        self.declared_count = self._stream.frames or round(seconds * self.rate)
+        self._converter: Converter | None = None
+        self._frames: Iterator[VideoFrame] = iter(())
+        self._next: int | None = None
+        self._wanted: int | None = None
+
+    def stamp(self) -> str:
+        return fingerprint([self.path], av.library_versions["libavcodec"])
+
+    def scan(self, start: int, stop: int | None) -> Iterator[ScannedFrame]:
+        self._rewind()
+        self._next = None
+        index = self.index = VideoIndex()
+        for number, frame in enumerate(islice(self._decode_intact(), stop)):
+            index.timestamps.append(frame.pts)
+            index.checksums.append(checksum(frame))
+            if frame.key_frame:
+                index.keyframes.append(number)
+            converter = self._converter_for(frame)
+            if number >= start:
+                yield ScannedFrame(
+                    number=number,
+                    size=converter.orientation.size(Size(frame.width, frame.height)),
+                    checksum=index.checksums[-1],
+                    thumbnail=converter.thumbnail(frame),
+                    picture=partial(converter.picture, frame),
+                )
+
+    def read(self, number: int) -> Picture:
+        position, self._next = self._next, None
+        frame = None
+        keyframes = bisect_right(self.index.keyframes, number)
+        if position is not None and position <= number and bisect_right(self.index.keyframes, position) >= keyframes:
+            frame = self._advance_to(number, position)
+        # Some containers land after the keyframe that was asked for, so earlier ones get a turn.
+        for keyframe in reversed(self.index.keyframes[max(0, keyframes - 3) : keyframes]):
+            if frame is None and (timestamp := self.index.timestamps[keyframe]) is not None:
+                with suppress(av.FFmpegError):
+                    self._container.seek(timestamp, stream=self._stream)
+                    self._frames = self._decode()
+                    frame = self._advance_to(number, keyframe)
+        frame = frame or self._count_to(number)
+        self._next = number + 1
+        return self._converter_for(frame).picture(frame)
+
+    def close(self) -> None:
+        self._frames = iter(())
+        self._container.close()
+
+    def _advance_to(self, number: int, position: int) -> VideoFrame | None:
+        timestamp = self._wanted = self.index.timestamps[number]
+        # A seek may also land a whole keyframe early.
+        keyframes = self.index.keyframes
+        earliest = keyframes[max(0, bisect_right(keyframes, position) - 2)] if keyframes else 0
+        for frame in islice(self._frames, number - min(earliest, position) + _REORDERING):
+            if frame.pts == timestamp and checksum(frame) == self.index.checksums[number]:
+                return frame
+        return None
+
+    def _count_to(self, number: int) -> VideoFrame:
+        self._rewind()
+        self._wanted = None
+        self._frames = self._decode()
+        frame = next(islice(self._frames, number, None), None)
+        if frame is None or checksum(frame) != self.index.checksums[number]:
+            raise FootageError(f"Frame {number} of {self.path} has changed since it was opened. Open it again.")
+        return frame
+
+    def _decode(self) -> Generator[VideoFrame]:
+        """From the current position. Frames that come before the wanted one and that none needs are skipped."""
+        with suppress(av.FFmpegError):
+            for packet in self._container.demux(self._stream):
+                early = self._wanted is not None and packet.pts is not None and packet.pts < self._wanted
+                self._stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
+                with suppress(av.InvalidDataError):
+                    yield from self._stream.decode(packet)
+
+    def _decode_intact(self) -> Iterator[VideoFrame]:
+        """From the start, stopping at the first damage: going on would shift every later frame's number."""
+        reached = longest = 0.0
+        try:
+            for packet in self._container.demux():
+                if packet.size and packet.time_base and (timestamp := packet.pts or packet.dts):
+                    duration = float((packet.duration or 0) * packet.time_base)
+                    reached = max(reached, float(timestamp * packet.time_base) + duration)
+                    longest = max(longest, duration)
+                if packet.stream.index != self._stream.index or not packet.size:
+                    continue
+                if packet.is_corrupt:
+                    raise self._damage()
+                for frame in self._stream.decode(packet):
+                    if frame.is_corrupt:
+                        raise self._damage()
+                    yield frame
+            if reached + longest + _END_SLACK < (self._container.duration or 0) / av.time_base:
+                raise self._damage()
+            yield from self._stream.decode(None)
+        except av.FFmpegError as error:
+            raise self._damage() from error
+
+    def _damage(self) -> FootageError:
+        return FootageError(f"{self.path} is cut short or damaged at frame {len(self.index.checksums)}.")
+
+    def _rewind(self) -> None:
+        self.close()
+        self._container, self._stream = _open(self.path)
+
+    def _converter_for(self, frame: VideoFrame) -> Converter:
+        if self._converter is None:
+            self._converter = Converter(Orientation.of(frame))
+        return self._converter
+
+
+def _open(path: Path) -> tuple[InputContainer, VideoStream]:
+    try:
+        # The prefix keeps a colon in a name from being read as a protocol.
+        container = av.open(f"file:{path}", metadata_errors="replace")
+    except av.InvalidDataError as error:
+        raise FootageError(f"Can't read {path}: it is damaged, cut short, or not a video.") from error
+    except av.FFmpegError as error:
+        raise FootageError(f"Can't read {path}: {error.strerror}.") from error
+    try:
+        covers = av.stream.Disposition.attached_pic
+        stream = next((stream for stream in container.streams.video if not stream.disposition & covers), None)
+        if stream is None:
+            raise FootageError(f"{path} has no video stream{', only sound' if container.streams.audio else ''}.")
+        if stream.codec_context is None:
+            raise FootageError(f"Can't read {path}: FFmpeg has no decoder for its video.")
+        check_size(Size(stream.width, stream.height), path)
+    except FootageError:
+        container.close()
+        raise
+    stream.thread_type = "AUTO"
+    return container, stream

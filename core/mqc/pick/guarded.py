@@ -1,0 +1,47 @@
+"""The default policy: the paper's rule, applied only where its reference can be trusted."""
+
+from collections.abc import Sequence
+
+from mqc.pick.paper import best_candidate
+from mqc.pick.records import Candidate, FlowKind, Unresolved
+
+WEAK_SCORE = 0.7
+TRUSTED_OVERLAP = 0.3
+LARGEST_AREA_RATIO = 3
+LEAST_GAIN = 0.01
+
+
+def is_weak(adjacent_score: float) -> bool:
+    """avgSM flags half of any clip, even one that is bad throughout."""
+    return adjacent_score < WEAK_SCORE
+
+
+def offsets_past_freeze(frame: int, shot: range, freeze: range) -> list[int]:
+    """To the nearest differing frame on each side, however far."""
+    return [other - frame for other in (freeze.start - 1, freeze.stop) if other in shot]
+
+
+def doubt(candidates: Sequence[Candidate], area: float, median_area: float) -> Unresolved | None:
+    """Why the color map can't be trusted. The areas are its own: this frame's, and the shot's median."""
+    if area == 0:
+        return Unresolved.NO_OBJECT
+    if area > LARGEST_AREA_RATIO * median_area:
+        return Unresolved.REFERENCE_TOO_LARGE
+    moving = [candidate for candidate in candidates if candidate.kind == FlowKind.MOVING]
+    if moving and all(candidate.overlap <= TRUSTED_OVERLAP for candidate in moving):
+        return Unresolved.REFERENCE_UNMATCHED
+    return None
+
+
+def decide(
+    adjacent: Candidate, candidates: Sequence[Candidate], distrust: Unresolved | None
+) -> tuple[Candidate, Unresolved | None]:
+    """The flow to use, and why the frame is unresolved if it is."""
+    if distrust:
+        return adjacent, distrust
+    if all(candidate.kind != FlowKind.MOVING for candidate in candidates):
+        return adjacent, Unresolved.NO_MOTION
+    best = best_candidate(adjacent, candidates)
+    if best.score > adjacent.score + LEAST_GAIN:
+        return best, None
+    return adjacent, Unresolved.NOTHING_BETTER if is_weak(adjacent.score) else None

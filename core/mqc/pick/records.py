@@ -1,0 +1,121 @@
+"""What is known and decided about a frame."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Reference(StrEnum):
+    """What motion maps are scored against."""
+
+    COLOR = "color"
+    MASK = "mask"
+    BOX = "box"
+
+
+class FlowKind(StrEnum):
+    MOVING = "moving"
+    STILL = "still"
+    """No motion above the noise. The flow is zero and its map is empty."""
+    INVALID = "invalid"
+    """The estimator gave NaN or absurd values. It is treated as still, and scores 0."""
+
+
+class PickedBy(StrEnum):
+    ADJACENT = "adjacent"
+    AUTO = "auto"
+    USER = "user"
+
+
+class Unresolved(StrEnum):
+    """Why the guarded policy leaves a bad frame to a person."""
+
+    NO_OBJECT = "the reference shows no object"
+    NO_MOTION = "no candidate shows any motion"
+    REFERENCE_TOO_LARGE = "the color map is far larger than elsewhere in the shot"
+    REFERENCE_UNMATCHED = "no candidate overlaps the color map"
+    NOTHING_BETTER = "no candidate is clearly better"
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """The flow from a frame to the one `offset` frames away."""
+
+    offset: int
+    score: float
+    overlap: float
+    kind: FlowKind = FlowKind.MOVING
+
+
+@dataclass(frozen=True, slots=True)
+class Pick:
+    offset: int
+    by: PickedBy
+    reference: Reference = Reference.COLOR
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FrameReview:
+    frame: int
+    shot: range
+    reference: Reference
+    adjacent_offset: int
+    """+1, or −1 on a shot's last frame, or 0 in a shot of one frame."""
+    offsets: tuple[int, ...]
+    """The candidates that the settings allow, in order."""
+    candidates: Mapping[int, Candidate]
+    """Those scored so far."""
+    avg_sm: float | None
+    threshold: float | None
+    """avgSM, unless a person moved it."""
+    low_quality: bool
+    weak: bool
+    doubt: Unresolved | None
+    """Why the color map can't be trusted here, under either policy."""
+    missing: tuple[int, ...]
+    """The candidates that must be scored before the frame is decided."""
+    proposal: int | None
+    unresolved: Unresolved | None
+    pick: Pick
+    excluded: bool
+
+    def score_of(self, offset: int) -> float | None:
+        candidate = self.candidates.get(offset)
+        return candidate.score if candidate and offset else None
+
+    @property
+    def adjacent_score(self) -> float | None:
+        return self.score_of(self.adjacent_offset)
+
+    @property
+    def score(self) -> float | None:
+        return self.score_of(self.pick.offset)
+
+    @property
+    def flagged(self) -> bool:
+        return self.low_quality or self.weak
+
+    @property
+    def by_hand(self) -> bool:
+        return self.pick.by == PickedBy.USER
+
+    @property
+    def replaced(self) -> bool:
+        return self.pick.offset != self.adjacent_offset
+
+    @property
+    def needs_person(self) -> bool:
+        return self.unresolved is not None and not self.by_hand and not self.excluded
+
+    @property
+    def automatic_offset(self) -> int:
+        return self.proposal or self.adjacent_offset
+
+    @property
+    def preferred_offset(self) -> int:
+        """What the frame would use if every proposal were applied."""
+        return self.pick.offset if self.by_hand else self.automatic_offset
+
+    @property
+    def unapplied(self) -> bool:
+        return not self.missing and self.pick.offset != self.preferred_offset

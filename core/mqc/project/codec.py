@@ -1,0 +1,21 @@
+"""Flows as compact bytes."""
+
+import numpy as np
+
+from mqc.arrays import Flow
+from mqc.flow.field import magnitude
+from mqc.images import decode_image, encode_image
+
+# Steps between zero and the field's largest magnitude: far finer than a flow picture can show.
+_STEPS = 2048
+
+
+def pack_flow(flow: Flow) -> tuple[float, bytes]:
+    """The largest magnitude, and a 16-bit PNG with u above v."""
+    peak = float(magnitude(flow).max())
+    planes = np.rint(np.vstack([flow[..., 0], flow[..., 1]]) * (_STEPS / (peak or 1))) + _STEPS
+    return peak, encode_image(planes.astype(np.uint16), ".png")
+
+
+def unpack_flow(peak: float, data: bytes) -> Flow:
+    return np.dstack(np.vsplit((decode_image(data).astype(np.float32) - _STEPS) * np.float32(peak / _STEPS), 2))

@@ -1,0 +1,100 @@
+"""A sequence's SQLite file. docs/projects.md describes the tables."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mqc.errors import ProjectError
+from mqc.footage.survey import Survey
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS survey (id INTEGER PRIMARY KEY CHECK (id = 0), json TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS frames (frame INTEGER PRIMARY KEY, checksum INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS reference_maps (
+    analysis TEXT, reference TEXT, frame INTEGER, area REAL NOT NULL, png BLOB NOT NULL,
+    PRIMARY KEY (analysis, reference, frame));
+CREATE TABLE IF NOT EXISTS motion_maps (
+    analysis TEXT, frame INTEGER, partner INTEGER, kind TEXT NOT NULL, png BLOB NOT NULL,
+    PRIMARY KEY (analysis, frame, partner));
+CREATE TABLE IF NOT EXISTS scores (
+    analysis TEXT, reference TEXT, frame INTEGER, partner INTEGER,
+    score REAL NOT NULL, overlap REAL NOT NULL, kind TEXT NOT NULL,
+    PRIMARY KEY (analysis, reference, frame, partner)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS symptoms (
+    analysis TEXT, reference TEXT, frame INTEGER, partner INTEGER, json TEXT NOT NULL,
+    PRIMARY KEY (analysis, reference, frame, partner)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS flows (
+    analysis TEXT, frame INTEGER, partner INTEGER, disposable INTEGER NOT NULL,
+    peak REAL NOT NULL, png BLOB NOT NULL, PRIMARY KEY (analysis, frame, partner));
+CREATE INDEX IF NOT EXISTS disposable_flows ON flows (disposable);
+CREATE TABLE IF NOT EXISTS auto_picks (
+    analysis TEXT, frame INTEGER, partner INTEGER NOT NULL, reference TEXT NOT NULL,
+    PRIMARY KEY (analysis, frame));
+CREATE TABLE IF NOT EXISTS edits (
+    kind TEXT, frame INTEGER, checksum INTEGER, json TEXT NOT NULL, PRIMARY KEY (kind, frame, checksum));
+CREATE TABLE IF NOT EXISTS choices (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+"""
+_PAIR_TABLES = ("motion_maps", "scores", "symptoms", "flows", "auto_picks")
+_BUSY_SECONDS = 60
+
+
+class Database:
+    """Each thread opens its own. It keeps the rollback journal, as WAL fails on network file systems."""
+
+    def __init__(self, path: Path, *, writable: bool) -> None:
+        self.path = path
+        # A reader opens for writing too, where it may: only a writer can roll back after a crash.
+        uri = f"{path.absolute().as_uri()}?mode={'rwc' if writable else 'rw'}"
+        with self._explained():
+            self._connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
+        try:
+            with self._explained():
+                self._connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;" if writable else "PRAGMA query_only = 1")
+        except ProjectError:
+            self.close()
+            raise
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        with self._explained():
+            return self._connection.execute(query, values).fetchall()
+
+    def each(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
+        with self._explained():
+            self._connection.executemany(statement, rows)
+
+    @contextmanager
+    def transaction(self, *, write: bool = True) -> Iterator[None]:
+        """Everything inside is saved together or not at all, and reads inside see one state."""
+        self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
+        with self._explained(), self._connection:
+            yield
+
+    def survey(self) -> Survey | None:
+        rows = self.rows("SELECT json FROM survey")
+        return Survey.from_json(json.loads(rows[0][0])) if rows else None
+
+    def save_survey(self, survey: Survey) -> None:
+        """Drops whatever was computed from a frame that now looks different. People's edits stay."""
+        current = [(number, survey.checksum(number)) for number in survey.numbers]
+        with self.transaction():
+            stored = dict(self.rows("SELECT frame, checksum FROM frames"))
+            changed = json.dumps([number for number, value in current if stored.get(number, value) != value])
+            among = "IN (SELECT value FROM json_each(?))"
+            self.rows(f"DELETE FROM reference_maps WHERE frame {among}", changed)
+            for table in _PAIR_TABLES:
+                self.rows(f"DELETE FROM {table} WHERE frame {among} OR partner {among}", changed, changed)
+            self.each("REPLACE INTO frames VALUES (?, ?)", current)
+            self.rows("REPLACE INTO survey VALUES (0, ?)", json.dumps(survey.to_json()))
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise ProjectError(f"Can't use {self.path}: {error}. What was saved before is kept.") from error

@@ -1,0 +1,112 @@
+"""What people decided. No automatic step changes or deletes it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from mqc.footage.clip import Clip
+from mqc.geometry import Box
+from mqc.pick.records import Pick, PickedBy, Reference
+from mqc.project.database import Database
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """New values by frame, where None takes an edit back. Applying one returns the one that undoes it."""
+
+    picks: Mapping[int, Pick | None] = field(default_factory=dict)
+    auto_picks: Mapping[int, Pick | None] = field(default_factory=dict)
+    excluded: Mapping[int, bool | None] = field(default_factory=dict)
+    cuts: Mapping[int, bool | None] = field(default_factory=dict)
+    """Whether a shot starts at the frame, whatever was detected."""
+    thresholds: Mapping[int, float | None] = field(default_factory=dict)
+    """In place of avgSM, for the shot that starts at the frame."""
+    boxes: Mapping[int, Box | None] = field(default_factory=dict)
+    """Round the true object, in source pixels."""
+    reference: Reference | None = None
+
+    @property
+    def changes_what_is_flagged(self) -> bool:
+        return bool(self.cuts or self.thresholds or self.boxes or self.reference)
+
+
+class Edits:
+    """An edit names the pictures that it was made on, and applies only while the footage shows them."""
+
+    def __init__(self, database: Database, clip: Clip) -> None:
+        self._database = database
+        self._clip = clip
+
+    def picks(self) -> dict[int, Pick]:
+        numbers, survey = self._clip.numbers, self._clip.survey
+        return {
+            frame: Pick(numbers.index(pick["partner"]) - frame, PickedBy.USER, Reference(pick["reference"]))
+            for frame, pick in self._read("pick").items()
+            if pick["partner"] in numbers and survey.checksum(pick["partner"]) == pick["checksum"]
+        }
+
+    def excluded(self) -> dict[int, bool]:
+        return self._read("excluded")
+
+    def cuts(self) -> dict[int, bool]:
+        return self._read("cut")
+
+    def thresholds(self) -> dict[int, float]:
+        return self._read("threshold")
+
+    def boxes(self) -> dict[int, Box]:
+        return {frame: Box(*box) for frame, box in self._read("box").items()}
+
+    def reference(self) -> Reference:
+        rows = self._database.rows("SELECT value FROM choices WHERE name = 'reference'")
+        return Reference(rows[0][0]) if rows else Reference.COLOR
+
+    def count(self) -> int:
+        """Edits stored, whether they apply or not."""
+        return int(self._database.rows("SELECT count(*) FROM edits")[0][0])
+
+    def apply(self, change: Change) -> Change:
+        """Everything but the automatic picks, which are results. Call it inside a transaction."""
+        before = Change(
+            picks=_at(change.picks, self.picks()),
+            excluded=_at(change.excluded, self.excluded()),
+            cuts=_at(change.cuts, self.cuts()),
+            thresholds=_at(change.thresholds, self.thresholds()),
+            boxes=_at(change.boxes, self.boxes()),
+            reference=change.reference and self.reference(),
+        )
+        self._write("pick", {frame: pick and self._stored(frame, pick) for frame, pick in change.picks.items()})
+        self._write("excluded", {frame: excluded or None for frame, excluded in change.excluded.items()})
+        self._write("cut", change.cuts)
+        self._write("threshold", change.thresholds)
+        self._write("box", change.boxes)
+        if change.reference:
+            self._database.rows("REPLACE INTO choices VALUES ('reference', ?)", change.reference)
+        return before
+
+    def _stored(self, frame: int, pick: Pick) -> dict[str, object]:
+        partner, checksum = self._key(frame + pick.offset)
+        return {"partner": partner, "checksum": checksum, "reference": pick.reference}
+
+    def _read(self, kind: str) -> dict[int, Any]:
+        numbers = self._clip.numbers
+        rows = self._database.rows("SELECT frame, checksum, json FROM edits WHERE kind = ? ORDER BY frame", kind)
+        return {
+            numbers.index(number): json.loads(text)
+            for number, checksum, text in rows
+            if number in numbers and self._clip.survey.checksum(number) == checksum
+        }
+
+    def _write(self, kind: str, values: Mapping[int, object]) -> None:
+        keys = [(kind, *self._key(frame)) for frame in values]
+        self._database.each("DELETE FROM edits WHERE kind = ? AND frame = ? AND checksum = ?", keys)
+        rows = [(kind, *self._key(frame), json.dumps(value)) for frame, value in values.items() if value is not None]
+        self._database.each("INSERT INTO edits VALUES (?, ?, ?, ?)", rows)
+
+    def _key(self, frame: int) -> tuple[int, int]:
+        return self._clip.numbers[frame], self._clip.checksum(frame)
+
+
+def _at(frames: Mapping[int, object], current: Mapping[int, Any]) -> dict[int, Any]:
+    return {frame: current.get(frame) for frame in frames}

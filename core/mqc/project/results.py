@@ -1,0 +1,146 @@
+"""Computed data: maps, scores, flows and applied proposals. All of it can be computed again."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from mqc.arrays import Flow, Map
+from mqc.diagnosis.symptoms import Symptoms
+from mqc.images import decode_image, encode_image
+from mqc.pick.records import Candidate, FlowKind, Pick, PickedBy, Reference
+from mqc.project.codec import pack_flow, unpack_flow
+from mqc.project.database import Database
+
+CACHED_FLOWS = 128
+_PAIR = "analysis = ? AND frame = ? AND partner = ?"
+_KINDS = {kind.value: kind for kind in FlowKind}
+
+
+@dataclass(frozen=True)
+class ReferenceResult:
+    frame: int
+    saliency: Map
+    area: float
+    """The share of the picture that the object covers."""
+
+
+@dataclass(frozen=True)
+class FlowResult:
+    frame: int
+    candidate: Candidate
+    flow: Flow
+    motion_map: Map
+
+
+class Results:
+    """One analysis of one sequence.
+
+    Rows hold source frame numbers, so they outlive a change of range or stride. Callers use the clip's.
+    A `key` names a reference: `color`, or `mask` or `box` with a digest of what it was made from.
+    """
+
+    def __init__(self, database: Database, analysis: str, numbers: range) -> None:
+        self._database = database
+        self._analysis = analysis
+        self._numbers = numbers
+
+    def add_reference(self, key: str, result: ReferenceResult) -> None:
+        row = (key, self._numbers[result.frame], result.area, encode_image(result.saliency, ".png"))
+        self._database.rows("REPLACE INTO reference_maps VALUES (?, ?, ?, ?, ?)", self._analysis, *row)
+
+    def reference_map(self, frame: int, key: str = Reference.COLOR) -> Map | None:
+        query = "SELECT png FROM reference_maps WHERE analysis = ? AND reference = ? AND frame = ?"
+        rows = self._database.rows(query, self._analysis, key, self._numbers[frame])
+        return decode_image(rows[0][0]) if rows else None
+
+    def reference_areas(self, key: str) -> dict[int, float]:
+        query = "SELECT frame, area FROM reference_maps WHERE analysis = ? AND reference = ?"
+        rows = self._database.rows(query, self._analysis, key)
+        return {self._numbers.index(number): area for number, area in rows if number in self._numbers}
+
+    def add_candidate(self, result: FlowResult) -> None:
+        """Its score must be against the color map."""
+        row = (result.candidate.kind, encode_image(result.motion_map, ".png"))
+        pair = self._pair(result.frame, result.candidate.offset)
+        self._database.rows("INSERT OR IGNORE INTO motion_maps VALUES (?, ?, ?, ?, ?)", *pair, *row)
+        self.add_score(result.frame, Reference.COLOR, result.candidate)
+
+    def add_score(self, frame: int, key: str, candidate: Candidate) -> None:
+        """A score that a person may have seen stays, even if another batch or device would round it otherwise."""
+        analysis, *pair = self._pair(frame, candidate.offset)
+        row = (analysis, key, *pair, candidate.score, candidate.overlap, candidate.kind)
+        self._database.rows("INSERT OR IGNORE INTO scores VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
+
+    def motion_map(self, frame: int, offset: int) -> Map | None:
+        rows = self._database.rows(f"SELECT png FROM motion_maps WHERE {_PAIR}", *self._pair(frame, offset))
+        return decode_image(rows[0][0]) if rows else None
+
+    def unscored(self, frame: int, key: str) -> list[tuple[int, FlowKind, Map]]:
+        """The frame's motion maps that have no score against a reference yet, with their offsets."""
+        scored = "SELECT partner FROM scores WHERE analysis = ? AND reference = ? AND frame = ?"
+        query = "SELECT frame, partner, kind, png FROM motion_maps WHERE analysis = ? AND frame = ?"
+        number = self._numbers[frame]
+        rows = self._located(f"{query} AND partner NOT IN ({scored})", number, self._analysis, key, number)
+        return [(offset, _KINDS[kind], decode_image(png)) for _, offset, (kind, png) in rows]
+
+    def candidates(self, key: str) -> dict[int, dict[int, Candidate]]:
+        query = "SELECT frame, partner, score, overlap, kind FROM scores WHERE analysis = ? AND reference = ?"
+        found: dict[int, dict[int, Candidate]] = {}
+        for frame, offset, (score, overlap, kind) in self._located(query, key):
+            found.setdefault(frame, {})[offset] = Candidate(offset, score, overlap, _KINDS[kind])
+        return found
+
+    def add_symptoms(self, frame: int, offset: int, key: str, symptoms: Symptoms) -> None:
+        analysis, *pair = self._pair(frame, offset)
+        row = (analysis, key, *pair, json.dumps(asdict(symptoms)))
+        self._database.rows("REPLACE INTO symptoms VALUES (?, ?, ?, ?, ?)", *row)
+
+    def symptoms(self, key: str) -> dict[tuple[int, int], Symptoms]:
+        rows = self._located("SELECT frame, partner, json FROM symptoms WHERE analysis = ? AND reference = ?", key)
+        return {(frame, offset): Symptoms(**json.loads(text)) for frame, offset, (text,) in rows}
+
+    def add_flow(self, result: FlowResult, *, disposable: bool) -> None:
+        row = (*self._pair(result.frame, result.candidate.offset), disposable, *pack_flow(result.flow))
+        self._database.rows("REPLACE INTO flows VALUES (?, ?, ?, ?, ?, ?)", *row)
+
+    def keep_flow(self, frame: int, offset: int) -> None:
+        """Takes a flow out of the disposable cache, if it is there."""
+        self._database.rows(f"UPDATE flows SET disposable = 0 WHERE {_PAIR} AND disposable", *self._pair(frame, offset))
+
+    def trim_cache(self) -> None:
+        oldest = "SELECT rowid FROM flows WHERE disposable = 1 ORDER BY rowid DESC LIMIT -1 OFFSET ?"
+        self._database.rows(f"DELETE FROM flows WHERE rowid IN ({oldest})", CACHED_FLOWS)
+
+    def flow(self, frame: int, offset: int) -> Flow | None:
+        """Raw displacement, on the estimator's grid over the picture without its bars."""
+        rows = self._database.rows(f"SELECT peak, png FROM flows WHERE {_PAIR}", *self._pair(frame, offset))
+        return unpack_flow(*rows[0]) if rows else None
+
+    def has_flow(self, frame: int, offset: int) -> bool:
+        return bool(self._database.rows(f"SELECT 1 FROM flows WHERE {_PAIR}", *self._pair(frame, offset)))
+
+    def adjacent_peaks(self) -> list[float]:
+        """Each adjacent flow's largest magnitude."""
+        query = "SELECT frame, partner, peak FROM flows WHERE analysis = ? AND partner = frame + ?"
+        return [peak for _, _, (peak,) in self._located(query, self._numbers.step)]
+
+    def auto_picks(self) -> dict[int, Pick]:
+        rows = self._located("SELECT frame, partner, reference FROM auto_picks WHERE analysis = ?")
+        return {frame: Pick(offset, PickedBy.AUTO, Reference(reference)) for frame, offset, (reference,) in rows}
+
+    def set_auto_picks(self, picks: Mapping[int, Pick | None]) -> None:
+        cleared = [(self._analysis, self._numbers[frame]) for frame in picks]
+        self._database.each("DELETE FROM auto_picks WHERE analysis = ? AND frame = ?", cleared)
+        rows = [(*self._pair(frame, pick.offset), pick.reference) for frame, pick in picks.items() if pick]
+        self._database.each("INSERT INTO auto_picks VALUES (?, ?, ?, ?)", rows)
+
+    def _pair(self, frame: int, offset: int) -> tuple[str, int, int]:
+        return self._analysis, self._numbers[frame], self._numbers[frame + offset]
+
+    def _located(self, query: str, *values: object) -> Iterator[tuple[int, int, list[Any]]]:
+        """Rows that start with two source frames, as (frame, offset, the rest), if both are selected."""
+        numbers = self._numbers
+        for number, partner, *rest in self._database.rows(query, self._analysis, *values):
+            if number in numbers and partner in numbers:
+                yield numbers.index(number), (partner - number) // numbers.step, rest

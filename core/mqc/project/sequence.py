@@ -1,0 +1,174 @@
+"""One sequence of a project: its footage, results and edits together."""
+
+import json
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+
+from mqc.diagnosis.symptoms import Symptoms
+from mqc.errors import ProjectError
+from mqc.files import fingerprint
+from mqc.footage.clip import Clip
+from mqc.footage.survey import open_reader, take_survey
+from mqc.pick.records import FrameReview, Pick, PickedBy, Reference
+from mqc.pick.review import Evidence, Review, review
+from mqc.progress import Report
+from mqc.project.catalog import Catalog, Entry
+from mqc.project.database import Database
+from mqc.project.edits import Change, Edits
+from mqc.project.results import Results
+from mqc.reference.plan import ReferenceGroup, box_groups, mask_group
+
+
+class OpenSequence:
+    """It belongs to the thread that opened it; other threads open their own."""
+
+    def __init__(self, path: Path, entry: Entry, catalog: Catalog, *, writable: bool, report: Report) -> None:
+        self.name = entry.source.name
+        self.settings = catalog.settings
+        self.models = catalog.models
+        if not writable and not (path.exists() and path.stat().st_size):
+            raise ProjectError(f"{self.name} hasn't been analyzed yet.")
+        with ExitStack() as stack:
+            self.database = Database(path, writable=writable)
+            stack.callback(self.database.close)
+            self.clip = self._open_clip(entry, writable, report, stack)
+            self._resources = stack.pop_all()
+        inputs = [self.models, self.clip.survey.crop, self.clip.working_size(self.settings.working_size)]
+        self.results = Results(self.database, fingerprint([], json.dumps(inputs, sort_keys=True)), self.clip.numbers)
+        self.edits = Edits(self.database, self.clip)
+        self._freezes = self.clip.freezes()
+
+    def shots(self) -> list[range]:
+        detected = dict.fromkeys(self.clip.cuts() if self.settings.scene_cuts else (), True)
+        starts = {frame for frame, is_cut in (detected | self.edits.cuts()).items() if is_cut}
+        return [range(start, stop) for start, stop in pairwise(sorted({0, len(self.clip), *starts}))]
+
+    def reference_groups(self) -> list[ReferenceGroup]:
+        chosen = self.edits.reference()
+        if chosen == Reference.BOX:
+            return box_groups(self.clip, self.shots(), self.edits.boxes())
+        return mask_group(self.clip) if chosen == Reference.MASK else []
+
+    def evidence(self, *, unaided: bool = False) -> Evidence:
+        """`unaided` leaves out all picks, and people's references and thresholds."""
+        with self.database.transaction(write=False):
+            candidates, areas = self.results.candidates(Reference.COLOR), self.results.reference_areas(Reference.COLOR)
+            plain = Evidence(shots=self.shots(), freezes=self._freezes, candidates=candidates, reference_areas=areas)
+            if unaided:
+                return plain
+            references = {}
+            for group in self.reference_groups():
+                own_candidates, own_areas = self.results.candidates(group.key), self.results.reference_areas(group.key)
+                for frame in group.frames:
+                    candidates[frame], areas[frame] = own_candidates.get(frame, {}), own_areas.get(frame, 0)
+                    references[frame] = group.kind
+            return replace(
+                plain,
+                references=references,
+                thresholds=self.edits.thresholds(),
+                picks=self.results.auto_picks() | self.edits.picks(),
+                excluded=frozenset(self.edits.excluded()),
+            )
+
+    def review(self, *, unaided: bool = False) -> Review:
+        return review(self.evidence(unaided=unaided), self.settings.n, self.settings.policy)
+
+    def finished_review(self, *, unaided: bool = False) -> Review:
+        """For export and evaluation. A hand pick may still lack its flow, which export computes."""
+        current = self.review(unaided=unaided)
+        for frame in current.frames:
+            by_hand = {frame.pick.offset} if frame.by_hand and frame.replaced else set()
+            if set(frame.missing) - by_hand:
+                raise ProjectError(f"The analysis of {self.name} isn't finished. Run it again to finish it.")
+        return current
+
+    def symptoms(self) -> dict[tuple[int, int], Symptoms]:
+        """By frame and offset, as measured on each frame's own reference."""
+        groups = self.reference_groups()
+        aided = {frame for group in groups for frame in group.frames}
+        found = {pair: seen for pair, seen in self.results.symptoms(Reference.COLOR).items() if pair[0] not in aided}
+        for group in groups:
+            found |= self.results.symptoms(group.key)
+        return found
+
+    def apply(self, change: Change) -> Change:
+        """Saves a change at once, and returns the change that undoes it."""
+        with self.database.transaction():
+            applied = self.results.auto_picks() if change.auto_picks else {}
+            self.results.set_auto_picks(change.auto_picks)
+            for frame, pick in (*change.picks.items(), *change.auto_picks.items()):
+                if pick:
+                    self.results.keep_flow(frame, pick.offset)
+            undo = self.edits.apply(change)
+        return replace(undo, auto_picks={frame: applied.get(frame) for frame in change.auto_picks})
+
+    def pick(self, frame: int, offset: int | None) -> None:
+        """Saves a person's pick. None hands the frame back to the policy."""
+        current = self._frame(frame)
+        if offset is not None and (offset == 0 or frame + offset not in current.shot):
+            raise ProjectError(f"Frame {frame} of {self.name} has no candidate {offset:+d} within its shot.")
+        self.apply(Change(picks={frame: None if offset is None else Pick(offset, PickedBy.USER, current.reference)}))
+
+    def exclude(self, frame: int, excluded: bool = True) -> None:
+        self.apply(Change(excluded={self._frame(frame).frame: excluded}))
+
+    def apply_proposals(self) -> None:
+        self.apply(proposals_of(self.review().frames))
+
+    def dormant_edits(self, current: Review) -> str | None:
+        """What to tell a person whose edits are stored but have no effect."""
+        active = sum(frame.by_hand + frame.excluded for frame in current.frames)
+        active += len(self.edits.cuts()) + len(self.edits.boxes())
+        active += len(self.edits.thresholds().keys() & {shot.start for shot in current.shots})
+        if dormant := self.edits.count() - active:
+            return (
+                f"{self.name}: {dormant} of your edits don't apply, as their frames have changed or lie outside "
+                "the range, stride or shot. They are kept, and apply again when their frames are back."
+            )
+        return None
+
+    def notices(self, current: Review) -> list[str]:
+        return [notice for notice in (self.clip.survey.problem, self.dormant_edits(current)) if notice]
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _frame(self, frame: int) -> FrameReview:
+        if not 0 <= frame < len(self.clip):
+            raise ProjectError(f"{self.name} has no frame {frame}: its frames are 0 to {len(self.clip) - 1}.")
+        return self.review().frames[frame]
+
+    def _open_clip(self, entry: Entry, writable: bool, report: Report, stack: ExitStack) -> Clip:
+        stored = survey = self.database.survey()
+        reader = open_reader(entry.source, stored)
+        stack.callback(reader.close)
+        if survey is None or survey.stamp != reader.stamp() or survey.selection != entry.selection:
+            survey = take_survey(entry.source, reader, entry.selection, report)
+            if writable:
+                self.database.save_survey(survey)
+            elif stored is None or stored.selection != survey.selection:
+                raise ProjectError(f"{self.name} hasn't been analyzed yet.")
+            elif stored.checksums != survey.checksums:
+                raise ProjectError(f"{entry.source.path} has changed since it was analyzed. Run it again.")
+        return Clip(entry.source, reader, survey)
+
+
+def proposals_of(frames: Iterable[FrameReview]) -> Change:
+    """Applies the proposals of the frames that are decided. A hand pick still outranks its frame's."""
+    return Change(
+        auto_picks={
+            frame.frame: Pick(frame.proposal, PickedBy.AUTO, frame.reference) if frame.proposal else None
+            for frame in frames
+            if not frame.missing
+        }
+    )

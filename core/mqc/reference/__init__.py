@@ -1,0 +1,1 @@
+"""References other than the color map: masks, and boxes that are followed through a shot."""

@@ -1,0 +1,1 @@
+"""What a window shows, prepared away from its thread."""

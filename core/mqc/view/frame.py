@@ -1,0 +1,141 @@
+"""The pictures of one frame and its candidates."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import cv2
+import numpy as np
+
+from mqc.arrays import Floats, Flow, Map, Picture
+from mqc.flow.field import magnitude, resize_flow, warp
+from mqc.flow.picture import flow_picture, least_scale
+from mqc.geometry import Box, Size, resize
+from mqc.pick.records import FrameReview
+from mqc.project.sequence import OpenSequence
+from mqc.reference.plan import key_of
+
+_LARGEST_AREA = 1920 * 1080
+_TILE_AREA = 427 * 240
+_ERROR_GAIN = 4
+
+
+class ScaleMode(StrEnum):
+    FRAME = "by frame"
+    CLIP = "by clip"
+    FIXED = "fixed"
+
+
+class FrameMode(StrEnum):
+    FRAME = "frame"
+    FLICKER = "flicker"
+    WARP_ERROR = "warp error"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColorScale:
+    mode: ScaleMode = ScaleMode.FRAME
+    fixed: float = 10
+    """Source pixels a frame."""
+    clip_peak: float = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlowView:
+    offset: int
+    velocity: Flow
+    """In source pixels a frame, on the estimator's grid."""
+    scale: float
+    """The speed that has full color."""
+    picture: Picture
+    motion_map: Map
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrameView:
+    """Pictures cover the whole frame; flows and maps cover `crop`."""
+
+    frame: int
+    caption: str
+    size: Size
+    crop: Box
+    picture: Picture
+    partner: Picture | None
+    warp_error: Picture | None
+    reference_map: Map | None
+    shown: FlowView | None
+    adjacent: FlowView | None
+    outlines: Mapping[str, Sequence[Floats]]
+    """Closed lines of (x, y) in source pixels, for `reference`, `motion` and `mask`."""
+
+
+def load_flow(sequence: OpenSequence, frame: int, offset: int, scale: ColorScale) -> FlowView | None:
+    flow, motion_map = sequence.results.flow(frame, offset), sequence.results.motion_map(frame, offset)
+    if flow is None or motion_map is None:
+        return None
+    grid, crop = Size.of(flow), sequence.clip.survey.crop
+    to_source = crop.width / grid.width
+    velocity = flow * np.array([to_source, crop.height / grid.height], np.float32) / np.float32(offset or 1)
+    least = least_scale(crop.size)
+    full = {
+        ScaleMode.FRAME: max(float(magnitude(velocity).max()), least / abs(offset or 1)),
+        ScaleMode.CLIP: max(scale.clip_peak * to_source, least),
+        ScaleMode.FIXED: scale.fixed,
+    }[scale.mode]
+    small = resize(velocity, grid.with_area(min(grid.area, 4 * _TILE_AREA)))
+    return FlowView(
+        offset=offset, velocity=velocity, scale=full, picture=flow_picture(small, full), motion_map=motion_map
+    )
+
+
+def load_frame(
+    sequence: OpenSequence, frame: FrameReview, offset: int, *, scale: ColorScale, mode: FrameMode, wipe: bool
+) -> FrameView:
+    clip, number = sequence.clip, frame.frame
+    size, crop = clip.survey.size, clip.survey.crop
+    shown_size = size.with_area(min(size.area, _LARGEST_AREA))
+    picture = resize(clip.picture(number), shown_size)
+    shown = load_flow(sequence, number, offset, scale)
+    partner = resize(clip.picture(number + offset), shown_size) if mode != FrameMode.FRAME else None
+    warp_error = None
+    if (
+        mode == FrameMode.WARP_ERROR
+        and partner is not None
+        and (flow := sequence.results.flow(number, offset)) is not None
+    ):
+        inner = crop.scaled(size, shown_size)
+        warp_error = _warp_error(picture[inner.slices], partner[inner.slices], resize_flow(flow, inner.size))
+    reference_map = sequence.results.reference_map(number, key_of(number, sequence.reference_groups()))
+    mask = clip.mask(number)
+    source = clip.file(number).name
+    return FrameView(
+        frame=number,
+        caption=source if clip.source.path.is_dir() else f"{source}, frame {clip.numbers[number]}",
+        size=size,
+        crop=crop,
+        picture=picture,
+        partner=partner,
+        warp_error=warp_error,
+        reference_map=reference_map,
+        shown=shown,
+        adjacent=load_flow(sequence, number, frame.adjacent_offset, scale) if wipe else None,
+        outlines={
+            "reference": _outline(reference_map, crop),
+            "motion": _outline(shown.motion_map if shown else None, crop),
+            "mask": _outline(None if mask is None else mask * np.uint8(255), Box(0, 0, *size)),
+        },
+    )
+
+
+def _warp_error(picture: Picture, partner: Picture, flow: Flow) -> Picture:
+    error = cv2.cvtColor(cv2.absdiff(picture, warp(np.ascontiguousarray(partner), flow)), cv2.COLOR_RGB2GRAY)
+    colored = cv2.applyColorMap(cv2.convertScaleAbs(error, alpha=_ERROR_GAIN), cv2.COLORMAP_INFERNO)
+    return np.asarray(cv2.cvtColor(colored, cv2.COLOR_BGR2RGB), np.uint8)
+
+
+def _outline(saliency: Map | None, place: Box) -> list[Floats]:
+    if saliency is None:
+        return []
+    contours, _ = cv2.findContours((saliency > 127).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_L1)
+    scale = np.divide(place.size, Size.of(saliency))
+    return [np.asarray((contour[:, 0] + 0.5) * scale + place[:2], np.float32) for contour in contours]

@@ -1,0 +1,118 @@
+"""A sequence's state at one moment, in the forms that a timeline and a list draw quickly."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mqc.arrays import Floats
+from mqc.diagnosis.causes import Diagnosis, diagnose
+from mqc.geometry import Box, Size
+from mqc.pick.records import FrameReview, Reference
+from mqc.pick.review import Review, Summary
+from mqc.project.sequence import OpenSequence
+from mqc.reference.plan import mask_group
+
+LANES: Mapping[str, Callable[[FrameReview], bool]] = {
+    "low quality": lambda frame: frame.flagged,
+    "replaced": lambda frame: frame.replaced,
+    "hand-picked": lambda frame: frame.by_hand,
+    "unresolved": lambda frame: frame.needs_person,
+    "excluded": lambda frame: frame.excluded,
+}
+# One wild frame shouldn't wash out the colors of all the others.
+_CLIP_SCALE_PERCENTILE = 90
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curves:
+    """By frame, with NaN where a value isn't known."""
+
+    adjacent: Floats
+    picked: Floats
+    proposed: Floats
+    """Only where a proposal isn't applied."""
+    true: Floats
+    """The picked flow against the mask."""
+    threshold: Floats
+    doubtful: NDArray[np.bool_]
+    lanes: NDArray[np.bool_]
+    """(len(LANES), frames)."""
+    offsets: Sequence[int]
+    heat: Floats
+    """(len(offsets), frames)."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    name: str
+    review: Review
+    summary: Summary
+    curves: Curves
+    flagged: Sequence[int]
+    diagnoses: Mapping[int, Diagnosis]
+    n: int
+    reference: Reference
+    boxes: Mapping[int, Box]
+    cut_edits: Mapping[int, bool]
+    has_masks: bool
+    size: Size
+    rate: float
+    clip_peak: float
+    """A typical large speed, in pixels of the stored flows."""
+    notices: Sequence[str]
+
+    @property
+    def frames(self) -> Sequence[FrameReview]:
+        return self.review.frames
+
+
+def take_snapshot(sequence: OpenSequence) -> Snapshot:
+    review, symptoms = sequence.review(), sequence.symptoms()
+    masks = mask_group(sequence.clip)
+    flagged = [frame for frame in review.frames if frame.flagged]
+    return Snapshot(
+        name=sequence.name,
+        review=review,
+        summary=review.summary(),
+        curves=_curves(sequence, review.frames, masks[0].key if masks else None),
+        flagged=[frame.frame for frame in flagged],
+        diagnoses={
+            frame.frame: diagnose(frame, seen)
+            for frame in flagged
+            if not frame.missing and (seen := symptoms.get((frame.frame, frame.adjacent_offset)))
+        },
+        n=sequence.settings.n,
+        reference=sequence.edits.reference(),
+        boxes=sequence.edits.boxes(),
+        cut_edits=sequence.edits.cuts(),
+        has_masks=bool(masks),
+        size=sequence.clip.survey.size,
+        rate=sequence.clip.rate,
+        clip_peak=float(np.percentile(sequence.results.adjacent_peaks() or [0], _CLIP_SCALE_PERCENTILE)),
+        notices=sequence.notices(review),
+    )
+
+
+def _curves(sequence: OpenSequence, frames: Sequence[FrameReview], mask_key: str | None) -> Curves:
+    def curve(value: Callable[[FrameReview], float | None]) -> Floats:
+        return np.array([value(frame) for frame in frames], np.float32)
+
+    truth = sequence.results.candidates(mask_key) if mask_key else {}
+    reach = max(sequence.settings.n, 1)
+    offsets = [offset for offset in range(-reach, reach + 1) if offset]
+    return Curves(
+        adjacent=curve(lambda frame: frame.adjacent_score),
+        picked=curve(lambda frame: frame.score),
+        proposed=curve(lambda frame: frame.score_of(frame.proposal or 0) if frame.unapplied else None),
+        true=curve(lambda frame: known.score if (known := truth.get(frame.frame, {}).get(frame.pick.offset)) else None),
+        threshold=curve(lambda frame: frame.threshold),
+        doubtful=np.array([frame.doubt is not None for frame in frames]),
+        lanes=np.array([[applies(frame) for frame in frames] for applies in LANES.values()]),
+        offsets=offsets,
+        heat=np.array(
+            [[frame.score_of(offset) if offset in frame.offsets else None for frame in frames] for offset in offsets],
+            np.float32,
+        ),
+    )

@@ -1,0 +1,158 @@
+"""Every command of the window, as data: menus, shortcuts and the shortcut sheet all come from this table."""
+
+from dataclasses import dataclass
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu
+
+from mqc_gui.views.common import tooltip
+
+Standard = QKeySequence.StandardKey
+DIRECT_OFFSETS = range(1, 9)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    text: str
+    keys: tuple[str | Standard, ...] = ()
+    short: str = ""
+    """For a button."""
+    checkable: bool = False
+    needs_sequence: bool = True
+
+
+def _always(name: str, text: str, *keys: str | Standard, short: str = "", checkable: bool = False) -> Command:
+    return Command(name, text, keys, short, checkable, needs_sequence=False)
+
+
+def _toggle(name: str, text: str, key: str, short: str = "") -> Command:
+    return Command(name, text, (key,), short, checkable=True)
+
+
+MENUS: dict[str, list[Command | None]] = {
+    "&File": [
+        _always("open_video", "Open Video…", Standard.Open, short="Open a video…"),
+        _always("open_folder", "Open Folder or Project…", "Ctrl+Shift+O", short="Open a folder or project…"),
+        _always("demo", "Open the Demo", short="Try the demo"),
+        None,
+        Command("load_masks", "Load Masks…"),
+        _always("relink", "Relink Moved Footage…"),
+        _always("show_project", "Show the Project's Folder"),
+        None,
+        Command("export", "Export…", ("Ctrl+E",), "Export…"),
+        Command("save_plot", "Save the Plot…"),
+        Command("save_sheet", "Save the Candidate Sheet…"),
+        Command("save_video", "Save a Before/After Video…"),
+        None,
+        _always("close", "Close the Project", Standard.Close),
+        _always("quit", "Quit", "Ctrl+Q"),
+    ],
+    "&Edit": [
+        _always("undo", "Undo", Standard.Undo),
+        _always("redo", "Redo", Standard.Redo),
+        None,
+        Command("accept", "Accept the Chosen Candidate or the Proposal", ("Return", "Enter"), "Accept"),
+        Command("accept_next", "Accept, and Go to the Next Flagged Frame", ("Shift+Return",)),
+        Command("keep_adjacent", "Keep the Adjacent Flow", ("K",), "Keep adjacent"),
+        Command("clear_pick", "Clear the Hand Pick", ("Backspace", "Delete")),
+        Command("exclude", "Exclude from Training, or Include", ("X",), "Exclude"),
+        Command("apply", "Apply the Proposals", ("Ctrl+Return",), "Apply proposals"),
+        None,
+        Command("mark_start", "Start a Range Here", ("I",)),
+        Command("mark_end", "End the Range Here", ("O",)),
+        Command("escape", "Clear the Range and the Choice", ("Escape",)),
+        None,
+        Command("cut", "Add or Remove a Cut Before This Frame", ("C",)),
+        Command("reset_threshold", "Reset the Threshold to avgSM"),
+        _toggle("box", "Draw a Box Round the Object", "B", "Box"),
+        Command("remove_box", "Remove This Frame's Box", ("Shift+B",)),
+    ],
+    "&Go": [
+        Command("next_frame", "Next Frame", ("Right",)),
+        Command("previous_frame", "Previous Frame", ("Left",)),
+        Command("forward", "Ten Frames On", ("Shift+Right",)),
+        Command("back", "Ten Frames Back", ("Shift+Left",)),
+        Command("first_frame", "First Frame", ("Home",)),
+        Command("last_frame", "Last Frame", ("End",)),
+        None,
+        Command("next_flagged", "Next Flagged Frame", ("N",), "Flagged ▸"),
+        Command("previous_flagged", "Previous Flagged Frame", ("P", "Shift+N"), "◂ Flagged"),
+        Command("next_listed", "Next in the List", ("PgDown",)),
+        Command("previous_listed", "Previous in the List", ("PgUp",)),
+        Command("next_candidate", "Next Candidate", ("Down",)),
+        Command("previous_candidate", "Previous Candidate", ("Up",)),
+        _always("next_sequence", "Next Sequence", "Ctrl+PgDown"),
+        _always("previous_sequence", "Previous Sequence", "Ctrl+PgUp"),
+        None,
+        _toggle("play", "Play or Pause", "Space", "Play"),
+        _toggle("loop", "Loop", "L", "Loop"),
+    ],
+    "&View": [
+        _toggle("outline_reference", "Outline of the Reference", "R"),
+        _toggle("outline_motion", "Outline of the Motion Map", "M"),
+        _toggle("outline_mask", "Outline of the Mask", "G"),
+        _toggle("arrows", "Flow Arrows", "A", "Arrows"),
+        _toggle("wipe", "Wipe Against the Adjacent Flow", "W", "Wipe"),
+        _toggle("flicker", "Flicker with the Partner Frame", "F", "Flicker"),
+        _toggle("warp_error", "Warp Error", "E", "Warp error"),
+        _toggle("true_score", "True Score Against the Masks", "T"),
+        None,
+        Command("zoom_in", "Zoom In", (Standard.ZoomIn, "+", "=")),
+        Command("zoom_out", "Zoom Out", (Standard.ZoomOut, "-")),
+        Command("fit", "Fit the Pictures and the Timeline", ("0",), "Fit"),
+        None,
+        _always("theme_system", "System Theme", checkable=True),
+        _always("theme_light", "Light Theme", checkable=True),
+        _always("theme_dark", "Dark Theme", checkable=True),
+        None,
+    ],
+    "&Analysis": [
+        Command("analyze", "Analyze This Sequence", ("Ctrl+R",), "Analyze"),
+        _always("analyze_all", "Analyze All Sequences", "Ctrl+Shift+R"),
+        _always("cancel", "Cancel", "Ctrl+.", short="Cancel"),
+        Command("settings", "Settings", ("Ctrl+,",)),
+    ],
+    "&Help": [_always("shortcuts", "Keyboard Shortcuts", "F1", "?"), _always("about", "About mqc-gui")],
+}
+_UNLISTED = [
+    Command(f"offset{sign}{reach}", f"Choose {sign}{reach}", (f"{modifier}{reach}",))
+    for sign, modifier in (("+", ""), ("-", "Ctrl+"))
+    for reach in DIRECT_OFFSETS
+]
+COMMANDS = [command for commands in MENUS.values() for command in commands if command] + _UNLISTED
+OTHER_CONTROLS = {
+    "1 … 8": "Choose the candidate that many frames on",
+    "Ctrl+1 … 8": "Choose the candidate that many frames back",
+    "Wheel, drag": "Zoom and pan the pictures or the timeline",
+    "Shift+drag": "Mark a range on the timeline",
+    "Double-click": "Enlarge a picture, or use a candidate",
+}
+
+
+def build_actions(window: QMainWindow) -> tuple[dict[str, QAction], dict[str, QMenu]]:
+    actions = {command.name: _action(command, window) for command in COMMANDS}
+    window.addActions(list(actions.values()))
+    menus = {title: window.menuBar().addMenu(title) for title in MENUS}
+    for title, commands in MENUS.items():
+        for command in commands:
+            if command:
+                menus[title].addAction(actions[command.name])
+            else:
+                menus[title].addSeparator()
+    return actions, menus
+
+
+def key_text(action: QAction) -> str:
+    return action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+
+
+def _action(command: Command, window: QMainWindow) -> QAction:
+    action = QAction(command.text, window, checkable=command.checkable)
+    bindings = (
+        QKeySequence.keyBindings(key) if isinstance(key, Standard) else [QKeySequence(key)] for key in command.keys
+    )
+    action.setShortcuts([binding for group in bindings for binding in group])
+    action.setIconText(command.short or command.text)
+    action.setToolTip(tooltip(command.text + (f" ({key_text(action)})" if command.keys else "")))
+    return action

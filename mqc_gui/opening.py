@@ -1,0 +1,83 @@
+"""Asking for footage, masks and projects, and changing what a project points at."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from mqc.footage.discover import VIDEO_SUFFIXES, discover, with_masks
+from mqc.footage.source import Selection
+from mqc.project.project import Project
+from mqc.settings import Settings
+from mqc_gui.editing import Editor
+from mqc_gui.preferences import Preferences
+from mqc_gui.session import Session
+
+
+class Opening(QObject):
+    def __init__(self, window: QWidget, session: Session, editor: Editor, preferences: Preferences) -> None:
+        super().__init__(session)
+        self._window, self._session, self._editor, self._preferences = window, session, editor, preferences
+
+    def open_video(self) -> None:
+        self._ask("Open a video", self._session.open, folder=False)
+
+    def open_folder(self) -> None:
+        self._ask("Open a folder of frames, a data set or a project", self._session.open, folder=True)
+
+    def load_masks(self) -> None:
+        name = self._session.name
+
+        def load(folder: Path) -> None:
+            self._editor.change_catalog(
+                "Load masks", lambda project: project.add(with_masks([project.entry(name).source], folder))
+            )
+
+        self._ask("Choose the folder of masks", load, folder=True)
+
+    def relink(self) -> None:
+        if (project := self._session.project) is None:
+            return
+        name = self._session.name
+
+        def relink(path: Path) -> None:
+            def change(project: Project) -> None:
+                sources = discover(path)
+                project.relink(sources, name if len(sources) == 1 else None)
+
+            self._editor.change_catalog("Relink", change)
+
+        is_video = project.entry(name).source.path.suffix.lower() in VIDEO_SUFFIXES
+        self._ask("Find the footage", relink, folder=not is_video or len(project.names) > 1)
+
+    def show_project(self) -> None:
+        if self._session.project:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(self._session.project.folder))
+
+    def change_settings(self, settings: Settings) -> None:
+        self._editor.change_catalog("Change the settings", lambda project: project.configure(settings))
+
+    def change_selection(self, selection: Selection) -> None:
+        name = self._session.name
+        self._editor.change_catalog(
+            "Change the frames", lambda project: project.add([project.entry(name).source], selection)
+        )
+
+    def _ask(self, title: str, use: Callable[[Path], None], *, folder: bool) -> None:
+        dialog = QFileDialog(self._window, title, self._preferences.text("open_folder", str(Path.home())))
+        dialog.setFileMode(QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFile)
+        if not folder:
+            dialog.setNameFilters(
+                [f"Videos ({' '.join(f'*{suffix}' for suffix in sorted(VIDEO_SUFFIXES))})", "All files (*)"]
+            )
+            dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+
+        def chosen(name: str) -> None:
+            self._preferences.set("open_folder", str(Path(name).parent))
+            use(Path(name))
+
+        dialog.fileSelected.connect(chosen)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()

@@ -1,0 +1,27 @@
+"""Where the window keeps things that the user didn't name a place for."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from mqc.files import fingerprint
+
+HOME_VARIABLE = "MQC_HOME"
+
+
+def home() -> Path:
+    return Path(os.environ.get(HOME_VARIABLE) or user_data_path("mqc-gui", appauthor=False))
+
+
+def default_project(source: Path) -> Path:
+    """The same for the same footage, so that opening it again finds the work. Data sets' folders stay clean."""
+    source = source.resolve()
+    return home() / "projects" / f"{source.stem[:40]}-{fingerprint([], str(source))[:8]}"
+
+
+def unused(path: Path) -> Path:
+    copy = 1
+    while (option := path if copy == 1 else path.with_name(f"{path.name}-{copy}")).exists():
+        copy += 1
+    return option

@@ -1,0 +1,166 @@
+"""The grid of a frame's 2n candidates: each one's flow beside its motion map."""
+
+import math
+from collections.abc import Sequence
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QHelpEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from mqc.geometry import Size
+from mqc.pick.records import FlowKind, FrameReview
+from mqc.view.frame import FlowView
+from mqc_gui.theme import LIGHT, Theme, theme_of
+from mqc_gui.views.common import S_M_HELP, fitted, signed, to_image, tooltip
+
+_GAP = 4
+_SHEET_TILE_WIDTH = 720
+_TILE_HELP = "Offset, S-M, and the gain over the adjacent flow. Click to look, double-click to use."
+_KIND_NOTES = {FlowKind.STILL: "no motion", FlowKind.INVALID: "invalid flow"}
+
+
+class CandidateGrid(QWidget):
+    chosen = Signal(int)
+    accepted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.frame: FrameReview | None = None
+        self.offsets: list[int] = []
+        self.images: dict[int, tuple[QImage, QImage]] = {}
+        self._selected: int | None = None
+        self._length = 0
+        self._shape = Size(16, 9)
+        self.setMinimumSize(300, 160)
+
+    def show_frame(self, frame: FrameReview | None, selected: int = 1, *, n: int = 0, length: int = 0) -> None:
+        if frame is None or self.frame is None or frame.frame != self.frame.frame:
+            self.images = {}
+        self.frame, self._selected, self._length = frame, selected, length
+        offsets = {*range(-n, n + 1), *frame.offsets, frame.pick.offset} - {0} if frame else set()
+        # Backward and forward stand side by side, and farther frames come lower.
+        self.offsets = sorted(offsets, key=lambda offset: (abs(offset), offset))
+        self.update()
+
+    def show_tiles(self, frame: int, tiles: Sequence[FlowView]) -> None:
+        if self.frame and self.frame.frame == frame:
+            self.images = {tile.offset: (to_image(tile.picture), to_image(tile.motion_map)) for tile in tiles}
+            self._shape = Size.of(tiles[0].picture) if tiles else self._shape
+            self.update()
+
+    def tiles(self, area: QRectF | None = None, header: float | None = None) -> dict[int, QRectF]:
+        """In as many columns as make the pictures largest."""
+        area, header = area or QRectF(self.rect()), header or self.fontMetrics().height() + 4
+        count = max(len(self.offsets), 1)
+
+        def cell(columns: int) -> tuple[float, float]:
+            return area.width() / columns, area.height() / math.ceil(count / columns)
+
+        def picture_width(columns: int) -> float:
+            width, height = cell(columns)
+            return min(width / 2, (height - header - _GAP) * self._shape.width / self._shape.height)
+
+        columns = max((1, 2, 4, 6, 8) if count <= 2 else (2, 4, 6, 8), key=picture_width)
+        width, height = cell(columns)
+        height = min(height, width / 2 * self._shape.height / self._shape.width + header + 2 * _GAP)
+        return {
+            offset: QRectF(position % columns * width, position // columns * height, width - _GAP, height - _GAP)
+            for position, offset in enumerate(self.offsets)
+        }
+
+    def texts(self, offset: int) -> tuple[str, str, str]:
+        """A tile's figures, its role, and why it has no picture."""
+        frame = self.frame
+        if frame is None:
+            return "", "", ""
+        if frame.frame + offset not in frame.shot:
+            beyond = frame.shot.stop == self._length if offset > 0 else frame.shot.start == 0
+            edge = "past the clip's end" if offset > 0 else "before the clip's start"
+            return signed(offset), "", edge if beyond else "across a cut"
+        figures, score = signed(offset), frame.score_of(offset)
+        if score is not None:
+            figures += f"  {score:.3f}"
+            if offset != frame.adjacent_offset and frame.adjacent_score is not None:
+                figures += f"  ({score - frame.adjacent_score:+.3f})".replace("-", "−")
+        roles = {"★ proposal": frame.proposal, "adjacent": frame.adjacent_offset}
+        role = next((name for name, holder in roles.items() if holder == offset), "")
+        if offset == frame.pick.offset and (frame.replaced or frame.by_hand):
+            role = ("★ " if offset == frame.proposal else "") + ("✔ yours" if frame.by_hand else "✔ applied")
+        kind = frame.candidates[offset].kind if offset in frame.candidates else FlowKind.MOVING
+        return figures, role, _KIND_NOTES.get(kind, "" if offset in self.images else "…")
+
+    def sheet(self) -> QImage:
+        """The grid as a figure: large, on white, and without the selection."""
+        font = QFont(self.font())
+        font.setPixelSize(24)
+        tile_height = _SHEET_TILE_WIDTH / 2 * self._shape.height / self._shape.width + 36 + 2 * _GAP
+        size = QSize(2 * _SHEET_TILE_WIDTH, math.ceil(math.ceil(len(self.offsets) / 2) * tile_height))
+        image = QImage(size, QImage.Format.Format_RGB32)
+        image.fill(Qt.GlobalColor.white)
+        with QPainter(image) as painter:
+            painter.setFont(font)
+            self._paint(painter, QRectF(image.rect()), LIGHT, None)
+        return image
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._paint(painter, QRectF(self.rect()), theme_of(self.palette()), self._selected)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (offset := self._offset_at(event.position())) is not None:
+            self.chosen.emit(offset)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._offset_at(event.position()) == self._selected:
+            self.accepted.emit()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (offset := self._offset_at(QPointF(event.pos()))) is not None:
+            figures = " ".join(filter(None, self.texts(offset)))
+            text = f"{figures}. {_TILE_HELP} {S_M_HELP}"
+            QToolTip.showText(event.globalPos(), tooltip(text), self)
+            return True
+        return super().event(event)
+
+    def _offset_at(self, position: QPointF) -> int | None:
+        return next((offset for offset, tile in self.tiles().items() if tile.contains(position)), None)
+
+    def _paint(self, painter: QPainter, area: QRectF, theme: Theme, selected: int | None) -> None:
+        painter.setRenderHints(QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing)
+        header = painter.fontMetrics().height() + 4
+        for offset, tile in self.tiles(area, header).items():
+            figures, role, note = self.texts(offset)
+            starred = self.frame is not None and offset == self.frame.proposal
+            border = theme.adjacent if offset == selected else theme.picked if starred else theme.line
+            painter.setPen(QPen(QColor(border), 1 if border == theme.line else 2))
+            painter.setBrush(QColor(theme.base))
+            painter.drawRoundedRect(tile.adjusted(1, 1, -1, -1), 3, 3)
+            self._paint_header(
+                painter, QRectF(tile.left() + 6, tile.top() + 1, tile.width() - 12, header), figures, role, theme
+            )
+            body = tile.adjusted(3, header, -3, -3)
+            if offset in self.images:
+                both = fitted(2 * self._shape.width, self._shape.height, body)
+                for half, image in enumerate(self.images[offset]):
+                    painter.drawImage(
+                        QRectF(both.left() + half * both.width() / 2, both.top(), both.width() / 2, both.height()),
+                        image,
+                    )
+                body = both.adjusted(both.width() / 2, 0, 0, 0)
+            painter.setPen(QColor("#b8bfc9" if offset in self.images else theme.faint))
+            painter.drawText(body, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, note)
+
+    def _paint_header(self, painter: QPainter, line: QRectF, figures: str, role: str, theme: Theme) -> None:
+        """In a narrow tile the role shrinks to its symbol, and then the font shrinks, so no figure is cut."""
+        painter.save()
+        if painter.fontMetrics().horizontalAdvance(f"{figures} {role}") > line.width():
+            role = "".join(symbol for symbol in "★✔" if symbol in role)
+        if (needed := painter.fontMetrics().horizontalAdvance(f"{figures} {role}")) > line.width():
+            font = painter.font()
+            font.setPixelSize(max(6, int(painter.fontInfo().pixelSize() * line.width() / needed)))
+            painter.setFont(font)
+        painter.setPen(QColor(theme.text))
+        painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, figures)
+        painter.setPen(QColor(theme.faint if role == "adjacent" else theme.picked))
+        painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, role)
+        painter.restore()

@@ -1,0 +1,63 @@
+"""Small things that several views need."""
+
+import html
+
+import numpy as np
+from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtGui import QAction, QImage
+from PySide6.QtWidgets import QLabel, QSizePolicy, QToolButton
+
+from mqc.arrays import Map, Picture
+
+S_M_HELP = (
+    "S-M (S-measure) says how well a flow's motion map matches the reference, from 0 to 1. "
+    "A blank map scores about 0.5."
+)
+AVG_SM_HELP = (
+    "avgSM is the shot's mean S-M over its adjacent flows. A frame at or under it is low quality. "
+    "Drag the dashed line to use another threshold."
+)
+_CHECKED_STYLE = """QToolButton {
+    background: palette(highlight); color: palette(highlighted-text); border-radius: 3px; padding: 3px; }"""
+
+
+def plain_label(text: str = "", *, wraps: bool = False) -> QLabel:
+    """Names and messages are users' text, which Qt would otherwise read as HTML. It never widens the window."""
+    label = QLabel(text)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setWordWrap(wraps)
+    label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return label
+
+
+def tooltip(text: str) -> str:
+    """Plain text as a tooltip that wraps."""
+    return f"<p>{html.escape(text)}</p>"
+
+
+def signed(offset: int) -> str:
+    return f"{offset:+d}".replace("-", "−")
+
+
+def action_button(action: QAction) -> QToolButton:
+    button = QToolButton()
+    button.setDefaultAction(action)
+    if action.isCheckable():
+        # Fusion's own sunken look can hardly be seen on a dark palette.
+        action.toggled.connect(lambda checked: button.setStyleSheet(_CHECKED_STYLE if checked else ""))
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return button
+
+
+def to_image(array: Picture | Map) -> QImage:
+    array = np.ascontiguousarray(array)
+    layout = QImage.Format.Format_RGB888 if array.ndim == 3 else QImage.Format.Format_Grayscale8
+    view = QImage(array.data, array.shape[1], array.shape[0], array.strides[0], layout)
+    return view.convertToFormat(QImage.Format.Format_RGB32)
+
+
+def fitted(width: float, height: float, area: QRectF) -> QRectF:
+    """The largest rectangle of those proportions, in the middle of `area`."""
+    rectangle = QRectF(area.topLeft(), QSizeF(width, height).scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio))
+    rectangle.moveCenter(area.center())
+    return rectangle

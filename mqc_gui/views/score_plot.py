@@ -1,0 +1,111 @@
+"""The timeline's top row: scores by frame, against the threshold."""
+
+import math
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+
+from mqc.view.snapshot import Curves
+from mqc_gui.theme import Theme
+from mqc_gui.views.common import AVG_SM_HELP, tooltip
+
+# Past this many frames in view, markers would hide the curves and slow every repaint.
+_MOST_MARKED = 500
+_MOST_POINTS = 1500
+
+
+class ScorePlot:
+    def __init__(self, plot: pg.PlotItem, legend: pg.LegendItem) -> None:
+        self._plot, self._legend = plot, legend
+        self.lines = {name: pg.PlotCurveItem(connect="finite") for name in ("true", "picked", "adjacent", "threshold")}
+        self.marks = {name: pg.ScatterPlotItem() for name in ("proposed", "low", "doubtful")}
+        for item in (*self.lines.values(), *self.marks.values()):
+            plot.addItem(item)
+            item.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        self.handle = pg.InfiniteLine(angle=0, movable=True, bounds=(0, 1), label="")
+        self.handle.setCursor(Qt.CursorShape.SizeVerCursor)
+        self.handle.setToolTip(tooltip(AVG_SM_HELP))
+        self.handle.label.anchors = [(1, 0), (1, 0)]
+        self.handle.label.setPosition(0.995)
+        plot.addItem(self.handle)
+        self._named: list[str] = []
+        self._pens: dict[str, tuple[str, Qt.PenStyle]] = {}
+        self._text_color = ""
+
+    def restyle(self, theme: Theme) -> None:
+        dashed = pg.mkPen(theme.faint, style=Qt.PenStyle.DashLine)
+        self._pens = {
+            "adjacent": (theme.adjacent, Qt.PenStyle.SolidLine),
+            "picked": (theme.picked, Qt.PenStyle.SolidLine),
+            "true": (theme.true, Qt.PenStyle.DotLine),
+        }
+        self.lines["threshold"].setPen(dashed)
+        self.handle.setPen(pg.mkPen(0, 0, 0, 0))
+        self.handle.setHoverPen(pg.mkPen(theme.text, width=2))
+        self.handle.label.setColor(theme.faint)
+        styles = {
+            "low": ("t", pg.mkPen(None), pg.mkBrush(theme.low)),
+            "doubtful": ("x", pg.mkPen(None), pg.mkBrush(theme.faint)),
+            "proposed": ("o", pg.mkPen(theme.picked, width=1.5), pg.mkBrush(None)),
+        }
+        for name, (symbol, pen, brush) in styles.items():
+            self.marks[name].opts.update(symbol=symbol, pen=pen, brush=brush, size=7 if name == "proposed" else 9)
+        self._text_color = theme.text
+        self._named = []
+
+    def draw(self, curves: Curves, frames: range, *, shows_true: bool) -> None:
+        window = slice(frames.start, frames.stop)
+        x = np.arange(frames.start, frames.stop, dtype=np.float32)
+        values = {
+            name: getattr(curves, name)[window] for name in ("adjacent", "picked", "true", "proposed", "threshold")
+        }
+        values["true"] = values["true"] if shows_true else np.full_like(x, np.nan)
+        detailed = len(frames) <= _MOST_MARKED
+        for name, (color, style) in self._pens.items():
+            self.lines[name].setPen(pg.mkPen(color, width=1.8 if detailed else 1, style=style))
+            self.lines[name].setData(*_thinned(x, values[name]), connect="finite", antialias=detailed)
+        # Each shot's threshold reaches half a frame past its ends, and isn't joined to the next.
+        levels = values["threshold"]
+        edges = np.flatnonzero(np.diff(np.nan_to_num(levels, nan=-1), prepend=-2, append=-2))
+        starts, stops = (part[np.isfinite(levels[edges[:-1]])] for part in (edges[:-1], edges[1:]))
+        ends = np.column_stack([starts, stops]).ravel() + frames.start - 0.5
+        self.lines["threshold"].setData(ends, np.repeat(levels[starts], 2), connect="pairs")
+        doubtful = curves.doubtful[window]
+        marked = {
+            "low": (values["adjacent"], curves.lanes[0, window] & ~doubtful),
+            "doubtful": (values["adjacent"], doubtful),
+            "proposed": (values["proposed"], np.isfinite(values["proposed"])),
+        }
+        for name, (y, where) in marked.items():
+            self.marks[name].setData(x=x[where & detailed], y=y[where & detailed])
+        known = np.concatenate([part[np.isfinite(part)] for part in values.values()])
+        if not self.handle.moving:
+            self._plot.setYRange(min(math.floor(known.min(initial=1) * 10 - 0.3) / 10, 0.7), 1.02, padding=0)
+        self._name_series(shows_true)
+
+    def _name_series(self, shows_true: bool) -> None:
+        series = {
+            "adjacent flow": self.lines["adjacent"],
+            "after picking": self.lines["picked"],
+            "avgSM": self.lines["threshold"],
+            "low quality": self.marks["low"],
+            "reference doubtful": self.marks["doubtful"],
+            "proposal": self.marks["proposed"],
+        } | ({"true score": self.lines["true"]} if shows_true else {})
+        if list(series) != self._named:
+            self._named = list(series)
+            self._legend.clear()
+            self._legend.setLabelTextColor(self._text_color)
+            self._legend.setColumnCount(len(series))
+            for name, item in series.items():
+                self._legend.addItem(item, name)
+
+
+def _thinned(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's lowest and highest value, so that no dip is lost."""
+    if len(x) <= _MOST_POINTS:
+        return x, y
+    starts = np.arange(0, len(x), 2 * len(x) // _MOST_POINTS + 1)
+    extremes = np.column_stack([np.fmin.reduceat(y, starts), np.fmax.reduceat(y, starts)])
+    return np.repeat(x[starts], 2), extremes.ravel()

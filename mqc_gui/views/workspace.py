@@ -1,0 +1,120 @@
+"""The arrangement of the views for an open sequence."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDoubleSpinBox,
+    QHBoxLayout,
+    QLabel,
+    QMenu,
+    QSplitter,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from mqc.pick.records import Reference
+from mqc.view.frame import ScaleMode
+from mqc_gui.views.candidates import CandidateGrid
+from mqc_gui.views.common import action_button, plain_label, tooltip
+from mqc_gui.views.timeline import Timeline
+from mqc_gui.views.viewer import Viewer
+
+REFERENCE_NAMES = {Reference.COLOR: "color map", Reference.MASK: "masks", Reference.BOX: "boxes"}
+
+
+class Workspace(QWidget):
+    def __init__(self, actions: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self.viewer, self.candidates, self.timeline = Viewer(), CandidateGrid(), Timeline()
+        self.buttons = {name: action_button(actions[name]) for name in _BUTTONS}
+        self.explanation = plain_label(wraps=True)
+        self.explanation.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        self.scale, self.reference = QComboBox(), QComboBox()
+        self.scale.addItems(list(ScaleMode))
+        self.scale.setToolTip(
+            tooltip("The speed that gets full color: each picture's own, the clip's, or one that you set.")
+        )
+        self.reference.addItems(list(REFERENCE_NAMES.values()))
+        self.reference.setToolTip(tooltip("What the motion maps are scored against."))
+        for choice in (self.scale, self.reference):
+            choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.fixed_scale = QDoubleSpinBox(minimum=0.1, maximum=999, value=10, decimals=1, suffix=" px")
+        self.fixed_scale.editingFinished.connect(self.fixed_scale.clearFocus)
+        self.fixed_scale.hide()
+
+        outlines = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        outlines.setText("Outlines ")
+        outlines.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        outlines.setMenu(QMenu(outlines))
+        outlines.menu().addActions([actions[f"outline_{kind}"] for kind in ("reference", "motion", "mask")])
+        looking = self._row(
+            outlines,
+            "arrows",
+            "wipe",
+            "flicker",
+            "warp_error",
+            "fit",
+            QLabel(" Color"),
+            self.scale,
+            self.fixed_scale,
+            None,
+        )
+        deciding = self._row("accept", "keep_adjacent", "exclude", None, "apply")
+        moving = self._row(
+            "play",
+            "loop",
+            "previous_flagged",
+            "next_flagged",
+            self.explanation,
+            QLabel("Reference"),
+            self.reference,
+            "box",
+            "analyze",
+            "export",
+        )
+        moving.setStretchFactor(self.explanation, 1)
+        self.explanation.setIndent(8)
+
+        self.columns = QSplitter(childrenCollapsible=False)
+        self.columns.addWidget(_column(looking, self.viewer))
+        self.columns.addWidget(_column(deciding, self.candidates))
+        self.columns.setSizes([580, 460])
+        self.rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self.rows.addWidget(self.columns)
+        self.rows.addWidget(_column(moving, self.timeline))
+        self.rows.setSizes([400, 300])
+        self.rows.setStretchFactor(0, 1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(2, 0, 4, 0)
+        layout.addWidget(self.rows)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+    def _row(self, *parts: str | QWidget | None) -> QHBoxLayout:
+        row = QHBoxLayout()
+        row.setSpacing(3)
+        for part in parts:
+            if part is None:
+                row.addStretch()
+            else:
+                row.addWidget(self.buttons[part] if isinstance(part, str) else part)
+        return row
+
+
+_BUTTONS = (
+    *("arrows", "wipe", "flicker", "warp_error", "fit", "accept", "keep_adjacent", "exclude", "apply"),
+    *("play", "loop", "previous_flagged", "next_flagged", "box", "analyze", "export"),
+)
+
+
+def _column(row: QHBoxLayout, view: QWidget) -> QWidget:
+    column = QWidget()
+    layout = QVBoxLayout(column)
+    layout.setContentsMargins(0, 2, 0, 0)
+    layout.setSpacing(3)
+    layout.addLayout(row)
+    layout.addWidget(view, 1)
+    return column

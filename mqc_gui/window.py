@@ -1,0 +1,289 @@
+"""The main window: it assembles the parts, and owns what concerns the window as a whole."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMessageBox, QScrollArea, QStackedWidget, QVBoxLayout, QWidget
+
+from mqc.pipeline.worker import Priority
+from mqc.project.catalog import is_project
+from mqc_gui.actions import COMMANDS, MENUS, OTHER_CONTROLS, build_actions, key_text
+from mqc_gui.analysis_queue import AnalysisQueue
+from mqc_gui.editing import Editor
+from mqc_gui.exporting import Exporting
+from mqc_gui.opening import Opening
+from mqc_gui.pictures import Pictures
+from mqc_gui.playhead import Playhead
+from mqc_gui.preferences import Preferences
+from mqc_gui.reviewing import Reviewing
+from mqc_gui.session import Session
+from mqc_gui.theme import THEMES, apply_theme
+from mqc_gui.timers import timer
+from mqc_gui.views.banner import Banner
+from mqc_gui.views.flagged import FlaggedList
+from mqc_gui.views.help import ShortcutSheet
+from mqc_gui.views.sequences import SequenceList
+from mqc_gui.views.settings_panel import SettingsPanel
+from mqc_gui.views.status import StatusBar
+from mqc_gui.views.welcome import Welcome
+from mqc_gui.views.workspace import Workspace
+from mqc_resources import ICON
+
+_STATUS_MS = 150
+_DOCK_WIDTH = 290
+_NEED_PROJECT = ("relink", "show_project", "close", "analyze_all", "next_sequence", "previous_sequence")
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, device: str = "auto") -> None:
+        super().__init__()
+        self.preferences = Preferences()
+        self.commands, self._menus = build_actions(self)
+        self._set_up_themes()
+        self.session = Session(self, device)
+        self.queue = AnalysisQueue(self.session)
+        self.playhead = Playhead(self.session)
+        self.pictures = Pictures(self.session, self.playhead, self.queue)
+        self.editor = Editor(self.session, self.playhead, self.queue)
+        self._build_views(device)
+        self.opening = Opening(self, self.session, self.editor, self.preferences)
+        self.exporting = Exporting(self.session, self.editor, self.workspace, self.preferences)
+        self._connect()
+        self.reviewing = Reviewing(
+            session=self.session,
+            playhead=self.playhead,
+            pictures=self.pictures,
+            editor=self.editor,
+            workspace=self.workspace,
+            flagged=self.flagged,
+            actions=self.commands,
+        )
+        self.setWindowIcon(QIcon(str(ICON)))
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 940)))
+        self._restore_layout()
+        self._show_project()
+        self._status_timer = timer(self, _STATUS_MS, self._show_progress)
+        self._status_timer.start()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        self.session.open(paths[0])
+        if len(paths) > 1:
+            self.status.showMessage("Only the first was opened. To open several, drop their folder.", 8000)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        question = "An export is running, and quitting discards it. Quit?"
+        if self.exporting.busy and QMessageBox.question(self, "Quit", question) != QMessageBox.StandardButton.Yes:
+            event.ignore()
+            return
+        self._save_layout()
+        self.hide()  # The threads may take a moment to stop.
+        self._status_timer.stop()
+        self.playhead.play(False)
+        self.session.shut_down()
+        self.workspace.timeline.dispose()
+
+    def _build_views(self, device: str) -> None:
+        self.banner, self.workspace = Banner(), Workspace(self.commands)
+        self.welcome = Welcome([self.commands[name] for name in ("demo", "open_video", "open_folder")])
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.welcome)
+        self.pages.addWidget(self.workspace)
+        center = QWidget()
+        layout = QVBoxLayout(center)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        layout.addWidget(self.banner)
+        layout.addWidget(self.pages, 1)
+        self.setCentralWidget(center)
+        self.status = StatusBar(self.commands["cancel"])
+        self.setStatusBar(self.status)
+
+        self.sequences, self.flagged, self.settings = SequenceList(), FlaggedList(), SettingsPanel(device)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setWidget(self.settings)
+        self.docks: dict[str, QDockWidget] = {}
+        for title, widget in (("Sequences", self.sequences), ("Flagged frames", self.flagged), ("Settings", scroll)):
+            dock = self.docks[title] = QDockWidget(title, self)
+            dock.setObjectName(title)
+            dock.setWidget(widget)
+            dock.setMinimumWidth(_DOCK_WIDTH)
+            self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, dock)
+            self._menus["&View"].addAction(dock.toggleViewAction())
+        self.tabifyDockWidget(self.docks["Flagged frames"], self.docks["Settings"])
+        self.docks["Flagged frames"].raise_()
+        self.resizeDocks([self.docks["Flagged frames"]], [_DOCK_WIDTH], Qt.Orientation.Horizontal)
+
+    def _connect(self) -> None:
+        session, queue, stack = self.session, self.queue, self.editor.stack
+        commands: dict[str, Callable[[], object]] = {
+            "open_video": self.opening.open_video,
+            "open_folder": self.opening.open_folder,
+            "demo": session.open_demo,
+            "load_masks": self.opening.load_masks,
+            "relink": self.opening.relink,
+            "show_project": self.opening.show_project,
+            "export": self.exporting.export,
+            "save_plot": self.exporting.save_plot,
+            "save_sheet": self.exporting.save_sheet,
+            "save_video": self.exporting.save_video,
+            "close": session.close,
+            "quit": self.close,
+            "undo": stack.undo,
+            "redo": stack.redo,
+            "next_sequence": partial(self._step_sequence, 1),
+            "previous_sequence": partial(self._step_sequence, -1),
+            "analyze": lambda: queue.start([session.name]),
+            "analyze_all": lambda: queue.start(session.project.names if session.project else []),
+            "cancel": queue.cancel,
+            "settings": self._show_settings_dock,
+            "shortcuts": self._show_shortcuts,
+            "about": self._show_about,
+        }
+        for name, command in commands.items():
+            self.commands[name].triggered.connect(lambda _=False, command=command: command())
+        stack.indexChanged.connect(self._show_undo)
+        session.opened.connect(self._show_project)
+        session.failed.connect(self.banner.show_error)
+        session.noticed.connect(self.banner.show_notice)
+        for signal in (session.selected, session.loaded):
+            signal.connect(self._show_sequence)
+        for signal in (session.summarized, queue.changed):
+            signal.connect(self._show_states)
+        queue.finished.connect(self.playhead.show_worst)
+        queue.device_ready.connect(lambda name: self.status.device.setText(f"Device: {name}"))
+        self.workspace.viewer.pointed.connect(self._show_readout)
+        self.welcome.recent_chosen.connect(session.open)
+        self.sequences.opened.connect(self._select)
+        self.sequences.queued.connect(queue.start)
+        self.settings.settings_changed.connect(self.opening.change_settings)
+        self.settings.selection_changed.connect(self.opening.change_selection)
+        self.settings.device_changed.connect(self._use_device)
+
+    def _set_up_themes(self) -> None:
+        def choose(name: str) -> None:
+            self.preferences.set("theme", name)
+            apply_theme(name)
+
+        current = self.preferences.text("theme", THEMES[0])
+        group = QActionGroup(self)
+        for name in THEMES:
+            action = group.addAction(self.commands[f"theme_{name}"])
+            action.setChecked(name == current)
+            action.triggered.connect(lambda _=False, name=name: choose(name))
+        apply_theme(current)
+
+    def _show_project(self) -> None:
+        project = self.session.project
+        self.banner.clear()
+        if project is None and self.pages.currentWidget() is self.workspace:
+            self._save_layout()
+        elif project and self.pages.currentWidget() is self.welcome:
+            for dock in self.docks.values():
+                dock.show()
+            self.docks["Flagged frames"].raise_()
+            self.restoreState(self.preferences.layout("docks"))
+        self.pages.setCurrentWidget(self.workspace if project else self.welcome)
+        self.sequences.set_names(project.names if project else [])
+        for name in _NEED_PROJECT:
+            self.commands[name].setEnabled(project is not None)
+        if project:
+            self.docks["Sequences"].setVisible(len(project.names) > 1)
+            self.preferences.remember(project.folder)
+            self.workspace.setFocus()
+        else:
+            for dock in self.docks.values():
+                dock.hide()
+            self.welcome.show_recent([path for path in self.preferences.recent() if is_project(path)])
+        self._show_undo()
+        self._show_sequence()
+
+    def _show_sequence(self) -> None:
+        project, name = self.session.project, self.session.name
+        for command in COMMANDS:
+            if command.needs_sequence:
+                self.commands[command.name].setEnabled(self.session.snapshot is not None)
+        self.reviewing.show_decision()
+        # Qt would take "[*]" in a name for its marker of unsaved work; doubling it keeps it as text.
+        self.setWindowTitle(f"{name} — {project.folder} — mqc-gui".replace("[*]", "[*][*]") if project else "mqc-gui")
+        if project:
+            self.sequences.show_current(name)
+            self.settings.show_settings(project.settings, project.entry(name).selection)
+        self._show_states()
+
+    def _show_states(self) -> None:
+        snapshot = self.session.snapshot
+        self.sequences.show_states(self.session.summaries, self.queue.waiting)
+        stalled = not self.queue.waiting and not self.session.device.busy("models")
+        unfinished = snapshot is not None and not (snapshot.summary.complete and self.queue.usable)
+        self.workspace.buttons["analyze"].setVisible(stalled and unfinished)
+        self._show_readout(self.workspace.viewer.readout)
+
+    def _show_readout(self, text: str) -> None:
+        snapshot = self.session.snapshot
+        self.status.message.setText(text or (f"{snapshot.name}: {snapshot.summary}" if snapshot else ""))
+
+    def _show_progress(self) -> None:
+        self.status.show_progress(self.session.files.progress() or self.session.device.progress())
+
+    def _show_undo(self) -> None:
+        stack = self.editor.stack
+        for name, text, possible in (
+            ("undo", stack.undoText(), stack.canUndo()),
+            ("redo", stack.redoText(), stack.canRedo()),
+        ):
+            self.commands[name].setText(f"{name.capitalize()}: {text}" if possible else name.capitalize())
+            self.commands[name].setEnabled(possible)
+
+    def _select(self, name: str) -> None:
+        if name != self.session.name or self.session.snapshot is None:
+            self.session.select(name)
+
+    def _step_sequence(self, direction: int) -> None:
+        if project := self.session.project:
+            self._select(project.names[(project.names.index(self.session.name) + direction) % len(project.names)])
+
+    def _use_device(self, device: str) -> None:
+        self.session.device.call(partial(self.session.device.desk.use_device, device), Priority.SAVE)
+        self.queue.reconfigure()
+
+    def _show_settings_dock(self) -> None:
+        self.docks["Settings"].show()
+        self.docks["Settings"].raise_()
+
+    def _show_shortcuts(self) -> None:
+        sections = {
+            title.replace("&", ""): {
+                key_text(self.commands[each.name]): each.text for each in commands if each and each.keys
+            }
+            for title, commands in MENUS.items()
+        }
+        sheet = ShortcutSheet(self, sections | {"More": OTHER_CONTROLS})
+        sheet.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        sheet.show()
+
+    def _show_about(self) -> None:
+        self.banner.show_notice(
+            f"mqc-gui {version('mqc-gui')}. The code is MIT-licensed; the weights are for non-commercial research."
+        )
+
+    def _restore_layout(self) -> None:
+        self.restoreGeometry(self.preferences.layout("window"))
+        self.workspace.rows.restoreState(self.preferences.layout("rows"))
+        self.workspace.columns.restoreState(self.preferences.layout("columns"))
+
+    def _save_layout(self) -> None:
+        self.preferences.set("layout/window", self.saveGeometry())
+        if self.pages.currentWidget() is self.workspace:
+            self.preferences.set("layout/docks", self.saveState())
+            self.preferences.set("layout/rows", self.workspace.rows.saveState())
+            self.preferences.set("layout/columns", self.workspace.columns.saveState())
