@@ -1,6 +1,8 @@
 """Every command of the window, as data: menus, shortcuts and the shortcut sheet all come from this table."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
@@ -19,11 +21,15 @@ class Command:
     short: str = ""
     """For a button."""
     checkable: bool = False
-    needs_sequence: bool = True
+    needs: Literal["sequence", "project"] | None = "sequence"
 
 
 def _always(name: str, text: str, *keys: str | Standard, short: str = "", checkable: bool = False) -> Command:
-    return Command(name, text, keys, short, checkable, needs_sequence=False)
+    return Command(name, text, keys, short, checkable, needs=None)
+
+
+def _project(name: str, text: str, *keys: str | Standard, short: str = "") -> Command:
+    return Command(name, text, keys, short, needs="project")
 
 
 def _toggle(name: str, text: str, key: str, short: str = "") -> Command:
@@ -36,16 +42,16 @@ MENUS: dict[str, list[Command | None]] = {
         _always("open_folder", "Open Folder or Project…", "Ctrl+Shift+O", short="Open a folder or project…"),
         _always("demo", "Open the Demo", short="Try the demo"),
         None,
-        Command("load_masks", "Load Masks…"),
-        _always("relink", "Relink Moved Footage…"),
-        _always("show_project", "Show the Project's Folder"),
+        _project("load_masks", "Load Masks…"),
+        _project("relink", "Relink Moved Footage…"),
+        _project("show_project", "Show the Project's Folder"),
         None,
         Command("export", "Export…", ("Ctrl+E",), "Export…"),
         Command("save_plot", "Save the Plot…"),
         Command("save_sheet", "Save the Candidate Sheet…"),
         Command("save_video", "Save a Before/After Video…"),
         None,
-        _always("close", "Close the Project", Standard.Close),
+        _project("close", "Close the Project", Standard.Close),
         _always("quit", "Quit", "Ctrl+Q"),
     ],
     "&Edit": [
@@ -82,8 +88,8 @@ MENUS: dict[str, list[Command | None]] = {
         Command("previous_listed", "Previous in the List", ("PgUp",)),
         Command("next_candidate", "Next Candidate", ("Down",)),
         Command("previous_candidate", "Previous Candidate", ("Up",)),
-        _always("next_sequence", "Next Sequence", "Ctrl+PgDown"),
-        _always("previous_sequence", "Previous Sequence", "Ctrl+PgUp"),
+        _project("next_sequence", "Next Sequence", "Ctrl+PgDown"),
+        _project("previous_sequence", "Previous Sequence", "Ctrl+PgUp"),
         None,
         _toggle("play", "Play or Pause", "Space", "Play"),
         _toggle("loop", "Loop", "L", "Loop"),
@@ -108,10 +114,10 @@ MENUS: dict[str, list[Command | None]] = {
         None,
     ],
     "&Analysis": [
-        Command("analyze", "Analyze This Sequence", ("Ctrl+R",), "Analyze"),
-        _always("analyze_all", "Analyze All Sequences", "Ctrl+Shift+R"),
+        _project("analyze", "Analyze This Sequence", "Ctrl+R", short="Analyze"),
+        _project("analyze_all", "Analyze All Sequences", "Ctrl+Shift+R"),
         _always("cancel", "Cancel", "Ctrl+.", short="Cancel"),
-        Command("settings", "Settings", ("Ctrl+,",)),
+        _project("settings", "Settings", "Ctrl+,"),
     ],
     "&Help": [_always("shortcuts", "Keyboard Shortcuts", "F1", "?"), _always("about", "About mqc-gui")],
 }
@@ -141,6 +147,12 @@ def build_actions(window: QMainWindow) -> tuple[dict[str, QAction], dict[str, QM
             else:
                 menus[title].addSeparator()
     return actions, menus
+
+
+def connect_commands(actions: Mapping[str, QAction], commands: Mapping[str, Callable[[], object]]) -> None:
+    for name, command in commands.items():
+        # Qt would pass the checked state as a first argument.
+        actions[name].triggered.connect(lambda _=False, command=command: command())
 
 
 def key_text(action: QAction) -> str:

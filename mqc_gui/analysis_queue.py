@@ -38,6 +38,8 @@ class AnalysisQueue(QObject):
             return
         self._cancelled -= set(names)
         self.waiting += [name for name in names if name not in self.waiting]
+        if session.snapshot is None and session.name in names:
+            session.reload()
         if self.usable:
             self._estimate(project, names)
             self._run()
@@ -46,6 +48,8 @@ class AnalysisQueue(QObject):
 
     def restart(self, name: str) -> None:
         """Puts a sequence first, after an edit that changed what it needs."""
+        if not self.usable and not self._session.device.busy("models"):
+            return
         self._cancelled.discard(name)
         self.waiting = [name, *(other for other in self.waiting if other != name)]
         self._run()
@@ -106,8 +110,7 @@ class AnalysisQueue(QObject):
 
     def _resume_shown(self) -> None:
         session = self._session
-        loading = session.device.busy("models")
-        if session.name not in self._cancelled and (self.usable or loading):
+        if session.name not in self._cancelled:
             if self.usable and session.project:
                 self._estimate(session.project, [session.name])
             self.restart(session.name)

@@ -98,8 +98,8 @@ class Editor(QObject):
     def set_reference(self, reference: Reference) -> None:
         self._push(f"Score against the {reference}", Change(reference=reference))
 
-    def change_catalog(self, text: str, change: Callable[[Project], object]) -> None:
-        """For settings, frame ranges, masks and relinking."""
+    def change_catalog(self, text: str, change: Callable[[Project], object], *, renumbers: bool = False) -> None:
+        """For settings, frame ranges, masks and relinking. `renumbers` says that the frames may be others after it."""
         session, project = self._session, self._session.project
         if project is None:
             return
@@ -115,6 +115,8 @@ class Editor(QObject):
 
         def swap(first: bool) -> None:
             session.device.cancel("analysis")
+            if renumbers:
+                session.unload()
             session.files.call(
                 lambda: save(first),
                 Priority.SAVE,

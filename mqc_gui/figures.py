@@ -22,7 +22,8 @@ def save_image(image: QImage, path: Path) -> None:
 
 def save_plot(timeline: Timeline, path: Path) -> None:
     """What is in view, on white and without the playhead: SVG if the name says so, and otherwise PNG."""
-    figure = timeline.figure(LIGHT)
+    as_svg = path.suffix.lower() == ".svg"
+    figure = timeline.figure(LIGHT, 1 if as_svg else _PNG_SCALE)
     figure.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     figure.resize(_PLOT_SIZE)
     figure.show()
@@ -30,7 +31,7 @@ def save_plot(timeline: Timeline, path: Path) -> None:
     for marks in figure.scores.marks.values():
         marks.setExportMode(True, {"antialias": True})  # Shapes, and not cached pixels.
     try:
-        if path.suffix.lower() == ".svg":
+        if as_svg:
             buffer, generator = QBuffer(), QSvgGenerator()
             generator.setOutputDevice(buffer)
             generator.setSize(_PLOT_SIZE)

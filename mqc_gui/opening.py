@@ -47,7 +47,7 @@ class Opening(QObject):
                 sources = discover(path)
                 project.relink(sources, name if len(sources) == 1 else None)
 
-            self._editor.change_catalog("Relink", change)
+            self._editor.change_catalog("Relink", change, renumbers=True)
 
         is_video = project.entry(name).source.path.suffix.lower() in VIDEO_SUFFIXES
         self._ask("Find the footage", relink, folder=not is_video or len(project.names) > 1)
@@ -62,7 +62,7 @@ class Opening(QObject):
     def change_selection(self, selection: Selection) -> None:
         name = self._session.name
         self._editor.change_catalog(
-            "Change the frames", lambda project: project.add([project.entry(name).source], selection)
+            "Change the frames", lambda project: project.add([project.entry(name).source], selection), renumbers=True
         )
 
     def _ask(self, title: str, use: Callable[[Path], None], *, folder: bool) -> None:

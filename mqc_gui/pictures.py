@@ -38,6 +38,11 @@ class Pictures(QObject):
         session.selected.connect(self._clear)
         queue.device_ready.connect(lambda _: self._settle.start())
 
+    @property
+    def settling(self) -> bool:
+        """Whether the candidates are about to be asked for."""
+        return self._settle.isActive()
+
     def reload(self) -> None:
         self._asked = None
         self.update()

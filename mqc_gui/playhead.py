@@ -27,7 +27,6 @@ class Playhead(QObject):
         self._started = (0.0, 0)
         self._timer = timer(self, 5, self._advance)
         session.selected.connect(self._reset)
-        session.refreshed.connect(self._fit)
 
     @property
     def review(self) -> FrameReview | None:
@@ -133,9 +132,3 @@ class Playhead(QObject):
         self.play(False)
         self.frame, self._chosen, self._untouched = 0, None, True
         self.mark(None)
-
-    def _fit(self) -> None:
-        """A new frame range or stride may have shortened the clip."""
-        self._move(self.frame)
-        if self.range and self.range.stop > self._count():
-            self.mark(None)

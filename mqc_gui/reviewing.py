@@ -12,7 +12,7 @@ from mqc.geometry import Box
 from mqc.pick.records import Reference
 from mqc.view.explain import explain
 from mqc.view.frame import FrameMode, FrameView, ScaleMode
-from mqc_gui.actions import DIRECT_OFFSETS
+from mqc_gui.actions import DIRECT_OFFSETS, connect_commands
 from mqc_gui.editing import Editor
 from mqc_gui.pictures import Pictures
 from mqc_gui.playhead import Playhead
@@ -78,8 +78,7 @@ class Reviewing(QObject):
         }
         for reach in DIRECT_OFFSETS:
             commands |= {f"offset{offset:+d}": partial(playhead.choose, offset) for offset in (reach, -reach)}
-        for name, command in commands.items():
-            self._actions[name].triggered.connect(lambda _=False, command=command: command())
+        connect_commands(self._actions, commands)
         toggles: dict[str, Callable[[bool], object]] = {
             "play": playhead.play,
             "loop": lambda loops: setattr(playhead, "loops", loops),

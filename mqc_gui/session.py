@@ -58,9 +58,15 @@ class Session(QObject):
         self._open(lambda: render_demo(home() / "demo", report), folder)
 
     def select(self, name: str) -> None:
-        self.name, self.snapshot = name, None
-        self.selected.emit()
+        self.name = name
+        self.unload()
         self.reload()
+
+    def unload(self) -> None:
+        """While frame numbers are about to mean other frames, nothing may be shown or edited."""
+        self.files.cancel("snapshot")
+        self.snapshot = None
+        self.selected.emit()
 
     def reload(self) -> None:
         """After the footage, its range or the settings changed."""
@@ -143,9 +149,8 @@ class Session(QObject):
             self.loaded.emit()
 
     def _mark_failed(self, failure: Failed) -> None:
-        self.snapshot = None
+        self.unload()
         self.record({self.name: failure.message})
-        self.selected.emit()
 
     def _refresh_while_analyzing(self) -> None:
         due = self.snapshot is not None and time.monotonic() > self._refresh_at

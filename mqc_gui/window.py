@@ -5,14 +5,23 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QMessageBox, QScrollArea, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeyEvent
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QComboBox,
+    QMainWindow,
+    QMessageBox,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from mqc.pipeline.worker import Priority
 from mqc.project.catalog import is_project
-from mqc_gui.actions import COMMANDS, MENUS, OTHER_CONTROLS, build_actions, key_text
+from mqc_gui.actions import COMMANDS, MENUS, OTHER_CONTROLS, build_actions, connect_commands, key_text
 from mqc_gui.analysis_queue import AnalysisQueue
+from mqc_gui.docks import Docks
 from mqc_gui.editing import Editor
 from mqc_gui.exporting import Exporting
 from mqc_gui.opening import Opening
@@ -34,8 +43,6 @@ from mqc_gui.views.workspace import Workspace
 from mqc_resources import ICON
 
 _STATUS_MS = 150
-_DOCK_WIDTH = 290
-_NEED_PROJECT = ("relink", "show_project", "close", "analyze_all", "next_sequence", "previous_sequence")
 
 
 class MainWindow(QMainWindow):
@@ -64,11 +71,18 @@ class MainWindow(QMainWindow):
         )
         self.setWindowIcon(QIcon(str(ICON)))
         self.setAcceptDrops(True)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 940)))
-        self._restore_layout()
         self._show_project()
         self._status_timer = timer(self, _STATUS_MS, self._show_progress)
         self._status_timer.start()
+
+    def event(self, event: QEvent) -> bool:
+        """While a field has the focus, Enter, arrows and letters are its own, and pick no flow."""
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            in_field = isinstance(self.focusWidget(), QAbstractSpinBox | QComboBox)
+            if in_field and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+                event.accept()
+                return True
+        return super().event(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -85,7 +99,7 @@ class MainWindow(QMainWindow):
         if self.exporting.busy and QMessageBox.question(self, "Quit", question) != QMessageBox.StandardButton.Yes:
             event.ignore()
             return
-        self._save_layout()
+        self.docks.save()
         self.hide()  # The threads may take a moment to stop.
         self._status_timer.stop()
         self.playhead.play(False)
@@ -109,19 +123,16 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
 
         self.sequences, self.flagged, self.settings = SequenceList(), FlaggedList(), SettingsPanel(device)
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setWidget(self.settings)
-        self.docks: dict[str, QDockWidget] = {}
-        for title, widget in (("Sequences", self.sequences), ("Flagged frames", self.flagged), ("Settings", scroll)):
-            dock = self.docks[title] = QDockWidget(title, self)
-            dock.setObjectName(title)
-            dock.setWidget(widget)
-            dock.setMinimumWidth(_DOCK_WIDTH)
-            self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, dock)
-            self._menus["&View"].addAction(dock.toggleViewAction())
-        self.tabifyDockWidget(self.docks["Flagged frames"], self.docks["Settings"])
-        self.docks["Flagged frames"].raise_()
-        self.resizeDocks([self.docks["Flagged frames"]], [_DOCK_WIDTH], Qt.Orientation.Horizontal)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 940)))
+        self.docks = Docks(
+            self,
+            self.workspace,
+            self.preferences,
+            sequences=self.sequences,
+            flagged=self.flagged,
+            settings=self.settings,
+        )
+        self._menus["&View"].addActions(self.docks.toggles())
 
     def _connect(self) -> None:
         session, queue, stack = self.session, self.queue, self.editor.stack
@@ -145,12 +156,11 @@ class MainWindow(QMainWindow):
             "analyze": lambda: queue.start([session.name]),
             "analyze_all": lambda: queue.start(session.project.names if session.project else []),
             "cancel": queue.cancel,
-            "settings": self._show_settings_dock,
+            "settings": self.docks.show_settings,
             "shortcuts": self._show_shortcuts,
             "about": self._show_about,
         }
-        for name, command in commands.items():
-            self.commands[name].triggered.connect(lambda _=False, command=command: command())
+        connect_commands(self.commands, commands)
         stack.indexChanged.connect(self._show_undo)
         session.opened.connect(self._show_project)
         session.failed.connect(self.banner.show_error)
@@ -185,24 +195,13 @@ class MainWindow(QMainWindow):
     def _show_project(self) -> None:
         project = self.session.project
         self.banner.clear()
-        if project is None and self.pages.currentWidget() is self.workspace:
-            self._save_layout()
-        elif project and self.pages.currentWidget() is self.welcome:
-            for dock in self.docks.values():
-                dock.show()
-            self.docks["Flagged frames"].raise_()
-            self.restoreState(self.preferences.layout("docks"))
+        self.docks.show_for(len(project.names) if project else 0)
         self.pages.setCurrentWidget(self.workspace if project else self.welcome)
         self.sequences.set_names(project.names if project else [])
-        for name in _NEED_PROJECT:
-            self.commands[name].setEnabled(project is not None)
         if project:
-            self.docks["Sequences"].setVisible(len(project.names) > 1)
             self.preferences.remember(project.folder)
             self.workspace.setFocus()
         else:
-            for dock in self.docks.values():
-                dock.hide()
             self.welcome.show_recent([path for path in self.preferences.recent() if is_project(path)])
         self._show_undo()
         self._show_sequence()
@@ -210,8 +209,9 @@ class MainWindow(QMainWindow):
     def _show_sequence(self) -> None:
         project, name = self.session.project, self.session.name
         for command in COMMANDS:
-            if command.needs_sequence:
-                self.commands[command.name].setEnabled(self.session.snapshot is not None)
+            if command.needs:
+                present = project if command.needs == "project" else self.session.snapshot
+                self.commands[command.name].setEnabled(present is not None)
         self.reviewing.show_decision()
         # Qt would take "[*]" in a name for its marker of unsaved work; doubling it keeps it as text.
         self.setWindowTitle(f"{name} — {project.folder} — mqc-gui".replace("[*]", "[*][*]") if project else "mqc-gui")
@@ -224,7 +224,7 @@ class MainWindow(QMainWindow):
         snapshot = self.session.snapshot
         self.sequences.show_states(self.session.summaries, self.queue.waiting)
         stalled = not self.queue.waiting and not self.session.device.busy("models")
-        unfinished = snapshot is not None and not (snapshot.summary.complete and self.queue.usable)
+        unfinished = not (snapshot and snapshot.summary.complete and self.queue.usable)
         self.workspace.buttons["analyze"].setVisible(stalled and unfinished)
         self._show_readout(self.workspace.viewer.readout)
 
@@ -256,10 +256,6 @@ class MainWindow(QMainWindow):
         self.session.device.call(partial(self.session.device.desk.use_device, device), Priority.SAVE)
         self.queue.reconfigure()
 
-    def _show_settings_dock(self) -> None:
-        self.docks["Settings"].show()
-        self.docks["Settings"].raise_()
-
     def _show_shortcuts(self) -> None:
         sections = {
             title.replace("&", ""): {
@@ -275,15 +271,3 @@ class MainWindow(QMainWindow):
         self.banner.show_notice(
             f"mqc-gui {version('mqc-gui')}. The code is MIT-licensed; the weights are for non-commercial research."
         )
-
-    def _restore_layout(self) -> None:
-        self.restoreGeometry(self.preferences.layout("window"))
-        self.workspace.rows.restoreState(self.preferences.layout("rows"))
-        self.workspace.columns.restoreState(self.preferences.layout("columns"))
-
-    def _save_layout(self) -> None:
-        self.preferences.set("layout/window", self.saveGeometry())
-        if self.pages.currentWidget() is self.workspace:
-            self.preferences.set("layout/docks", self.saveState())
-            self.preferences.set("layout/rows", self.workspace.rows.saveState())
-            self.preferences.set("layout/columns", self.workspace.columns.saveState())

@@ -18,6 +18,11 @@ def write_whole(path: Path, data: bytes) -> None:
     partial.replace(path)
 
 
+def normalized(path: Path) -> Path:
+    """Absolute, with links left as they are: a link's name and neighbors say what the footage is."""
+    return Path(os.path.normpath(path.absolute()))
+
+
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -44,6 +44,7 @@ def action_button(action: QAction) -> QToolButton:
     button.setDefaultAction(action)
     if action.isCheckable():
         # Fusion's own sunken look can hardly be seen on a dark palette.
+        button.setFixedSize(button.sizeHint())
         action.toggled.connect(lambda checked: button.setStyleSheet(_CHECKED_STYLE if checked else ""))
     button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return button

@@ -16,8 +16,9 @@ _MOST_POINTS = 1500
 
 
 class ScorePlot:
-    def __init__(self, plot: pg.PlotItem, legend: pg.LegendItem) -> None:
-        self._plot, self._legend = plot, legend
+    def __init__(self, plot: pg.PlotItem, legend: pg.LegendItem, weight: float) -> None:
+        """`weight` thickens the lines, which don't grow with a figure's resolution."""
+        self._plot, self._legend, self._weight = plot, legend, weight
         self.lines = {name: pg.PlotCurveItem(connect="finite") for name in ("true", "picked", "adjacent", "threshold")}
         self.marks = {name: pg.ScatterPlotItem() for name in ("proposed", "low", "doubtful")}
         for item in (*self.lines.values(), *self.marks.values()):
@@ -34,7 +35,7 @@ class ScorePlot:
         self._text_color = ""
 
     def restyle(self, theme: Theme) -> None:
-        dashed = pg.mkPen(theme.faint, style=Qt.PenStyle.DashLine)
+        dashed = pg.mkPen(theme.faint, width=self._weight, style=Qt.PenStyle.DashLine)
         self._pens = {
             "adjacent": (theme.adjacent, Qt.PenStyle.SolidLine),
             "picked": (theme.picked, Qt.PenStyle.SolidLine),
@@ -47,7 +48,7 @@ class ScorePlot:
         styles = {
             "low": ("t", pg.mkPen(None), pg.mkBrush(theme.low)),
             "doubtful": ("x", pg.mkPen(None), pg.mkBrush(theme.faint)),
-            "proposed": ("o", pg.mkPen(theme.picked, width=1.5), pg.mkBrush(None)),
+            "proposed": ("o", pg.mkPen(theme.picked, width=1.5 * self._weight), pg.mkBrush(None)),
         }
         for name, (symbol, pen, brush) in styles.items():
             self.marks[name].opts.update(symbol=symbol, pen=pen, brush=brush, size=7 if name == "proposed" else 9)
@@ -63,7 +64,7 @@ class ScorePlot:
         values["true"] = values["true"] if shows_true else np.full_like(x, np.nan)
         detailed = len(frames) <= _MOST_MARKED
         for name, (color, style) in self._pens.items():
-            self.lines[name].setPen(pg.mkPen(color, width=1.8 if detailed else 1, style=style))
+            self.lines[name].setPen(pg.mkPen(color, width=(1.8 if detailed else 1) * self._weight, style=style))
             self.lines[name].setData(*_thinned(x, values[name]), connect="finite", antialias=detailed)
         # Each shot's threshold reaches half a frame past its ends, and isn't joined to the next.
         levels = values["threshold"]

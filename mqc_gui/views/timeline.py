@@ -53,7 +53,7 @@ class Timeline(QWidget):
     threshold_dragged = Signal(float)
     menu_requested = Signal(QPoint)
 
-    def __init__(self, theme: Theme | None = None) -> None:
+    def __init__(self, theme: Theme | None = None, weight: float = 1) -> None:
         """With a `theme` it is a figure, and has no playhead."""
         super().__init__()
         self._own_theme = theme
@@ -76,7 +76,7 @@ class Timeline(QWidget):
         self.canvas.addItem(legend, 0, 0)
         self.plots = [self._add_row(row) for row in (1, 2, 3)]
         top, lanes, heat = self.plots
-        self.scores = ScorePlot(top, legend)
+        self.scores = ScorePlot(top, legend, weight)
         self.scores.handle.sigPositionChangeFinished.connect(lambda line: self.threshold_dragged.emit(line.value()))
         top.getAxis("left").setToolTip(tooltip(S_M_HELP))
         lanes.setFixedHeight(len(LANES) * 11)
@@ -150,9 +150,11 @@ class Timeline(QWidget):
         point: QPoint = self.canvas.mapFromScene(self.plots[row].vb.mapViewToScene(QPointF(frame, value)))
         return point
 
-    def figure(self, theme: Theme) -> "Timeline":
+    def figure(self, theme: Theme, weight: float) -> "Timeline":
         """A copy of what is in view, for saving."""
-        copy = Timeline(theme)
+        copy = Timeline(theme, weight)
+        copy.plots[2].setLabel("bottom", "frame", color=theme.faint)
+        copy.plots[2].setFixedHeight(110)
         copy.show_true_scores(self._shows_true)
         copy.show_snapshot(self._snapshot)
         copy.set_span(*self.span())

@@ -5,13 +5,17 @@ from enum import StrEnum
 
 from mqc.diagnosis.symptoms import Symptoms
 from mqc.footage.cuts import CUT_MISMATCH
-from mqc.pick.records import FlowKind, FrameReview, Reference, Unresolved
+from mqc.pick.records import FlowKind, FrameReview, Unresolved
 
+# Lengths are in pixels at the reference area.
 _IDENTICAL = 0.3
 _AT_REST = 0.35
 _SMALL = 22
 _FAST = 28
-_OCCLUDED = 0.25
+_INCONSISTENT = 0.15
+# Where the object's outline is broken or has shrunk as well, less inconsistency is proof enough.
+_INCONSISTENT_IF_HIDDEN = 0.03
+_WHOLE = 0.85
 
 
 class Cause(StrEnum):
@@ -31,7 +35,7 @@ class Diagnosis:
     evidence: str
 
     def sentence(self, frame: FrameReview) -> str:
-        return f"{self.cause.capitalize()}: {self.evidence}{_remedy(frame)}."
+        return f"{self.cause.capitalize()}: {self.evidence}{_remedy(frame) if self.cause != Cause.DOUBTFUL else ''}."
 
 
 def diagnose(frame: FrameReview, seen: Symptoms) -> Diagnosis:
@@ -43,17 +47,23 @@ def diagnose(frame: FrameReview, seen: Symptoms) -> Diagnosis:
         return Diagnosis(Cause.REPEATED, "the neighboring frame is the same picture, so there is no flow")
     if still:
         return Diagnosis(Cause.AT_REST, "nothing moves by more than the noise")
-    if frame.doubt:
-        return Diagnosis(Cause.DOUBTFUL, f"{frame.doubt}, so the score may not be about the flow")
+    whole = seen.visible > _WHOLE and seen.pieces == 1
+    occluded = seen.relative_speed > _AT_REST and seen.inconsistent > (
+        _INCONSISTENT if whole else _INCONSISTENT_IF_HIDDEN
+    )
+    too_fast = whole and seen.travel > _FAST
+    # No candidate overlaps a half-hidden object either, but then the flow on it is in disorder, not at rest.
+    if frame.doubt and not (frame.doubt == Unresolved.REFERENCE_UNMATCHED and (occluded or too_fast)):
+        return Diagnosis(Cause.DOUBTFUL, f"{frame.doubt}, so the flow may be better than its score")
     if seen.area == 0:
         return Diagnosis(Cause.UNKNOWN, str(Unresolved.NO_OBJECT))
+    if too_fast:
+        return Diagnosis(Cause.TOO_FAST, f"it jumps {seen.travel / seen.diameter:.0%} of its own size in one frame")
     if seen.relative_speed < _AT_REST:
         return Diagnosis(Cause.AT_REST, f"it moves {seen.relative_speed:.1f} px against its surroundings")
-    if seen.diameter < _SMALL and frame.reference == Reference.COLOR:
+    if seen.diameter < _SMALL:
         return Diagnosis(Cause.TOO_SMALL, f"it covers {seen.area:.2%} of the picture")
-    if seen.travel > _FAST:
-        return Diagnosis(Cause.TOO_FAST, f"it jumps {seen.travel / seen.diameter:.0%} of its own size in one frame")
-    if seen.inconsistent > _OCCLUDED:
+    if occluded:
         return Diagnosis(
             Cause.OCCLUSION, f"forward and backward flow disagree on {seen.inconsistent:.0%} of the object"
         )
@@ -63,5 +73,5 @@ def diagnose(frame: FrameReview, seen: Symptoms) -> Diagnosis:
 def _remedy(frame: FrameReview) -> str:
     if frame.proposal:
         gain = frame.candidates[frame.proposal].score - frame.candidates[frame.adjacent_offset].score
-        return f"; offset {frame.proposal:+d} scores {gain:.2f} higher"
-    return "; no candidate helps" if len(frame.offsets) > 1 and not frame.doubt else ""
+        return f"; offset {frame.proposal:+d} scores {gain:.2f} higher".replace("-", "−")
+    return "; no candidate helps" if len(frame.offsets) > 1 else ""

@@ -1,7 +1,6 @@
 """Measurements of one frame and its adjacent flow, from which a cause is told."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -33,10 +32,6 @@ class Symptoms:
     """How far the object's outline moves against its surroundings, whatever the flow says."""
     inconsistent: float
     """The share of the object where the backward flow doesn't undo the forward flow."""
-    agreement: float
-    """The overlap of the adjacent motion map with the other candidates' consensus."""
-    consensus_overlap: float
-    """The overlap of that consensus with the object."""
 
     @property
     def diameter(self) -> float:
@@ -51,8 +46,6 @@ class Observation:
     references: tuple[Map, Map]
     """The frame's and its partner's."""
     usual_area: float
-    motion_map: Map
-    other_motion_maps: Sequence[Map]
 
 
 def measure_symptoms(seen: Observation) -> Symptoms:
@@ -64,7 +57,6 @@ def measure_symptoms(seen: Observation) -> Symptoms:
     relative = magnitude(np.asarray(forward - camera, np.float32))
     # A pixel that stays visible comes back to where it was (Sundaram et al. 2010, with more slack for DIS).
     inconsistent = magnitude(forward + warp(backward, forward)) > 1.5 + 0.1 * relative
-    consensus = np.mean([resize(other, grid) for other in seen.other_motion_maps or [seen.motion_map]], axis=0) > 100
     area = float(subject.mean())
     return Symptoms(
         difference=float(cv2.absdiff(*seen.pictures).mean()),
@@ -75,8 +67,6 @@ def measure_symptoms(seen: Observation) -> Symptoms:
         relative_speed=float(np.percentile(relative[subject], 60)) if area else 0.0,
         travel=float(np.hypot(*(_center(later) - _center(subject) - camera))) if area and later.any() else 0.0,
         inconsistent=float(inconsistent[subject].mean()) if area else 0.0,
-        agreement=_overlap(resize(seen.motion_map, grid) > 127, consensus),
-        consensus_overlap=_overlap(consensus, subject),
     )
 
 
@@ -91,7 +81,3 @@ def _center(mask: Mask) -> Floats:
 def _pieces(mask: Mask) -> int:
     sizes = cv2.connectedComponentsWithStats(mask.astype(np.uint8))[2][1:, cv2.CC_STAT_AREA]
     return int((sizes > 0.05 * sizes.sum()).sum())
-
-
-def _overlap(first: Mask, second: Mask) -> float:
-    return float((first & second).sum() / max(int((first | second).sum()), 1))

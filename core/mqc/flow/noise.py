@@ -12,8 +12,10 @@ from mqc.tensors import rescale
 
 NOISE_FLOOR = 0.1
 """Pixels at the reference area."""
-SIGNIFICANCE = 8.0
+# On DAVIS train, noise of up to 20 gray levels stays under 3, and an object that moves half a pixel exceeds 20.
+SIGNIFICANCE = 4.0
 _WINDOW = 8
+_USUAL_SHARE = 0.9
 _AREA = 320 * 180
 # Squared gray levels of rounding and compression error, which even a clean frame has.
 _LEAST_NOISE = 0.1
@@ -33,7 +35,11 @@ def peak_speed(flows: Tensor) -> Tensor:
 
 
 def significance(first: Tensor, second: Tensor, flows: Tensor) -> Tensor:
-    """How much of the frames' difference the flow explains where it explains most, in units of the noise."""
+    """The strongest local sign of motion, in units of the noise.
+
+    It is either a difference that the flow explains, or one that stands far out from the rest of the picture, as
+    where a small object turns or outruns the estimator.
+    """
     height, width = first.shape[2:]
     shifts = rescale(flows, (height, width)) * flows.new_tensor([2 / flows.shape[3], 2 / flows.shape[2]]).view(2, 1, 1)
     identity = functional.affine_grid(torch.eye(2, 3, device=flows.device)[None], [1, 1, height, width], False)
@@ -46,7 +52,8 @@ def significance(first: Tensor, second: Tensor, flows: Tensor) -> Tensor:
     )
     # Clipped blacks and whites have no noise, so each window's own remainder counts too.
     noise = torch.maximum(after, after.median(1, keepdim=True).values) + _LEAST_NOISE
-    return ((before - after) / noise).amax(1)
+    usual = before.sort(1).values[:, int(_USUAL_SHARE * before.shape[1])] + _LEAST_NOISE
+    return torch.maximum(((before - after) / noise).amax(1), before.amax(1) / usual / 2)
 
 
 def is_still(first: Tensor, second: Tensor, flows: Tensor) -> Tensor:

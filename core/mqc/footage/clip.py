@@ -55,7 +55,13 @@ class Clip:
 
     @cached_property
     def masks(self) -> Masks | None:
-        return Masks(self.source.masks, self._reader.stems) if self.source.masks else None
+        try:
+            return Masks(self.source.masks, self._reader.stems) if self.source.masks else None
+        except FootageError:
+            # A folder that merely lay beside the frames isn't their masks, and mustn't block the analysis.
+            if self.source.masks_given:
+                raise
+            return None
 
     def masked_frames(self) -> list[int]:
         files = self.masks.files if self.masks else {}

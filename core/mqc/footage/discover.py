@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mqc.errors import FootageError
+from mqc.files import normalized
 from mqc.footage.source import Source
 from mqc.images import IMAGE_SUFFIXES, list_images, visible_entries
 
@@ -22,12 +23,12 @@ _MASK_FOLDERS = ("ground-truth", "GT_object_level", "masks", "GT")
 
 def discover(path: Path, *, split: str | None = None, masks: Path | None = None) -> list[Source]:
     """`masks` replaces the masks that are found: one sequence's folder, or a folder with one for each."""
-    path = path.resolve()
+    path = normalized(path)
     try:
         sources = _find(path)
         if split is not None:
             sources = _in_split(sources, split, path)
-        return sources if masks is None else with_masks(sources, masks.resolve())
+        return sources if masks is None else with_masks(sources, normalized(masks))
     except OSError as error:
         raise FootageError(f"Can't read {error.filename}: {error.strerror}.") from error
 

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 import av
@@ -114,7 +114,8 @@ class VideoReader:
     def _decode(self) -> Generator[VideoFrame]:
         """From the current position. Frames that come before the wanted one and that none needs are skipped."""
         with suppress(av.FFmpegError):
-            for packet in self._container.demux(self._stream):
+            packets = self._container.demux(self._stream)
+            for packet in dropwhile(lambda packet: not packet.is_keyframe, packets):
                 early = self._wanted is not None and packet.pts is not None and packet.pts < self._wanted
                 self._stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
                 with suppress(av.InvalidDataError):
@@ -123,6 +124,7 @@ class VideoReader:
     def _decode_intact(self) -> Iterator[VideoFrame]:
         """From the start, stopping at the first damage: going on would shift every later frame's number."""
         reached = longest = 0.0
+        started = False
         try:
             for packet in self._container.demux():
                 if packet.size and packet.time_base and (timestamp := packet.pts or packet.dts):
@@ -130,6 +132,10 @@ class VideoReader:
                     reached = max(reached, float(timestamp * packet.time_base) + duration)
                     longest = max(longest, duration)
                 if packet.stream.index != self._stream.index or not packet.size:
+                    continue
+                # A recording may begin between keyframes, with packets that nothing can decode.
+                started = started or packet.is_keyframe
+                if not started:
                     continue
                 if packet.is_corrupt:
                     raise self._damage()

@@ -68,7 +68,7 @@ class Analysis:
         lacking = [offset for offset in offsets if not self._results.has_flow(frame.frame, offset)]
         if not lacking:
             return False
-        if self._results.reference_map(frame.frame) is None:
+        if self._results.motion_map(frame.frame, frame.adjacent_offset) is None:
             start = frame.frame - frame.frame % _FRAMES_A_STEP
             self._adjacent(self._sequence.review(unaided=True).frames[start : start + _FRAMES_A_STEP])
         computed = self.compute(frame.frame, lacking)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from mqc.diagnosis.symptoms import Observation, Symptoms, measure_symptoms
-from mqc.pick.records import FlowKind, FrameReview
+from mqc.pick.records import FrameReview
 from mqc.pipeline.scorer import Scorer
 from mqc.progress import Progress
 from mqc.project.sequence import OpenSequence
@@ -34,13 +34,11 @@ def _symptoms(
 ) -> Symptoms | None:
     results, step = sequence.results, frame.adjacent_offset
     partner = frame.frame + step
-    forward, motion_map = results.flow(frame.frame, step), results.motion_map(frame.frame, step)
+    forward = results.flow(frame.frame, step)
     reference, partner_reference = results.reference_map(frame.frame, keys[0]), results.reference_map(partner, keys[1])
-    if forward is None or motion_map is None or reference is None or partner_reference is None:
+    if forward is None or reference is None or partner_reference is None:
         return None
     pictures = {number: scorer.picture(number) for number in sorted((frame.frame, partner))}
-    moving = [offset for offset, other in frame.candidates.items() if other.kind == FlowKind.MOVING]
-    others = (results.motion_map(frame.frame, offset) for offset in moving if offset != step)
     around = range(frame.frame - _NEIGHBORHOOD, frame.frame + _NEIGHBORHOOD + 1)
     seen = Observation(
         pictures=(pictures[frame.frame], pictures[partner]),
@@ -48,7 +46,5 @@ def _symptoms(
         backward=scorer.flows([(partner, -step)], {partner: partner_reference})[0].flow,
         references=(reference, partner_reference),
         usual_area=float(np.percentile([areas.get(other, 0) for other in around if other in frame.shot], 80)),
-        motion_map=motion_map,
-        other_motion_maps=[other for other in others if other is not None],
     )
     return measure_symptoms(seen)

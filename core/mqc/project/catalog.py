@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mqc.errors import ProjectError
-from mqc.files import write_whole
+from mqc.files import normalized, write_whole
 from mqc.footage.source import Selection, Source
 from mqc.project.identity import Identity
 from mqc.settings import Settings
@@ -98,5 +98,5 @@ def _place(path: Path | None, folder: Path) -> list[str] | None:
 
 
 def _find(places: list[str], folder: Path) -> Path:
-    paths = [(folder / place).resolve() for place in places]
+    paths = [normalized(folder / place) for place in places]
     return next((path for path in paths if path.exists()), paths[0])

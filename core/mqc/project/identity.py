@@ -24,3 +24,8 @@ def identify(settings: Settings) -> Identity:
     except OSError as error:
         raise ModelError(f"Can't read the weights {error.filename}: {error.strerror}.") from error
     return {"engine": str(ENGINE), "flow": settings.flow, "color_sha256": color, "motion_sha256": motion}
+
+
+def color_part(identity: Identity) -> list[str | None]:
+    """All that a color map depends on."""
+    return [identity.get("engine"), identity.get("color_sha256")]

@@ -1,6 +1,6 @@
 """A project: a folder with a catalog and one SQLite file a sequence."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from copy import copy
 from dataclasses import replace
@@ -91,20 +91,22 @@ class Project:
         self.save(replace(self.catalog, settings=settings, models=identify(settings)))
 
     def add(self, sources: Sequence[Source], selection: Selection | None = None) -> list[str]:
-        """Returns the sources' names in the project. Known sources keep what isn't given anew."""
-        entries = list(self.catalog.entries)
+        """Returns the sources' names in the project. A known source keeps what isn't given anew.
+
+        Footage is known if it is at the same place, or has the name of a sequence whose footage is gone.
+        """
+        entries = {entry.source.name: entry for entry in self.catalog.entries}
+        by_place = {entry.source.path.resolve(): name for name, entry in entries.items()}
         names = []
         for source in sources:
-            known = _match(entries, source)
-            if known is None:
-                name = _free_name(source.name, {entry.source.name for entry in entries})
-                entries.append(Entry(len(entries), replace(source, name=name), selection or Selection()))
+            moved = source.name in entries and not entries[source.name].source.path.exists()
+            name = by_place.get(source.path.resolve()) or (source.name if moved else _free_name(source.name, entries))
+            if known := entries.get(name):
+                entries[name] = Entry(known.number, _merge(known.source, source), selection or known.selection)
             else:
-                name = known.source.name
-                merged = _merge(known.source, source)
-                entries[entries.index(known)] = Entry(known.number, merged, selection or known.selection)
+                entries[name] = Entry(len(entries), replace(source, name=name), selection or Selection())
             names.append(name)
-        self.save(replace(self.catalog, entries=tuple(entries)))
+        self.save(replace(self.catalog, entries=tuple(entries.values())))
         return names
 
     def relink(self, sources: Sequence[Source], name: str | None = None) -> list[str]:
@@ -159,19 +161,12 @@ def _lock(folder: Path) -> FileLock:
     return lock
 
 
-def _match(entries: Sequence[Entry], source: Source) -> Entry | None:
-    """The entry for the same footage: at the same place, or of the same name and gone from its old place."""
-    same = (entry for entry in entries if entry.source.path == source.path)
-    moved = (entry for entry in entries if entry.source.name == source.name and not entry.source.path.exists())
-    return next(same, None) or next(moved, None)
-
-
 def _merge(old: Source, new: Source) -> Source:
     old_masks_stand = old.masks_given and not new.masks_given and old.masks is not None and old.masks.exists()
     masks = old if old_masks_stand else new
     return replace(new, name=old.name, masks=masks.masks, masks_given=masks.masks_given, split=new.split or old.split)
 
 
-def _free_name(name: str, taken: set[str]) -> str:
+def _free_name(name: str, taken: Collection[str]) -> str:
     options = (name if count == 1 else f"{name} ({count})" for count in range(1, len(taken) + 2))
     return next(option for option in options if option not in taken)

@@ -40,23 +40,25 @@ class Results:
     A `key` names a reference: `color`, or `mask` or `box` with a digest of what it was made from.
     """
 
-    def __init__(self, database: Database, analysis: str, numbers: range) -> None:
+    def __init__(self, database: Database, numbers: range, *, analysis: str, color_analysis: str) -> None:
+        """`color_analysis` leaves out the flow and motion models: color maps cost most, and outlive those."""
         self._database = database
         self._analysis = analysis
+        self._color_analysis = color_analysis
         self._numbers = numbers
 
     def add_reference(self, key: str, result: ReferenceResult) -> None:
         row = (key, self._numbers[result.frame], result.area, encode_image(result.saliency, ".png"))
-        self._database.rows("REPLACE INTO reference_maps VALUES (?, ?, ?, ?, ?)", self._analysis, *row)
+        self._database.rows("REPLACE INTO reference_maps VALUES (?, ?, ?, ?, ?)", self._owner(key), *row)
 
     def reference_map(self, frame: int, key: str = Reference.COLOR) -> Map | None:
         query = "SELECT png FROM reference_maps WHERE analysis = ? AND reference = ? AND frame = ?"
-        rows = self._database.rows(query, self._analysis, key, self._numbers[frame])
+        rows = self._database.rows(query, self._owner(key), key, self._numbers[frame])
         return decode_image(rows[0][0]) if rows else None
 
     def reference_areas(self, key: str) -> dict[int, float]:
         query = "SELECT frame, area FROM reference_maps WHERE analysis = ? AND reference = ?"
-        rows = self._database.rows(query, self._analysis, key)
+        rows = self._database.rows(query, self._owner(key), key)
         return {self._numbers.index(number): area for number, area in rows if number in self._numbers}
 
     def add_candidate(self, result: FlowResult) -> None:
@@ -134,6 +136,9 @@ class Results:
         self._database.each("DELETE FROM auto_picks WHERE analysis = ? AND frame = ?", cleared)
         rows = [(*self._pair(frame, pick.offset), pick.reference) for frame, pick in picks.items() if pick]
         self._database.each("INSERT INTO auto_picks VALUES (?, ?, ?, ?)", rows)
+
+    def _owner(self, key: str) -> str:
+        return self._color_analysis if key == Reference.COLOR else self._analysis
 
     def _pair(self, frame: int, offset: int) -> tuple[str, int, int]:
         return self._analysis, self._numbers[frame], self._numbers[frame + offset]

@@ -19,6 +19,7 @@ from mqc.progress import Report
 from mqc.project.catalog import Catalog, Entry
 from mqc.project.database import Database
 from mqc.project.edits import Change, Edits
+from mqc.project.identity import color_part
 from mqc.project.results import Results
 from mqc.reference.plan import ReferenceGroup, box_groups, mask_group
 
@@ -37,8 +38,13 @@ class OpenSequence:
             stack.callback(self.database.close)
             self.clip = self._open_clip(entry, writable, report, stack)
             self._resources = stack.pop_all()
-        inputs = [self.models, self.clip.survey.crop, self.clip.working_size(self.settings.working_size)]
-        self.results = Results(self.database, fingerprint([], json.dumps(inputs, sort_keys=True)), self.clip.numbers)
+        pictures = [self.clip.survey.crop, self.clip.working_size(self.settings.working_size)]
+        self.results = Results(
+            self.database,
+            self.clip.numbers,
+            analysis=fingerprint([], json.dumps([pictures, self.models], sort_keys=True)),
+            color_analysis=fingerprint([], json.dumps([pictures, color_part(self.models)])),
+        )
         self.edits = Edits(self.database, self.clip)
         self._freezes = self.clip.freezes()
 

@@ -113,7 +113,7 @@ def _body_motion(random: np.random.Generator, speed: float, radius: float, cente
     cells = int(np.clip(CANVAS.width / radius * random.uniform(0.8, 2), 3, 48))
     reach = np.hypot(_X - center[0], _Y - center[1]).clip(0, 2 * radius) / radius
     limbs = np.dstack([_smooth_noise(random, cells) for _ in range(2)]) * reach[..., None]
-    return (flow + limbs * min(speed * random.uniform(0, 0.6), 0.12 * radius)).astype(np.float32)
+    return _floats(flow + limbs * min(speed * random.uniform(0, 0.6), 0.12 * radius))
 
 
 def _cut_out(

@@ -1,0 +1,72 @@
+"""The side panels, and remembering where the user put things."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea, QWidget
+
+from mqc_gui.preferences import Preferences
+from mqc_gui.views.workspace import Workspace
+
+_WIDTH = 290
+
+
+class Docks:
+    def __init__(
+        self,
+        window: QMainWindow,
+        workspace: Workspace,
+        preferences: Preferences,
+        *,
+        sequences: QWidget,
+        flagged: QWidget,
+        settings: QWidget,
+    ) -> None:
+        self._window, self._preferences = window, preferences
+        self._splitters = {"rows": workspace.rows, "columns": workspace.columns}
+        self._shown = False
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setWidget(settings)
+        self._sequences = self._add("Sequences", sequences)
+        self._flagged = self._add("Flagged frames", flagged)
+        self._settings = self._add("Settings", scroll)
+        self._all = (self._sequences, self._flagged, self._settings)
+        window.tabifyDockWidget(self._flagged, self._settings)
+        window.resizeDocks([self._flagged], [_WIDTH], Qt.Orientation.Horizontal)
+        window.restoreGeometry(preferences.layout("window"))
+        for name, splitter in self._splitters.items():
+            splitter.restoreState(preferences.layout(name))
+
+    def toggles(self) -> list[QAction]:
+        return [dock.toggleViewAction() for dock in self._all]
+
+    def show_for(self, sequences: int) -> None:
+        """With no sequence there is no project, and no panel."""
+        if not sequences:
+            self.save()
+        if not sequences or not self._shown:
+            for dock in self._all:
+                dock.setVisible(sequences > 0)
+        if sequences and not self._shown:
+            self._flagged.raise_()
+            self._window.restoreState(self._preferences.layout("docks"))
+        self._sequences.setVisible(sequences > 1)
+        self._shown = sequences > 0
+
+    def show_settings(self) -> None:
+        self._settings.show()
+        self._settings.raise_()
+
+    def save(self) -> None:
+        self._preferences.set("layout/window", self._window.saveGeometry())
+        if self._shown:
+            self._preferences.set("layout/docks", self._window.saveState())
+            for name, splitter in self._splitters.items():
+                self._preferences.set(f"layout/{name}", splitter.saveState())
+
+    def _add(self, title: str, widget: QWidget) -> QDockWidget:
+        dock = QDockWidget(title, self._window)
+        dock.setObjectName(title)
+        dock.setWidget(widget)
+        dock.setMinimumWidth(_WIDTH)
+        self._window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, dock)
+        return dock

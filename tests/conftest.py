@@ -1,0 +1,79 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from platformdirs import user_cache_path
+
+import kit
+from mqc import api
+from mqc.cli.main import main
+from mqc.files import fingerprint
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(os.environ.get("MQC_TEST_DATA", Path(__file__).parents[2] / "shared"))
+    if not (folder / "data").is_dir():
+        pytest.skip(f"no test data in {folder}; MQC_TEST_DATA names its place")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def datasets(shared):
+    """DAVIS, SegTrack and the rest, unpacked once into the user's cache."""
+    sizes = [(path.name, path.stat().st_size) for path in sorted((shared / "data/packed").rglob("*.*"))]
+    folder = user_cache_path("mqc-gui") / f"test-data-{fingerprint([], sizes)}"
+    if not folder.exists():
+        partial = folder.with_suffix(f".{os.getpid()}")
+        subprocess.run([sys.executable, shared / "data/unpack", partial], check=True)
+        partial.rename(folder)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("MQC_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    monkeypatch.setattr("mqc.pipeline.models.load_models", kit.quick_models)
+
+
+@pytest.fixture(scope="session")
+def _analyzed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("analyzed")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("mqc.pipeline.models.load_models", kit.quick_models)
+        api.run(kit.write_clip(folder / "footage/walk"), folder / "project")
+    return folder
+
+
+@pytest.fixture
+def project(_analyzed, tmp_path, quick):
+    """A finished project of the pausing disc, `walk`, whose footage is in tmp_path/footage/walk."""
+    shutil.copytree(_analyzed, tmp_path, dirs_exist_ok=True)
+    api.relink(tmp_path / "project", tmp_path / "footage/walk")
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def mqc(monkeypatch, capsys):
+    """Runs the command, and returns its exit code and all that it printed."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["mqc", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        return stop.value.code, printed.out + printed.err
+
+    return run

@@ -1,0 +1,153 @@
+"""Works the window as a person does: with the mouse and the keys."""
+
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+
+from mqc_gui.views.export_dialog import ExportDialog
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+PATIENCE = 40_000
+
+
+class Driver:
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+        self.workspace = window.workspace
+        self.viewer, self.grid, self.timeline = (
+            self.workspace.viewer,
+            self.workspace.candidates,
+            self.workspace.timeline,
+        )
+
+    @property
+    def snapshot(self):
+        return self.window.session.snapshot
+
+    @property
+    def frames(self):
+        return self.snapshot.frames
+
+    @property
+    def at(self):
+        return self.window.playhead.frame
+
+    @property
+    def banner(self):
+        return self.window.banner.label.text() if self.window.banner.isVisible() else ""
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+
+    def settle(self):
+        window = self.window
+        self.until(
+            lambda: not (window.session.files.busy() or window.session.device.busy() or window.pictures.settling)
+        )
+
+    def drop(self, path):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(path)])
+        for kind in (QDragEnterEvent, QDropEvent):
+            QApplication.sendEvent(self.window, kind(QPointF(9, 9), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+
+    def open(self, path):
+        self.drop(path)
+        self.settle()
+
+    def activate(self):
+        self.window.activateWindow()
+        self.until(self.window.isActiveWindow)
+
+    def press(self, *keys, settle=True):
+        self.activate()
+        for key in keys:
+            QTest.keySequence(self.window.windowHandle(), QKeySequence(key))
+            if settle:
+                self.settle()
+
+    def click(self, widget, point=None, *, settle=True):
+        QTest.mouseClick(widget, LEFT, PLAIN, point or widget.rect().center())
+        if settle:
+            self.settle()
+
+    def drag(self, widget, start, end, modifier=PLAIN):
+        QTest.mouseMove(widget, start)
+        QTest.qWait(30)
+        QTest.mousePress(widget, LEFT, modifier, start)
+        for step in range(1, 5):
+            QTest.qWait(30)
+            self._move(widget, start + (end - start) * (step / 4), modifier)
+        QTest.mouseRelease(widget, LEFT, modifier, end)
+        self.settle()
+
+    def hover(self, widget, point):
+        self._move(widget, point, PLAIN, Qt.MouseButton.NoButton)
+
+    def wheel(self, widget, point, notches):
+        self.hover(widget, point)
+        places = QPointF(point), QPointF(widget.mapToGlobal(point))
+        event = QWheelEvent(
+            *places,
+            QPoint(),
+            QPoint(0, 120 * notches),
+            Qt.MouseButton.NoButton,
+            PLAIN,
+            Qt.ScrollPhase.NoScrollPhase,
+            False,
+        )
+        QApplication.sendEvent(widget, event)
+
+    def go(self, frame):
+        self.click(self.timeline.canvas.viewport(), self.timeline.position_of(frame, 4.5, row=1))
+
+    def click_tile(self, offset):
+        self.click(self.grid, self.grid.tiles()[offset].center().toPoint())
+
+    def menu(self, name):
+        action = self.window.commands[name]
+        menu = next(each.menu() for each in self.window.menuBar().actions() if action in each.menu().actions())
+        menu.popup(QPoint(0, 0))
+        self.click(menu, menu.actionGeometry(action).center(), settle=False)
+
+    def choose(self, box, text):
+        steps = box.findText(text) - box.currentIndex()
+        box.showPopup()
+        for _ in range(abs(steps)):
+            QTest.keyClick(box.view(), Qt.Key.Key_Down if steps > 0 else Qt.Key.Key_Up)
+            if box.view().currentIndex().data() == text:
+                break
+        QTest.keyClick(box.view(), Qt.Key.Key_Return)
+        self.settle()
+
+    def fill(self, field, text):
+        field.setFocus()
+        field.selectAll()
+        QTest.keyClicks(field, str(text))
+
+    def dialog(self, kind):
+        dialog = next(dialog for dialog in self.window.findChildren(kind) if dialog.isVisible())
+        self.until(dialog.isActiveWindow)
+        return dialog
+
+    def answer_file_dialog(self, path):
+        field = self.dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit")
+        self.fill(field, path)
+        QTest.keyClick(field, Qt.Key.Key_Return)
+        self.settle()
+
+    def export(self, folder, prepare=lambda dialog: None):
+        self.click(self.workspace.buttons["export"])
+        dialog = self.dialog(ExportDialog)
+        self.fill(dialog.folder, folder)
+        prepare(dialog)
+        self.click(dialog.export_button)
+        assert self.banner.startswith("Exported"), self.banner
+        return folder
+
+    def _move(self, widget, point, modifier, buttons=LEFT):
+        places = QPointF(point), QPointF(widget.mapToGlobal(point))
+        QApplication.sendEvent(
+            widget, QMouseEvent(QEvent.Type.MouseMove, *places, Qt.MouseButton.NoButton, buttons, modifier)
+        )

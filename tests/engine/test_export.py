@@ -1,0 +1,176 @@
+import json
+import re
+import shutil
+from collections import namedtuple
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+import kit
+from lims_rules import check_lims_export
+from mqc import api
+from mqc.api import ExportOptions, Settings
+from mqc.errors import ExportError
+from mqc.export.layouts import LIMS_DATASETS, Naming
+from mqc.export.names import folder_names
+from mqc.export.render import source_motion_map
+from mqc.files import file_hash
+from mqc.geometry import Box, Size
+from mqc.progress import Cancelled
+from mqc_resources import MOTION_WEIGHTS
+
+COUNT = len(kit.PAUSING)
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def edit(project, change):
+    with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
+        change(sequence)
+
+
+@pytest.mark.parametrize("dataset", LIMS_DATASETS)
+def test_every_lims_data_set_follows_its_rules(project, tmp_path, dataset):
+    api.export(project, tmp_path / "out", ExportOptions(dataset=dataset))
+    check_lims_export(tmp_path / "out", dataset=dataset, frames=COUNT, masks=COUNT)
+
+
+def test_awkward_names_stay_text_and_never_collide(quick, tmp_path):
+    awkward = ["=1+1", "my_clip", "my clip", "My-Clip", "second_mvT1_thing", "鳥", "猫", "bird_of_paradise", "{stem}"]
+    for name in awkward:
+        kit.write_frames(tmp_path / "set" / name, kit.scene([20, 23], size=(64, 48))[0])
+    api.run(tmp_path / "set", tmp_path / "project", Settings(n=0))
+    api.export(tmp_path / "project", tmp_path / "out")
+    check_lims_export(tmp_path / "out", dataset="davis_test", frames=2 * len(awkward), masks=0)
+    assert {row["sequence"] for row in kit.manifest(tmp_path / "out")} == {"'=1+1", *awkward[1:]}
+    assert "bird_of_paradise" in names(tmp_path / "out/flow/davis_test")
+
+
+@given(
+    st.lists(st.text(st.sampled_from("aAé_ -./\\=mvsecT1鳥"), max_size=6), unique=True, max_size=8),
+    st.sampled_from(Naming),
+)
+def test_folder_names_are_distinct_and_safe(given_names, naming):
+    folders = list(folder_names(given_names, naming).values())
+    assert len({folder.casefold() for folder in folders}) == len(given_names)
+    assert not any(re.search(r"[/\\]|^\.|^$", folder) for folder in folders)
+    assert naming != Naming.LIMS or not any(re.search("_|mv|sec|T1|=", folder) for folder in folders)
+
+
+@given(arrays(np.uint8, (5, 7)), st.integers(2, 30), st.integers(2, 30))
+def test_a_motion_map_is_all_zero_or_has_two_pixels_at_each_end(small, width, height):
+    survey = namedtuple("Survey", "size crop")(Size(width, height), Box(0, 0, width, height))
+    exported = source_motion_map(small, survey)
+    assert not exported.any() or min((exported == 0).sum(), (exported == 255).sum()) >= 2
+
+
+@pytest.mark.parametrize(
+    ("layout", "frames", "flows", "expected"),
+    [
+        ("tmo", "JPEGImages/480p/walk", "JPEGFlows/480p/walk", [f"{t:05d}.jpg" for t in range(COUNT)]),
+        ("fsnet", "walk/Frame", "walk/OF_FlowNet2", [f"{t:05d}.jpg" for t in range(COUNT - 1)]),
+        (
+            "matnet",
+            "JPEGImages/480p/walk",
+            "davis2017-flow/walk",
+            [f"{t:05d}_{t + 1:05d}.png" for t in range(COUNT - 1)],
+        ),
+        ("hfan", "frame/train/walk", "flow/train/walk", [f"{t:05d}.jpg" for t in range(COUNT)]),
+    ],
+)
+def test_each_trainer_gets_its_own_count_and_no_gaps(project, tmp_path, layout, frames, flows, expected):
+    edit(project, lambda sequence: sequence.exclude(2))
+    out = api.export(project, tmp_path / "out", ExportOptions(layout=layout)).folder
+    assert names(out / frames) == [f"{t:05d}.jpg" for t in range(COUNT)]
+    assert names(out / flows) == expected
+    rows = kit.manifest(out)
+    assert [row["flow_picture"] for row in rows if row["flow_picture"]] == [f"{flows}/{name}" for name in expected]
+    assert [row["frame"] for row in rows if row["excluded"] == "1"] == ["2"]
+
+
+def test_plain_keeps_the_frames_names_and_a_loader_that_sorts_gets_names_that_sort(quick, tmp_path):
+    for name, picture in zip(["9.png", "10.png", "10.jpg"], kit.scene([50, 55, 60])[0], strict=True):
+        kit.write_frames(tmp_path / "é clip", [picture], name)
+    api.run(tmp_path / "é clip", tmp_path / "project", Settings(n=0))
+    api.export(tmp_path / "project", tmp_path / "plain", ExportOptions(layout="plain"))
+    api.export(tmp_path / "project", tmp_path / "fsnet", ExportOptions(layout="fsnet"))
+    for kind in ("flow", "motion_saliency", "color_saliency"):
+        assert names(tmp_path / "plain" / kind / "é clip") == ["10-2.png", "10.png", "9.png"]
+    assert names(tmp_path / "fsnet/e-clip/Frame") == ["00000.jpg", "00001.jpg", "00002.jpg"]
+
+
+@pytest.mark.parametrize("layout", ["lims", "plain"])
+def test_an_excluded_frame_is_marked_and_left_out(project, tmp_path, layout):
+    edit(project, lambda sequence: sequence.exclude(2))
+    out = api.export(project, tmp_path / "out", ExportOptions(layout=layout)).folder
+    assert (kit.manifest(out)[2]["excluded"], kit.manifest(out)[2]["flow_picture"]) == ("1", "")
+    assert not list(out.rglob("*00002*"))
+
+
+def test_what_is_exported_is_what_was_reviewed(project, tmp_path):
+    edit(project, lambda sequence: (sequence.pick(4, 1), sequence.pick(8, -1)))
+    out = api.export(project, tmp_path / "out", ExportOptions(layout="plain", candidates=True, flo=True)).folder
+    rows, candidates = kit.manifest(out), kit.manifest(out, "candidates.csv")
+    assert [(rows[frame]["picked_by"], rows[frame]["offset"]) for frame in (4, 8)] == [("user", "1"), ("user", "-1")]
+    assert rows[3]["picked_by"] == "auto"
+    assert [row["offset"] for row in candidates if row["frame"] == "5"] == ["-4", "-3", "-2", "-1", "1", "2", "3", "4"]
+    for row, picked in zip(rows, (row for row in candidates if row["picked"] == "1"), strict=True):
+        assert (row["offset"], row["score"]) == (picked["offset"], picked["score"])
+        assert (out / row["motion_saliency"]).read_bytes() == (out / picked["motion_saliency"]).read_bytes()
+    # Divided by its offset, a backward flow points the way that a forward one does.
+    assert cv2.readOpticalFlow(str(out / rows[8]["flo"]))[56, 67] == pytest.approx((4, 0), abs=0.3)
+    assert kit.unchanged(out / rows[8]["flow_picture"])[56, 67, ::-1].tolist() == pytest.approx([255, 0, 0], abs=90)
+
+
+def test_the_control_set_equals_a_run_with_n_zero(project, tmp_path):
+    api.export(project, tmp_path / "control", ExportOptions(adjacent=True))
+    api.run(None, project, Settings(n=0))
+    api.export(project, tmp_path / "baseline")
+    assert kit.contents(tmp_path / "control/flow") == kit.contents(tmp_path / "baseline/flow")
+    assert {row["picked_by"] for row in kit.manifest(tmp_path / "control")} == {"adjacent"}
+
+
+def test_the_description_records_settings_versions_and_hashes(project, tmp_path):
+    described = json.loads((api.export(project, tmp_path / "out").folder / "export.json").read_text())
+    assert (described["settings"]["n"], described["settings"]["policy"]) == (4, "guarded")
+    assert described["models"]["motion_sha256"] == file_hash(MOTION_WEIGHTS)
+    assert {"mqc-gui", "torch"} <= described["versions"].keys()
+    assert "not a correspondence" in described["flow_note"]
+
+
+@pytest.mark.parametrize("taken", ["out", "out.partial"])
+def test_other_peoples_files_are_never_touched(project, tmp_path, taken):
+    (tmp_path / taken).mkdir()
+    (tmp_path / taken / "manifest.csv").write_text("mine")
+    with pytest.raises(ExportError, match=taken):
+        api.export(project, tmp_path / "out")
+    assert names(tmp_path / taken) == ["manifest.csv"]
+    assert (tmp_path / taken / "manifest.csv").read_text() == "mine"
+
+
+def test_a_cancelled_export_leaves_nothing(project, tmp_path):
+    def report(progress):
+        if (progress.stage, progress.done) == ("Exporting", 5):
+            assert not (tmp_path / "out").exists()
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        api.export(project, tmp_path / "out", report=report)
+    assert not list(tmp_path.glob("out*"))
+
+
+def test_the_cost_is_shown_first_and_an_export_that_cannot_fit_is_refused(project, tmp_path, monkeypatch):
+    told = []
+    plan = api.export(project, tmp_path / "out", ExportOptions(flo=True), notify=told.append)
+    assert re.fullmatch(r"11 frames: about \d+ s and 2 MB \(.* free\)\.", told[0])
+    assert plan.cost.size == pytest.approx(sum(path.stat().st_size for path in plan.folder.rglob("*.*")), rel=0.1)
+    usage = shutil.disk_usage(tmp_path)._replace(free=10**6)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with pytest.raises(ExportError, match=r"isn't room .* \(1 MB free\)"):
+        api.export(project, tmp_path / "second", ExportOptions(flo=True))

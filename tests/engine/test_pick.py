@@ -1,0 +1,107 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mqc.pick.records import Candidate, FlowKind, Pick, PickedBy, Reference, Unresolved
+from mqc.pick.review import Evidence, review
+from mqc.settings import Policy
+
+
+def reviewed(adjacent, others=None, *, policy=Policy.GUARDED, n=2, overlap=0.8, areas=None, shots=None, **extra):
+    """Every candidate scores as its frame's adjacent flow does, except those in `others` by (frame, offset)."""
+    frames = range(len(adjacent))
+    candidates = {
+        frame: {offset: Candidate(offset, adjacent[frame], overlap) for offset in range(-frame, len(frames) - frame)}
+        for frame in frames
+    }
+    for (frame, offset), other in (others or {}).items():
+        candidates[frame][offset] = other if isinstance(other, Candidate) else Candidate(offset, other, overlap)
+    areas = dict(enumerate(areas or [0.1] * len(frames)))
+    evidence = Evidence(shots=shots or [frames], candidates=candidates, reference_areas=areas, **extra)
+    return review(evidence, n, policy).frames
+
+
+def test_avg_sm_leaves_out_the_last_frame_which_looks_back():
+    frames = reviewed([0.9, 0.8, 0.7, 0.1])
+    assert frames[0].avg_sm == pytest.approx(0.8)
+    assert [frame.low_quality for frame in frames] == [False, True, True, True]
+    assert [frame.adjacent_offset for frame in frames] == [1, 1, 1, -1]
+
+
+def test_rounding_does_not_decide_what_is_low_quality():
+    assert all(frame.low_quality for frame in reviewed([0.8, 0.8 + 1e-9, 0.8 - 1e-9, 0.8]))
+
+
+def test_the_paper_policy_takes_the_best_candidate_of_low_quality_frames_only():
+    frames = reviewed([0.9, 0.6, 0.9, 0.9], {(0, 2): 0.99, (1, -1): 0.601, (1, 2): 0.602}, policy=Policy.PAPER)
+    assert [frame.proposal for frame in frames] == [None, 2, None, None]
+
+
+@pytest.mark.parametrize("policy", Policy)
+def test_a_tie_keeps_the_adjacent_flow(policy):
+    assert reviewed([0.9, 0.6, 0.9], policy=policy)[1].proposal is None
+
+
+@pytest.mark.parametrize("policy", Policy)
+@pytest.mark.parametrize("kind", [FlowKind.STILL, FlowKind.INVALID])
+def test_a_still_or_invalid_flow_is_never_proposed(policy, kind):
+    assert reviewed([0.9, 0.3, 0.9], {(1, -1): Candidate(-1, 0.99, 0.9, kind)}, policy=policy)[1].proposal is None
+
+
+def test_guarded_examines_weak_frames_above_the_mean():
+    arguments = [0.65, 0.4, 0.4, 0.4], {(0, 2): 0.9}
+    assert reviewed(*arguments)[0].proposal == 2
+    assert reviewed(*arguments, policy=Policy.PAPER)[0].proposal is None
+
+
+@pytest.mark.parametrize(
+    ("better", "options", "reason"),
+    [
+        (0.605, {}, Unresolved.NOTHING_BETTER),
+        (0.9, {"overlap": 0.2}, Unresolved.REFERENCE_UNMATCHED),
+        (0.9, {"areas": [0.1, 0.5, 0.1, 0.1]}, Unresolved.REFERENCE_TOO_LARGE),
+        (0.9, {"areas": [0.1, 0, 0.1, 0.1]}, Unresolved.NO_OBJECT),
+    ],
+)
+def test_guarded_leaves_to_a_person_what_paper_replaces(better, options, reason):
+    arguments = [0.9, 0.6, 0.9, 0.9], {(1, 2): better}
+    frame = reviewed(*arguments, **options)[1]
+    assert (frame.proposal, frame.unresolved) == (None, reason)
+    assert reviewed(*arguments, policy=Policy.PAPER, **options)[1].proposal == 2
+
+
+def test_a_reference_that_a_person_gave_is_trusted():
+    assert reviewed([0.9, 0.5, 0.9, 0.9], {(1, 2): 0.6}, overlap=0.2, references={1: Reference.BOX})[1].proposal == 2
+
+
+def test_each_shot_has_its_own_mean_and_a_lone_frame_has_none():
+    frames = reviewed([0.9, 0.9, 0.5, 0.5, 0.7], shots=[range(2), range(2, 4), range(4, 5)])
+    assert [frame.avg_sm for frame in frames] == [0.9, 0.9, 0.5, 0.5, None]
+    assert (frames[4].adjacent_score, frames[4].flagged) == (None, False)
+
+
+def test_guarded_looks_past_a_freeze():
+    assert reviewed([0.5] * 12, freezes=[range(2, 10)], n=1)[5].offsets == (-4, -1, 1, 5)
+
+
+def test_a_hand_pick_outranks_the_proposal():
+    frame = reviewed([0.9, 0.5, 0.9, 0.9], {(1, 2): 0.9}, picks={1: Pick(-1, PickedBy.USER)})[1]
+    assert (frame.proposal, frame.preferred_offset, frame.unapplied) == (2, -1, False)
+
+
+def test_nothing_is_proposed_while_avg_sm_is_provisional():
+    known = {0: {1: Candidate(1, 0.5, 0.8), 2: Candidate(2, 0.9, 0.8)}}
+    frames = review(Evidence(shots=[range(3)], candidates=known, reference_areas={0: 0.1}), 2, Policy.GUARDED).frames
+    assert (frames[0].avg_sm, frames[0].proposal, frames[1].missing) == (0.5, None, (1,))
+
+
+@given(st.data(), st.integers(2, 9), st.integers(0, 4), st.sampled_from(Policy))
+def test_a_proposal_is_always_better_within_n_and_within_the_shot(data, count, n, policy):
+    scores = st.floats(0, 1)
+    cut = data.draw(st.integers(1, count - 1))
+    others = {(frame, other - frame): data.draw(scores) for frame in range(count) for other in range(count)}
+    for frame in reviewed([0] * count, others, n=n, policy=policy, shots=[range(cut), range(cut, count)]):
+        assert all(frame.frame + offset in frame.shot for offset in frame.offsets)
+        if frame.proposal:
+            assert abs(frame.proposal) <= n
+            assert frame.score_of(frame.proposal) > frame.adjacent_score

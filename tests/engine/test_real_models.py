@@ -1,0 +1,127 @@
+"""The shipped weights and DINOv2, end to end."""
+
+import os
+import socket
+import subprocess
+import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from threading import Thread
+
+import pytest
+import torch
+
+import kit
+from lims_rules import check_lims_export
+from mqc import api
+from mqc.api import Settings
+from mqc.errors import ModelError
+from mqc.pipeline.models import load_models
+from mqc.progress import silent
+from mqc.saliency.dinov2 import FILES, REVISION, find_backbone
+from mqc_resources import COLOR_WEIGHTS, MOTION_WEIGHTS
+
+REPOSITORY = Path(__file__).parents[2]
+
+
+def test_birdfall_exports_for_lims_and_is_not_damaged(datasets, tmp_path):
+    api.run(datasets / "SegTrackv2/JPEGImages/birdfall", tmp_path / "project")
+    check_lims_export(
+        api.export(tmp_path / "project", tmp_path / "out").folder, dataset="Segtrack-v2", frames=30, masks=30
+    )
+    evaluation = api.evaluate(tmp_path / "project")
+    assert evaluation.overall().s_measure > evaluation.overall("adjacent").s_measure - 0.01
+
+
+def test_the_shipped_weights_are_small_and_have_cards():
+    assert COLOR_WEIGHTS.stat().st_size + MOTION_WEIGHTS.stat().st_size < 15e6
+    assert all("mqc train" in path.with_suffix(".md").read_text() for path in (COLOR_WEIGHTS, MOTION_WEIGHTS))
+
+
+def test_wrong_or_truncated_weights_are_an_error(tmp_path):
+    with pytest.raises(ModelError, match="doesn't hold color weights"):
+        load_models(Settings(color_weights=MOTION_WEIGHTS))
+    (tmp_path / "cut.safetensors").write_bytes(MOTION_WEIGHTS.read_bytes()[:5000])
+    with pytest.raises(ModelError, match=r"cut\.safetensors"):
+        load_models(Settings(motion_weights=tmp_path / "cut.safetensors"))
+
+
+def test_the_networks_create_no_tensor_off_their_device():
+    """The meta device, like a GPU, refuses to mix its tensors with the CPU's."""
+    models = load_models(Settings(), "cpu")
+    frames, flows = (
+        torch.zeros(2, 3, 90, 160, dtype=torch.uint8, device="meta"),
+        torch.zeros(2, 2, 90, 160, device="meta"),
+    )
+    color = models.color.to("meta")
+    assert color.decode(color.features(frames)).shape == (2, 1, 112, 196)
+    assert models.motion.to("meta").predict(flows).shape == (2, 1, 80, 144)
+
+
+def test_without_a_network_a_copy_works_and_no_copy_says_how_to_supply_one(tmp_path):
+    copy = find_backbone(silent)
+    command = [kit.program("mqc"), "run", kit.write_clip(tmp_path / "walk", [50, 55]), "-o", tmp_path / "project"]
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        offline = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{refusing.getsockname()[1]}"}
+        bare = offline | {"HF_HUB_CACHE": str(tmp_path / "empty"), "MQC_DINOV2": ""}
+        failed = subprocess.run(command, env=bare, capture_output=True, text=True)
+        assert failed.returncode == 1
+        assert "MQC_DINOV2" in failed.stderr
+        assert "Traceback" not in failed.stderr
+        subprocess.run(command, env=bare | {"MQC_DINOV2": str(copy)}, check=True)
+        subprocess.run(command, env=offline, check=True)
+
+
+def test_the_download_happens_once_and_reports_its_progress(tmp_path):
+    body, fetched = bytes(300_000), []
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(200)
+            headers = {"X-Repo-Commit": REVISION, "ETag": Path(self.path).name, "Content-Length": len(body)}
+            for header in headers.items():
+                self.send_header(*header)
+            self.end_headers()
+
+        def do_GET(self):
+            fetched.append(Path(self.path).name)
+            self.do_HEAD()
+            self.wfile.write(body)
+
+    program = "from mqc.saliency.dinov2 import find_backbone; find_backbone(print); find_backbone(print)"
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        Thread(target=server.serve_forever).start()
+        environment = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_CACHE": str(tmp_path)}
+        environment = os.environ | environment | {"MQC_DINOV2": "", "HF_HUB_OFFLINE": "0"}
+        done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+        server.shutdown()
+    assert "done=300, total=300" in done.stdout, done.stderr
+    assert [name for name in fetched if name in FILES] == list(FILES)
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_an_installed_copy_runs_the_main_job_outside_the_checkout(tmp_path, route):
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    package = f"git+{REPOSITORY.as_uri()}"
+    if route == "wheel":
+        subprocess.run([*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, REPOSITORY], check=True)
+        package = next(tmp_path.glob("*.whl"))
+    elif not (REPOSITORY / ".git").exists():
+        pytest.skip("this copy isn't a git checkout")
+    subprocess.run(
+        [*pip, "install", "--no-deps", "--no-build-isolation", "--target", tmp_path / "site", package], check=True
+    )
+    kit.write_clip(tmp_path / "walk", [50, 55, 60])
+    program = (
+        "import mqc, mqc_gui.window, mqc_resources; from mqc import api; from pathlib import Path;"
+        "assert all(Path.cwd() in Path(each.__file__).parents for each in (mqc, mqc_gui, mqc_resources));"
+        "assert mqc_resources.ICON.exists(); api.run('walk', 'project'); api.export('project', 'out')"
+    )
+    subprocess.run(
+        [sys.executable, "-c", program],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(tmp_path / "site")},
+        check=True,
+    )
+    check_lims_export(tmp_path / "out", dataset="davis_test", frames=3, masks=3)

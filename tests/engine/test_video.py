@@ -1,0 +1,160 @@
+from contextlib import closing
+
+import av
+import numpy as np
+import pytest
+
+import kit
+from mqc.errors import FootageError
+from mqc.footage.clip import Clip
+from mqc.footage.hdr import HLG, PQ, tone_map
+from mqc.footage.source import Selection, Source
+from mqc.footage.survey import open_reader, take_survey
+from mqc.progress import silent
+
+VIDEOS = {
+    "sample.mp4": (30, 1080, 720),
+    "sample.mkv": (30, 1080, 720),
+    "sample_av1.mp4": (30, 1080, 720),
+    "sample_rotate_and_reflect.mp4": (30, 720, 1080),
+    "dolbyVision-hdr.MOV": (4, 720, 1280),
+    "sample.avi": (96, 960, 400),
+    "sample_android_slow_motion.mp4": (7, 1280, 720),
+    "iibbibb_editlist_videoonly.mp4": (12, 704, 576),
+    "sample_h264.ts": (30, 854, 480),
+    "bt601.mov": (30, 640, 428),
+    "bear-vp9.webm": (82, 320, 240),
+    "bear-vp9-odd-dimensions.webm": (30, 161, 121),
+    "roadtrip-vp92-10bit.webm": (72, 426, 240),
+    "bbb_176x144_128kbps_15fps_h263.3gp": (15, 176, 144),
+}
+
+
+def opened(path):
+    source = Source(name="video", path=path)
+    with closing(open_reader(source)) as reader:
+        survey = take_survey(source, reader, Selection(), silent)
+    return closing(Clip(source, open_reader(source, survey), survey))
+
+
+def in_order(path):
+    with closing(open_reader(Source(name="video", path=path))) as reader:
+        return [frame.picture() for frame in reader.scan(0, None)]
+
+
+def assert_random_access_is_exact(path, clip):
+    expected = in_order(path)
+    for frame in [len(clip) - 1, 0, *np.random.default_rng(0).integers(len(clip), size=8), 1, 2, 2, 3]:
+        assert np.array_equal(clip.picture(frame), expected[frame]), frame
+
+
+@pytest.mark.parametrize("name", VIDEOS)
+def test_ordinary_files_give_their_listed_length_and_size(shared, name):
+    path = shared / "data/videos" / name
+    with opened(path) as clip:
+        height, width, _ = clip.picture(0).shape
+        assert (len(clip), width, height) == VIDEOS[name]
+        assert clip.survey.problem is None
+        assert_random_access_is_exact(path, clip)
+
+
+def test_the_rotated_and_mirrored_file_is_the_transpose_of_the_plain_one(shared):
+    folder = shared / "data/videos"
+    with opened(folder / "sample.mp4") as plain, opened(folder / "sample_rotate_and_reflect.mp4") as turned:
+        assert np.array_equal(turned.picture(3), plain.picture(3).swapaxes(0, 1))
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("quarters", range(4))
+def test_the_display_matrix_is_applied(tmp_path, quarters, mirrored):
+    pictures = kit.scene([40, 44])[0]
+    stored = in_order(kit.write_video(tmp_path / "plain.mp4", pictures))[0]
+    turned = kit.write_video(
+        tmp_path / "turned.mp4",
+        pictures,
+        prepare=lambda stream: stream.set_display_rotation(90 * quarters, hflip=mirrored),
+    )
+    expected = np.rot90(stored, quarters)
+    assert np.array_equal(in_order(turned)[0], expected[:, ::-1] if mirrored else expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("open gop: é.mp4", "h264", {"g": "12", "bf": "3", "x264-params": "open-gop=1"}),
+        ("a.ts", "h264", {"g": "10", "bf": "2"}),
+        ("a.avi", "mpeg4", {"g": "10", "bf": "2"}),
+        ("b.avi", "h264", {"g": "10", "bf": "2"}),
+        ("a.mpg", "mpeg2video", {"g": "9", "bf": "2"}),
+        ("no timestamps.h264", "h264", {"g": "10"}),
+    ],
+)
+def test_seeking_is_exact_in_awkward_streams(tmp_path, name, codec, options):
+    path = kit.write_video(tmp_path / name, kit.scene(range(30, 130, 2))[0], codec=codec, options=options)
+    with opened(path) as clip:
+        assert (len(clip), clip.survey.problem) == (50, None)
+        assert_random_access_is_exact(path, clip)
+
+
+def test_a_variable_rate_neither_drops_nor_repeats_frames(tmp_path):
+    times = np.cumsum(np.random.default_rng(0).integers(10, 300, 40)).tolist()
+    path = kit.write_video(tmp_path / "a.mkv", kit.scene(range(30, 110, 2))[0], times=times, options={"g": "15"})
+    with opened(path) as clip:
+        assert (len(clip), clip.survey.problem) == (40, None)
+        assert_random_access_is_exact(path, clip)
+
+
+@pytest.mark.parametrize(("name", "container"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {}), ("a.avi", {})])
+def test_a_truncated_video_names_the_frame_and_keeps_the_numbering(tmp_path, name, container):
+    whole = kit.write_video(
+        tmp_path / name, kit.scene(range(30, 150, 2))[0], container=container, options={"g": "10", "bf": "3"}
+    )
+    cut = tmp_path / f"cut-{name}"
+    cut.write_bytes(whole.read_bytes()[: whole.stat().st_size * 2 // 3])
+    expected = in_order(whole)
+    with opened(cut) as clip:
+        assert 10 < len(clip) < 60
+        assert f"{cut} is cut short or damaged at frame {len(clip)}" in clip.survey.problem
+        assert all(np.array_equal(clip.picture(frame), expected[frame]) for frame in range(len(clip)))
+
+
+def test_sound_alone_is_refused_with_the_reason(shared):
+    with pytest.raises(FootageError, match=r"sample_audio_only\.mp4 has no video stream, only sound"):
+        opened(shared / "data/videos/sample_audio_only.mp4")
+
+
+def test_full_range_video_keeps_its_levels(tmp_path):
+    def full_range(stream):
+        stream.pix_fmt = "yuvj420p"
+
+    path = kit.write_video(tmp_path / "a.mp4", [np.full((32, 32, 3), 20, np.uint8)] * 2, prepare=full_range)
+    assert in_order(path)[0].mean() == pytest.approx(20, abs=2)
+
+
+@pytest.mark.parametrize(("transfer", "gray_card", "paper_white"), [(HLG, 0.38, 0.75), (PQ, 0.38, 0.58)])
+def test_hdr_reference_levels_land_where_they_do_in_ordinary_video(transfer, gray_card, paper_white):
+    signal = np.repeat(np.array([[0, gray_card, paper_white, 1]]) * 65535, 3).reshape(1, 4, 3).astype(np.uint16)
+    black, gray, white, peak = tone_map(signal, transfer)[0, :, 1]
+    assert black == 0
+    assert 95 < gray < 125
+    assert 215 < white < peak
+
+
+def test_hdr_video_is_tone_mapped(shared):
+    path = shared / "data/videos/dolbyVision-hdr.MOV"
+    with av.open(path) as container:
+        washed_out = next(container.decode(video=0)).to_ndarray(format="rgb24")
+    assert np.ptp(in_order(path)[0], axis=2).mean() > 1.2 * np.ptp(washed_out, axis=2).mean()
+
+
+@pytest.mark.parametrize("codec", ["h264", "mpeg2video"])
+def test_a_recording_that_begins_between_keyframes_starts_at_the_next(tmp_path, codec):
+    whole = kit.write_video(
+        tmp_path / "a.ts", kit.scene(range(30, 130, 2))[0], codec=codec, options={"g": "10", "bf": "0"}
+    )
+    late = tmp_path / "late.ts"
+    late.write_bytes(whole.read_bytes()[whole.stat().st_size // 3 // 188 * 188 :])
+    with opened(late) as clip:
+        assert (len(clip), clip.survey.problem) == (30, None)
+        assert np.array_equal(clip.picture(0), in_order(whole)[20])
+        assert_random_access_is_exact(late, clip)

@@ -1,0 +1,135 @@
+"""Footage with a known answer, and a quick stand-in for the color model.
+
+The stand-in marks whatever is red. Flow, the motion network and everything after them are the real ones.
+"""
+
+import csv
+import hashlib
+import os
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from mqc.images import write_image
+
+# It walks, rests from frame 3 to frame 6, and walks on.
+PAUSING = [50, 55, 60, 65, 65, 65, 65, 70, 75, 80, 85]
+AT_REST = [3, 4, 5]
+SIZE = (192, 112)
+
+
+def texture(seed, width, height):
+    """Gray-green, so that nothing in it is red."""
+    random = np.random.default_rng(seed)
+    layers = (cv2.GaussianBlur(random.standard_normal((height, width)), (0, 0), sigma) for sigma in (1, 3, 8))
+    gray = sum(layer / layer.std() for layer in layers) * 22 + 120
+    return np.dstack([gray * 0.8, gray, gray * 0.9]).clip(30, 255).astype(np.uint8)
+
+
+def scene(positions, *, size=SIZE, pan=1, seed=0, radius=None):
+    """A red disc at each x of the ground, seen by a camera that pans. Returns pictures and masks."""
+    width, height = size
+    radius = radius or min(size) // 5
+    ground = texture(seed, width + pan * len(positions), height)
+    skin = texture(seed + 100, width, height)[..., 1:2] * np.array([1.7, 0.4, 0.35])
+    y, x = np.mgrid[:height, :width]
+    pictures, masks = [], []
+    for frame, position in enumerate(positions):
+        middle = position - pan * frame
+        mask = np.hypot(x - middle, y - height / 2) < radius
+        disc = np.roll(skin, middle, 1).clip(0, 255).astype(np.uint8)
+        pictures.append(np.where(mask[..., None], disc, ground[:, pan * frame : pan * frame + width]))
+        masks.append(mask)
+    return pictures, masks
+
+
+def write_frames(folder, pictures, name="{:05d}.png"):
+    for frame, picture in enumerate(pictures):
+        write_image(folder / name.format(frame), picture * np.uint8(255) if picture.dtype == bool else picture)
+    return folder
+
+
+def write_clip(folder, positions=PAUSING, *, masks=True, **options):
+    pictures, truth = scene(positions, **options)
+    write_frames(folder / "frames", pictures)
+    if masks:
+        write_frames(folder / "masks", truth)
+    return folder
+
+
+def write_video(path, pictures, *, codec="h264", options=None, container=None, times=None, prepare=None):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(f"file:{path}", "w", options=container or {}) as file:
+        stream = file.add_stream(codec, 25, options or {})
+        stream.height, stream.width = pictures[0].shape[:2]
+        if times:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        if prepare:
+            prepare(stream)
+        for number, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+            if times:
+                frame.pts, frame.time_base = times[number], Fraction(1, 1000)
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode(None))
+    return path
+
+
+def manifest(export, name="manifest.csv"):
+    with (export / name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def unchanged(path):
+    return cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+
+
+class RedIsSalient:
+    def features(self, frames):
+        return (frames.float(),)
+
+    def decode(self, features):
+        return (features[0][:, :1] - features[0][:, 1:2] - 25) / 3
+
+
+def quick_models(settings, device="auto", report=None):
+    import torch
+
+    from mqc.flow.dis import OpenCvDis
+    from mqc.pipeline.models import Models
+    from mqc.project.identity import identify, weight_files
+    from mqc.saliency.motion import FlowMotionModel, MotionNetwork
+    from mqc.saliency.weights import load_weights
+
+    network = MotionNetwork()
+    load_weights(network, weight_files(settings)[1], "motion")
+    motion = FlowMotionModel(network=network).to(memory_format=torch.channels_last).eval()
+    return Models(
+        flow=OpenCvDis(), color=RedIsSalient(), motion=motion, device=torch.device("cpu"), identity=identify(settings)
+    )
+
+
+def start_quick_command(*arguments, **options):
+    """The `mqc` command in a process of its own, with the stand-in."""
+    program = (
+        "import kit, mqc.pipeline.models as m; m.load_models = kit.quick_models; from mqc.cli.main import main; main()"
+    )
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+    command = [sys.executable, "-c", program, *map(str, arguments)]
+    return subprocess.Popen(
+        command, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options
+    )
+
+
+def program(name):
+    return str(Path(sys.executable).parent / name)
