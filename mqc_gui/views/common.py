@@ -18,7 +18,7 @@ AVG_SM_HELP = (
     "Drag the dashed line to use another threshold."
 )
 _CHECKED_STYLE = """QToolButton {
-    background: palette(highlight); color: palette(highlighted-text); border-radius: 3px; padding: 3px; }"""
+    background: palette(highlight); color: palette(highlighted-text); border-radius: 3px; padding: 0; }"""
 
 
 def plain_label(text: str = "", *, wraps: bool = False) -> QLabel:
