@@ -61,7 +61,7 @@ class _Model(QAbstractTableModel):
         if snapshot := self.snapshot:
             keeps = _FILTERS.get(self.filter) or (lambda frame: self._cause(frame) == self.filter.lower())
             numbers = snapshot.flagged
-            if self.filter in ("Hand-picked", "Excluded"):
+            if self.filter in list(_FILTERS)[1:]:  # A frame needn't be flagged to be in one of these states.
                 numbers = range(len(snapshot.frames))
             rows = [frame for number in numbers if keeps(frame := snapshot.frames[number])]
         keys: tuple[Callable[[FrameReview], Any], ...] = (

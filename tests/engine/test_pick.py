@@ -57,7 +57,7 @@ def test_guarded_examines_weak_frames_above_the_mean():
 @pytest.mark.parametrize(
     ("better", "options", "reason"),
     [
-        (0.605, {}, Unresolved.NOTHING_BETTER),
+        (0.604, {}, Unresolved.NOTHING_BETTER),
         (0.9, {"overlap": 0.2}, Unresolved.REFERENCE_UNMATCHED),
         (0.9, {"areas": [0.1, 0.5, 0.1, 0.1]}, Unresolved.REFERENCE_TOO_LARGE),
         (0.9, {"areas": [0.1, 0, 0.1, 0.1]}, Unresolved.NO_OBJECT),
@@ -68,6 +68,11 @@ def test_guarded_leaves_to_a_person_what_paper_replaces(better, options, reason)
     frame = reviewed(*arguments, **options)[1]
     assert (frame.proposal, frame.unresolved) == (None, reason)
     assert reviewed(*arguments, policy=Policy.PAPER, **options)[1].proposal == 2
+
+
+def test_guarded_improves_a_fair_frame_without_flagging_it_and_leaves_a_good_one_alone():
+    frames = reviewed([0.95, 0.85, 0.5, 0.5, 0.5], {(0, 2): 0.99, (1, 2): 0.9})
+    assert [(frame.flagged, frame.proposal) for frame in frames[:2]] == [(False, None), (False, 2)]
 
 
 def test_a_reference_that_a_person_gave_is_trusted():

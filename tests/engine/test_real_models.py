@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from threading import Thread
@@ -79,7 +80,11 @@ def test_the_download_happens_once_and_reports_its_progress(tmp_path):
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
             self.send_response(200)
-            headers = {"X-Repo-Commit": REVISION, "ETag": Path(self.path).name, "Content-Length": len(body)}
+            headers = {
+                "X-Repo-Commit": REVISION,
+                "ETag": sha1(self.path.encode()).hexdigest(),
+                "Content-Length": len(body),
+            }
             for header in headers.items():
                 self.send_header(*header)
             self.end_headers()

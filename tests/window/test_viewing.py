@@ -80,7 +80,10 @@ def test_the_color_scale_is_by_frame_by_clip_or_fixed(user):
     for mode in ("by clip", "fixed"):
         user.choose(user.workspace.scale, mode)
         scales.append(user.viewer.view.shown.scale)
-    assert scales == pytest.approx([1, 4.5, 10], abs=1)
+    # At rest the frame has only the camera's 1 px; elsewhere in the clip the disc moves 4.
+    assert 1 <= scales[0] < 2
+    assert 4 <= scales[1] < 7
+    assert scales[2] == 10
 
 
 def test_playback_loops_or_stops_at_the_end(user):

@@ -1,5 +1,7 @@
 """Dense inverse search (Kroeger et al. 2016), as OpenCV implements it. It has no weights."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 import torch
@@ -9,26 +11,41 @@ from mqc.arrays import Flow, Map, Picture
 from mqc.flow.model import Encoding
 from mqc.geometry import Size, resize
 
-_LEAST_AREA = 427 * 240
+_GRID_SCALE = 0.6
+_LEAST_AREA = 512 * 288
 _LEAST_SIDE = 64
 
 
+@dataclass(frozen=True, kw_only=True)
+class DisTuning:
+    """The defaults were chosen on held-out DAVIS train: a finer grid with less smoothing gives thinner outlines."""
+
+    patch_size: int = 8
+    patch_stride: int = 4
+    refinements: int = 3
+    smoothness: float = 20
+
+
+_DEFAULT_TUNING = DisTuning()
+
+
 def dis_grid(frame: Size) -> Size:
-    """Half the frame's size, as in OpenCV's medium preset, but never so coarse that small objects vanish."""
-    return frame.with_area(max(frame.area / 4, _LEAST_AREA), min_side=_LEAST_SIDE)
+    """Smaller than a 480p frame, for speed, but never so coarse that small objects vanish."""
+    return frame.with_area(max(frame.area * _GRID_SCALE**2, _LEAST_AREA), min_side=_LEAST_SIDE)
 
 
 def dis_input(picture: Picture) -> Map:
     return resize(np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8), dis_grid(Size.of(picture)))
 
 
-def dis_flow(first: Map, second: Map) -> Flow:
+def dis_flow(first: Map, second: Map, tuning: DisTuning = _DEFAULT_TUNING) -> Flow:
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     search.setFinestScale(0)
-    # Smaller patches and more smoothing than the preset's follow outlines better on DAVIS train, as fast.
-    search.setPatchSize(5)
     search.setGradientDescentIterations(12)
-    search.setVariationalRefinementAlpha(40)
+    search.setPatchSize(tuning.patch_size)
+    search.setPatchStride(tuning.patch_stride)
+    search.setVariationalRefinementIterations(tuning.refinements)
+    search.setVariationalRefinementAlpha(tuning.smoothness)
     return np.asarray(search.calc(first, second, None), np.float32)  # type: ignore[call-overload]
 
 

@@ -6,14 +6,20 @@ from mqc.pick.paper import best_candidate
 from mqc.pick.records import Candidate, FlowKind, Unresolved
 
 WEAK_SCORE = 0.7
+GOOD_SCORE = 0.9
 TRUSTED_OVERLAP = 0.3
 LARGEST_AREA_RATIO = 3
-LEAST_GAIN = 0.01
+LEAST_GAIN = 0.005
 
 
 def is_weak(adjacent_score: float) -> bool:
     """avgSM flags half of any clip, even one that is bad throughout."""
     return adjacent_score < WEAK_SCORE
+
+
+def can_improve(adjacent_score: float) -> bool:
+    """Frames above avgSM gain from a better candidate too. Only a flow that is plainly good is left alone."""
+    return adjacent_score < GOOD_SCORE
 
 
 def offsets_past_freeze(frame: int, shot: range, freeze: range) -> list[int]:

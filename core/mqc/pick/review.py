@@ -87,11 +87,12 @@ def _review_shot(
         if pick is None or frame + pick.offset not in shot:
             pick = Pick(step, PickedBy.ADJACENT, reference)
         adjacent = known[frame].get(step)
-        low_quality = weak = False
+        low_quality = weak = improvable = False
         if adjacent and step and threshold is not None:
             low_quality = paper.is_low_quality(adjacent.score, threshold)
             weak = is_guarded and guarded.is_weak(adjacent.score)
-        examined = n > 0 and (low_quality or weak)
+            improvable = is_guarded and guarded.can_improve(adjacent.score)
+        examined = n > 0 and (low_quality or improvable)
         missing = {step, pick.offset, *(offsets if examined else ())} - known[frame].keys()
 
         chosen, doubt, unresolved = adjacent, None, None
@@ -118,7 +119,7 @@ def _review_shot(
             doubt=doubt,
             missing=tuple(sorted(missing)),
             proposal=chosen.offset if chosen and chosen is not adjacent else None,
-            unresolved=unresolved,
+            unresolved=unresolved if low_quality or weak else None,
             pick=pick,
             excluded=frame in evidence.excluded,
         )

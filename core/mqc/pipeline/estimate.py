@@ -18,7 +18,7 @@ from mqc.pipeline.scorer import Scorer
 from mqc.project.project import Project
 
 _LONG_WORK = 100
-_FLAGGED_SHARE = 0.5
+_EXAMINED_SHARE = 0.7
 _BYTES_A_FLOW_PIXEL = 2.0
 _BYTES_A_MAP = 4000
 
@@ -44,8 +44,8 @@ def analysis_cost(project: Project, names: Sequence[str], models: Models) -> Cos
     scorer.flows([(0, 1), (0, 2)], maps)
     color_seconds, flow_seconds = (middle - start) / 2, (time.perf_counter() - middle) / 2
 
-    flows = 1 + _FLAGGED_SHARE * max(2 * project.settings.n - 1, 0)
-    stored_flows = 1 + _FLAGGED_SHARE * (project.settings.n > 0)
+    flows = 1 + _EXAMINED_SHARE * max(2 * project.settings.n - 1, 0)
+    stored_flows = 1 + _EXAMINED_SHARE * (project.settings.n > 0)
     frame_bytes = stored_flows * dis_grid(size).area * _BYTES_A_FLOW_PIXEL + (flows + 1) * _BYTES_A_MAP
     return Cost(
         frames=frames,

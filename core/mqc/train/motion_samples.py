@@ -10,7 +10,7 @@ import numpy as np
 from mqc.arrays import Floats, Flow, Mask, Picture
 from mqc.errors import FootageError
 from mqc.files import fingerprint
-from mqc.flow.dis import dis_flow
+from mqc.flow.dis import DisTuning, dis_flow
 from mqc.flow.field import resize_flow
 from mqc.footage.masks import Masks
 from mqc.footage.source import Source
@@ -23,6 +23,8 @@ from mqc.train.pairs import ImagePair, files_of
 from mqc.train.scenes import CANVAS, Scene, add_subjects, gray, photograph, synthetic_scene
 
 _OFFSETS = (1, 1, 1, 2, 2, 3, 4)
+# The canvas is smaller than the grid that analysis uses, so the patches are too.
+_TUNING = DisTuning(patch_size=5, patch_stride=3, refinements=5, smoothness=40)
 _REAL_SHARE = 0.33
 _REAL_BACKGROUND_SHARE = 0.25
 _TRUE_FLOW_SHARE = 0.1
@@ -90,7 +92,7 @@ def _sample(
     kind = random.random()
     if clips and (kind < _REAL_SHARE or not stills):
         scene = _real_scene(random, clips[int(random.integers(len(clips)))])
-        return dis_flow(scene.first.astype(np.uint8), scene.second.astype(np.uint8)), scene.mask
+        return dis_flow(scene.first.astype(np.uint8), scene.second.astype(np.uint8), _TUNING), scene.mask
     background = _real_background(random, clips) if clips and kind > 1 - _REAL_BACKGROUND_SHARE else None
     if background is None:
         scene = synthetic_scene(random, still)
@@ -102,7 +104,8 @@ def _sample(
     # Learned estimators give flow much nearer the truth than DIS does, and the network serves them too.
     if scene.flow is not None and random.random() < _TRUE_FLOW_SHARE:
         return scene.flow, scene.mask
-    return dis_flow(*photograph(scene, random)), scene.mask
+    first, second = photograph(scene, random)
+    return dis_flow(first, second, _TUNING), scene.mask
 
 
 def _real_scene(random: np.random.Generator, clip: MaskedFrames) -> Scene:
