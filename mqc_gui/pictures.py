@@ -71,8 +71,13 @@ class Pictures(QObject):
         return replace(self.scale, clip_peak=snapshot.clip_peak) if snapshot and by_clip else self.scale
 
     def _show(self, view: FrameView) -> None:
+        stepped_back = self.view is not None and self.view.frame == view.frame + 1 and view.frame > 0
         self.view = view
         self.frame_loaded.emit(view)
+        if stepped_back:  # A video may need a seek for the next step, which is best begun before the key.
+            self._session.read(
+                lambda sequence: sequence.clip.picture(view.frame - 1), Priority.SOON, None, slot="ahead"
+            )
         if self._stale:
             self.update()
         if not self._session.files.busy("frame"):
@@ -80,7 +85,7 @@ class Pictures(QObject):
         self._settle.start()
 
     def _clear(self) -> None:
-        for slot in ("frame", "tiles"):
+        for slot in ("frame", "tiles", "ahead"):
             self._session.files.cancel(slot)
         self._session.device.cancel("examine")
         self.view = self._asked = None

@@ -84,7 +84,7 @@ class Session(QObject):
         self,
         work: Callable[[OpenSequence], Result],
         priority: Priority,
-        done: Callable[[Result], object],
+        done: Callable[[Result], object] | None,
         **options: object,
     ) -> None:
         """Runs `work` on the sequence on show, on the file thread."""

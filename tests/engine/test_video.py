@@ -44,7 +44,16 @@ def in_order(path):
 
 def assert_random_access_is_exact(path, clip):
     expected = in_order(path)
-    for frame in [len(clip) - 1, 0, *np.random.default_rng(0).integers(len(clip), size=8), 1, 2, 2, 3]:
+    for frame in [
+        len(clip) - 1,
+        0,
+        *np.random.default_rng(0).integers(len(clip), size=8),
+        1,
+        2,
+        2,
+        3,
+        *range(len(clip))[::-1],
+    ]:
         assert np.array_equal(clip.picture(frame), expected[frame]), frame
 
 

@@ -1,5 +1,6 @@
 """A video file. One sequential decode numbers its frames, and every later read is checked against it."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Generator, Iterator
 from contextlib import suppress
@@ -24,6 +25,10 @@ from mqc.images import check_size
 _REORDERING = 16
 # Seconds by which an intact file's last packet may fall short of its declared end.
 _END_SLACK = 0.25
+_RECENT_PIXELS = 40_000_000
+_MOST_RECENT = 32
+# Frames wait on those that they refer to, so a few more threads than cores keep the cores busy.
+_LEAST_THREADS = 6
 
 
 @dataclass
@@ -48,13 +53,15 @@ class VideoReader:
         self._frames: Iterator[VideoFrame] = iter(())
         self._next: int | None = None
         self._wanted: int | None = None
+        self._recent: dict[int, VideoFrame] = {}
+        self._last: int | None = None
 
     def stamp(self) -> str:
         return fingerprint([self.path], av.library_versions["libavcodec"])
 
     def scan(self, start: int, stop: int | None) -> Iterator[ScannedFrame]:
         self._rewind()
-        self._next = None
+        self._next, self._recent = None, {}
         index = self.index = VideoIndex()
         for number, frame in enumerate(islice(self._decode_intact(), stop)):
             index.timestamps.append(frame.pts)
@@ -72,6 +79,23 @@ class VideoReader:
                 )
 
     def read(self, number: int) -> Picture:
+        """Video decodes only forward, so a step back fetches the run of frames that later steps will want."""
+        if number not in self._recent:
+            capacity = min(max(_RECENT_PIXELS // max(self._stream.width * self._stream.height, 1), 2), _MOST_RECENT)
+            steps_back = self._last is not None and 0 < self._last - number <= _REORDERING
+            for wanted in range(max(number - capacity + 1, 0) if steps_back else number, number + 1):
+                self._recent.pop(wanted, None)
+                self._recent[wanted] = self._fetch(wanted)
+                if len(self._recent) > capacity:
+                    del self._recent[next(iter(self._recent))]
+        self._last, frame = number, self._recent[number]
+        return self._converter_for(frame).picture(frame)
+
+    def close(self) -> None:
+        self._frames = iter(())
+        self._container.close()
+
+    def _fetch(self, number: int) -> VideoFrame:
         position, self._next = self._next, None
         frame = None
         keyframes = bisect_right(self.index.keyframes, number)
@@ -82,19 +106,15 @@ class VideoReader:
             if frame is None and (timestamp := self.index.timestamps[keyframe]) is not None:
                 with suppress(av.FFmpegError):
                     self._container.seek(timestamp, stream=self._stream)
-                    self._frames = self._decode()
+                    self._frames = self._decode(timestamp)
                     frame = self._advance_to(number, keyframe)
         frame = frame or self._count_to(number)
         self._next = number + 1
-        return self._converter_for(frame).picture(frame)
-
-    def close(self) -> None:
-        self._frames = iter(())
-        self._container.close()
+        return frame
 
     def _advance_to(self, number: int, position: int) -> VideoFrame | None:
         timestamp = self._wanted = self.index.timestamps[number]
-        # A seek may also land a whole keyframe early.
+        # Without timestamps on its packets, decoding may have begun a whole keyframe early.
         keyframes = self.index.keyframes
         earliest = keyframes[max(0, bisect_right(keyframes, position) - 2)] if keyframes else 0
         for frame in islice(self._frames, number - min(earliest, position) + _REORDERING):
@@ -111,11 +131,17 @@ class VideoReader:
             raise FootageError(f"Frame {number} of {self.path} has changed since it was opened. Open it again.")
         return frame
 
-    def _decode(self) -> Generator[VideoFrame]:
-        """From the current position. Frames that come before the wanted one and that none needs are skipped."""
+    def _decode(self, start: int | None = None) -> Generator[VideoFrame]:
+        """From the keyframe at `start`, which a seek may have landed before.
+
+        Frames that come before the wanted one and that none needs are skipped.
+        """
+
+        def too_early(packet: "av.Packet[VideoStream]") -> bool:
+            return not packet.is_keyframe or (start is not None and packet.pts is not None and packet.pts < start)
+
         with suppress(av.FFmpegError):
-            packets = self._container.demux(self._stream)
-            for packet in dropwhile(lambda packet: not packet.is_keyframe, packets):
+            for packet in dropwhile(too_early, self._container.demux(self._stream)):
                 early = self._wanted is not None and packet.pts is not None and packet.pts < self._wanted
                 self._stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
                 with suppress(av.InvalidDataError):
@@ -182,4 +208,5 @@ def _open(path: Path) -> tuple[InputContainer, VideoStream]:
         container.close()
         raise
     stream.thread_type = "AUTO"
+    stream.thread_count = max(_LEAST_THREADS, min(os.cpu_count() or 1, 16))
     return container, stream
