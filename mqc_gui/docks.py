@@ -49,7 +49,11 @@ class Docks:
         if sequences and not self._shown:
             self._flagged.raise_()
             self._window.restoreState(self._preferences.layout("docks"))
+        appears = sequences > 1 and self._sequences.isHidden()
         self._sequences.setVisible(sequences > 1)
+        if appears:
+            heights = [self._window.height() * share // 5 for share in (2, 3)]
+            self._window.resizeDocks([self._sequences, self._flagged], heights, Qt.Orientation.Vertical)
         self._shown = sequences > 0
 
     def show_settings(self) -> None:

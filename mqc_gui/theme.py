@@ -74,3 +74,6 @@ def apply_theme(name: str) -> None:
     for each in colors[theme.text]:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint).darker(130 if theme is DARK else 65))
     QApplication.setPalette(palette)
+    # Fusion's box has no outline that shows on a dark window.
+    palette.setColor(role.Base, QColor(theme.line if theme is DARK else theme.base))
+    QApplication.setPalette(palette, "QCheckBox")  # type: ignore[arg-type]

@@ -14,6 +14,8 @@ from mqc_gui.theme import LIGHT, Theme, theme_of
 from mqc_gui.views.common import S_M_HELP, fitted, signed, to_image, tooltip
 
 _GAP = 4
+# Backward on the left and forward on the right is worth somewhat smaller pictures.
+_TWO_COLUMN_BONUS = 1.25
 _SHEET_TILE_WIDTH = 720
 _TILE_HELP = "Offset, S-M, and the gain over the adjacent flow. Click to look, double-click to use."
 _KIND_NOTES = {FlowKind.STILL: "no motion", FlowKind.INVALID: "invalid flow"}
@@ -58,7 +60,8 @@ class CandidateGrid(QWidget):
 
         def picture_width(columns: int) -> float:
             width, height = cell(columns)
-            return min(width / 2, (height - header - _GAP) * self._shape.width / self._shape.height)
+            fits = min(width / 2, (height - header - _GAP) * self._shape.width / self._shape.height)
+            return fits * (_TWO_COLUMN_BONUS if columns == 2 else 1)
 
         columns = max((1, 2, 4, 6, 8) if count <= 2 else (2, 4, 6, 8), key=picture_width)
         width, height = cell(columns)

@@ -27,7 +27,8 @@ class ScorePlot:
         self.handle = pg.InfiniteLine(angle=0, movable=True, bounds=(0, 1), label="")
         self.handle.setCursor(Qt.CursorShape.SizeVerCursor)
         self.handle.setToolTip(tooltip(AVG_SM_HELP))
-        self.handle.label.anchors = [(1, 0), (1, 0)]
+        # Under the line in the plot's upper half, and over it in the lower.
+        self.handle.label.anchors = [(1, 0), (1, 1)]
         self.handle.label.setPosition(0.995)
         plot.addItem(self.handle)
         self._named: list[str] = []
@@ -45,6 +46,7 @@ class ScorePlot:
         self.handle.setPen(pg.mkPen(0, 0, 0, 0))
         self.handle.setHoverPen(pg.mkPen(theme.text, width=2))
         self.handle.label.setColor(theme.faint)
+        self.handle.label.fill = pg.mkBrush(theme.base + "c0")
         styles = {
             "low": ("t", pg.mkPen(None), pg.mkBrush(theme.low)),
             "doubtful": ("x", pg.mkPen(None), pg.mkBrush(theme.faint)),

@@ -55,7 +55,7 @@ class SettingsPanel(QWidget):
             ("Working size", self.working_size, "Frames with a longer short side are shrunk to this for analysis."),
             ("Color model", self.weights["color_weights"], "Weights from `mqc train color`."),
             ("Motion model", self.weights["motion_weights"], "Weights from `mqc train motion`."),
-            ("Device", self.device, "Where the models run. It doesn't change the results."),
+            ("Device", self.device, "Where the models run. What is already computed is kept."),
             ("First frame", self.start, "Of this sequence, counted from 0 in the source."),
             ("Stop before", self.stop, "The source frame to stop before."),
             ("Stride", self.stride, "Use every Nth frame."),

@@ -19,7 +19,7 @@ from mqc.project.project import Project
 
 _LONG_WORK = 100
 _EXAMINED_SHARE = 0.7
-_BYTES_A_FLOW_PIXEL = 2.0
+_BYTES_A_FLOW_PIXEL = 1.5
 _BYTES_A_MAP = 4000
 
 
