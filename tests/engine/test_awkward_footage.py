@@ -182,6 +182,13 @@ def test_cuts_are_found_in_spliced_real_clips_and_fast_motion_is_none(datasets):
     assert right / len(truth[1:]) >= 0.95
 
 
+def test_the_most_violent_camera_in_davis_makes_no_cut(datasets):
+    finder = ChangeFinder()
+    for number, path in enumerate(list_images(datasets / "DAVIS2016/JPEGImages/480p/motocross-jump")):
+        finder.add(number, resize(read_picture(path), THUMBNAIL))
+    assert finder.cuts() == []
+
+
 @pytest.mark.parametrize(
     "spoil", [lambda path: path.write_bytes(b"broken"), lambda path: write_image(path, kit.texture(0, 50, 50))]
 )

@@ -9,7 +9,7 @@ from mqc.flow.field import warp
 _SAME_PICTURE = 8
 # On DAVIS train, neighboring frames mismatch by at most 0.55, and unrelated ones by at least 0.72.
 CUT_MISMATCH = 0.65
-_ABOVE_NEIGHBORS = 0.25
+_ABOVE_NEIGHBORS = 0.3
 _NEIGHBORS = 3
 
 

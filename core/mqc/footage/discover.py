@@ -92,6 +92,8 @@ def _in_split(sources: list[Source], split: str, path: Path) -> list[Source]:
     lines = [line.strip() for line in matches[-1].read_text("utf-8-sig", "replace").splitlines()]
     # A line is a name, starred in SegTrack, or in DAVIS 2016 a frame's path and its mask's.
     names = {Path(line.split()[0]).parent.name if "/" in line else line.lstrip("*") for line in lines if line}
+    if not names:
+        raise FootageError(f"{matches[-1]} lists no sequences.")
     chosen = [replace(source, split=matches[-1].stem) for source in sources if source.name in names]
     missing = sorted(names - {source.name for source in chosen})
     if not chosen or (missing and len(sources) > 1):
