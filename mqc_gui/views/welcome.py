@@ -24,7 +24,7 @@ class Welcome(QWidget):
         layout.setSpacing(14)
         logo = QLabel()
         logo.setPixmap(QIcon(str(ICON)).pixmap(72, 72))
-        title = QLabel("<h1>mqc-gui</h1>See which optical flows are bad and why, pick better ones, and export the set.")
+        title = QLabel("<h1>mqc-gui</h1>See which flows are bad and why, pick better ones, and export them.")
         title.setWordWrap(True)
         heading = QHBoxLayout()
         heading.addWidget(logo)
