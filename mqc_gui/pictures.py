@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from mqc.pipeline.worker import Job, Priority
 from mqc.progress import Progress
 from mqc.project.project import Project
-from mqc.view.frame import ColorScale, FlowView, FrameMode, FrameView, load_flow, load_frame
+from mqc.view.frame import ColorScale, FlowView, FrameMode, FrameView, ScaleMode, load_flow, load_frame
 from mqc_gui.analysis_queue import AnalysisQueue
 from mqc_gui.playhead import Playhead
 from mqc_gui.session import Session
@@ -67,7 +67,7 @@ class Pictures(QObject):
 
     def _scale(self) -> ColorScale:
         snapshot = self._session.snapshot
-        by_clip = snapshot is not None and self.scale.mode == "by clip"
+        by_clip = self.scale.mode == ScaleMode.CLIP
         return replace(self.scale, clip_peak=snapshot.clip_peak) if snapshot and by_clip else self.scale
 
     def _show(self, view: FrameView) -> None:
@@ -94,8 +94,7 @@ class Pictures(QObject):
     def _load_tiles(self) -> None:
         session, review = self._session, self._playhead.review
         if review and session.project and not self._playhead.playing:
-            offsets = sorted({*review.offsets, review.pick.offset})
-            job = self._tiles(session.project, session.name, review.frame, offsets, self._scale())
+            job = self._tiles(session.project, session.name, review.frame, review.offsets_on_offer, self._scale())
             session.files.submit(
                 job, Priority.SOON, lambda tiles: self.candidates_loaded.emit(review.frame, tiles), slot="tiles"
             )

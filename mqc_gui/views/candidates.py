@@ -39,7 +39,7 @@ class CandidateGrid(QWidget):
         if frame is None or self.frame is None or frame.frame != self.frame.frame:
             self.images = {}
         self.frame, self._selected, self._length = frame, selected, length
-        offsets = {*range(-n, n + 1), *frame.offsets, frame.pick.offset} - {0} if frame else set()
+        offsets = {*range(-n, n + 1), *frame.offsets_on_offer} - {0} if frame else set()
         # Backward and forward stand side by side, and farther frames come lower.
         self.offsets = sorted(offsets, key=lambda offset: (abs(offset), offset))
         self.update()

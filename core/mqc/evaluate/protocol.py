@@ -72,7 +72,7 @@ def _evaluate_sequence(sequence: OpenSequence, report: Report) -> SequenceResult
         AIDED: [frame.preferred_offset for frame in aided],
     }
     measured = {
-        frame: {offset: _measure(sequence, frame, offset) for offset in {used[frame] for used in offsets.values()}}
+        frame: _measure(sequence, frame, {used[frame] for used in offsets.values()})
         for frame in tracked(scored, f"Evaluating {sequence.name}", report)
     }
     metrics = {
@@ -81,8 +81,11 @@ def _evaluate_sequence(sequence: OpenSequence, report: Report) -> SequenceResult
     return SequenceResult(sequence.name, len(scored), metrics, offsets[AIDED] != offsets[AUTOMATIC])
 
 
-def _measure(sequence: OpenSequence, frame: int, offset: int) -> Metrics:
-    motion_map, mask = sequence.results.motion_map(frame, offset), sequence.clip.mask(frame)
-    if motion_map is None or mask is None:
-        raise ProjectError(f"Frame {frame} of {sequence.name} lacks its pick's motion map. Run it again.")
-    return measure(resize(source_motion_map(motion_map, sequence.clip.survey), Size.of(mask)), mask)
+def _measure(sequence: OpenSequence, frame: int, offsets: set[int]) -> dict[int, Metrics]:
+    mask, measured = sequence.clip.mask(frame), {}
+    for offset in offsets:
+        motion_map = sequence.results.motion_map(frame, offset)
+        if motion_map is None or mask is None:
+            raise ProjectError(f"Frame {frame} of {sequence.name} lacks its pick's motion map. Run it again.")
+        measured[offset] = measure(resize(source_motion_map(motion_map, sequence.clip.survey), Size.of(mask)), mask)
+    return measured

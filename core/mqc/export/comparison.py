@@ -46,7 +46,7 @@ def write_comparison(sequence: OpenSequence, path: Path, compute: Compute) -> Jo
 
 
 def _sheet(sequence: OpenSequence, frame: FrameReview, panel: Size, compute: Compute) -> Picture:
-    picture = sequence.clip.picture(frame.frame)[sequence.clip.survey.crop.slices]
+    picture = sequence.clip.cropped_picture(frame.frame)
     reference = sequence.results.reference_map(frame.frame, key_of(frame.frame, sequence.reference_groups()))
     columns = [[(picture, f"frame {frame.frame}"), (reference, f"reference: {frame.reference}")]]
     offsets = {"before": frame.adjacent_offset, "after": frame.preferred_offset}

@@ -36,13 +36,17 @@ class Clip:
             raise FootageError(f"{self.file(frame)} has changed since it was opened. Open it again.")
         return picture
 
+    def cropped_picture(self, frame: int) -> Picture:
+        """Without its bars."""
+        return self.picture(frame)[self.survey.crop.slices]
+
     def working_size(self, shorter_side: int) -> Size:
         size = self.survey.crop.size
         return size if min(size) <= shorter_side else size.with_area(size.area * (shorter_side / min(size)) ** 2)
 
     def working_picture(self, frame: int, shorter_side: int) -> Picture:
         """Without its bars, and no larger than the working size."""
-        return resize(self.picture(frame)[self.survey.crop.slices], self.working_size(shorter_side))
+        return resize(self.cropped_picture(frame), self.working_size(shorter_side))
 
     def file(self, frame: int) -> Path:
         """The frame's own file, or the video."""

@@ -92,6 +92,11 @@ class FrameReview:
         return self.score_of(self.pick.offset)
 
     @property
+    def offsets_on_offer(self) -> list[int]:
+        """The candidates, and the pick even if it lies beyond n."""
+        return sorted({*self.offsets, self.pick.offset})
+
+    @property
     def flagged(self) -> bool:
         return self.low_quality or self.weak
 

@@ -64,8 +64,7 @@ class Analysis:
 
     def examine(self, frame: FrameReview) -> bool:
         """Makes all of a frame's candidates ready to look at, flagged or not. False if they were."""
-        offsets = sorted({*frame.offsets, frame.pick.offset})
-        lacking = [offset for offset in offsets if not self._results.has_flow(frame.frame, offset)]
+        lacking = [offset for offset in frame.offsets_on_offer if not self._results.has_flow(frame.frame, offset)]
         if not lacking:
             return False
         if self._results.motion_map(frame.frame, frame.adjacent_offset) is None:

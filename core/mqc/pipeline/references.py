@@ -35,8 +35,7 @@ def reference_steps(sequence: OpenSequence, scorer: Scorer, groups: Sequence[Ref
             yield Progress(f"Scoring against the {group.kind}", done, len(pending))
             if frame not in made:
                 if group.kind == Reference.BOX:
-                    picture = clip.picture(frame)[clip.survey.crop.slices]
-                    saliency = outline_in_box(picture, track[frame], size, scorer.color_map)
+                    saliency = outline_in_box(clip.cropped_picture(frame), track[frame], size, scorer.color_map)
                 else:
                     saliency = _mask_map(clip, frame, size)
                 results.add_reference(group.key, ReferenceResult(frame, saliency, float((saliency > 127).mean())))
@@ -65,12 +64,11 @@ def _inside_crop(box: Box, clip: Clip) -> Box:
 
 def _sighting(sequence: OpenSequence, frame: int) -> Sighting:
     results = sequence.results
+    color_map = results.reference_map(frame)
     # Where a shot ends, the frame has only its backward flow, and the tracker needs only the map.
     for offset in (1, -1, 0):
         if 0 <= frame + offset < len(sequence.clip):
             flow, motion_map = results.flow(frame, offset), results.motion_map(frame, offset)
-            color_map = results.reference_map(frame)
             if flow is not None and motion_map is not None and color_map is not None:
-                picture = sequence.clip.picture(frame)[sequence.clip.survey.crop.slices]
-                return Sighting(picture, flow, (motion_map, color_map))
+                return Sighting(sequence.clip.cropped_picture(frame), flow, (motion_map, color_map))
     raise ProjectError(f"Frame {frame} of {sequence.name} isn't analyzed yet.")
