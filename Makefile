@@ -2,12 +2,16 @@
 PYTHON ?= python3
 VENV ?= .venv
 TORCH ?= torch==2.13.0
+EXTRAS ?= dev
 ARGS ?= --demo
 
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 
-.PHONY: run test lint install
+EXTRAS_VENV ?= .venv-extras
+EXTRAS_TORCH ?= torch==2.14.1 torchvision==0.29.1
+
+.PHONY: run test test-extras lint install
 
 run: install
 	@sh scripts/qt-libraries.sh window
@@ -17,6 +21,12 @@ test: install
 	@sh scripts/qt-libraries.sh offscreen
 	$(BIN)/python -m pytest
 
+# torchvision is built for one torch, so the learned flow models are tested in an environment of their own.
+test-extras:
+	@$(MAKE) --no-print-directory install VENV=$(EXTRAS_VENV) TORCH="$(EXTRAS_TORCH)" EXTRAS=dev,raft,ptlflow
+	$(EXTRAS_VENV)/bin/python -c 'import ptlflow, torchvision'
+	$(EXTRAS_VENV)/bin/python -m pytest -m learned_flow
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -25,10 +35,10 @@ lint: install
 
 # The marker holds what was installed, so a change to the dependencies or to TORCH installs again.
 install:
-	@wanted="$(TORCH) $$(cksum < pyproject.toml) $(CURDIR)"; \
+	@wanted="$(TORCH) $(EXTRAS) $$(cksum < pyproject.toml) $(CURDIR)"; \
 	if [ "$$(cat $(INSTALLED) 2>/dev/null)" != "$$wanted" ]; then \
 		$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name it with PYTHON=.")' && \
 		{ [ -x $(BIN)/pip ] || $(PYTHON) -m venv $(VENV); } && \
-		$(BIN)/python -m pip install "$(TORCH)" -e ".[dev]" && \
+		$(BIN)/python -m pip install $(foreach each,$(TORCH),"$(each)") -e ".[$(EXTRAS)]" && \
 		echo "$$wanted" > $(INSTALLED); \
 	fi

@@ -8,6 +8,7 @@ import numpy as np
 import typer
 
 from mqc import api
+from mqc.evaluate.tables import main_rows
 from mqc.geometry import Box
 from mqc.pick.records import Reference
 from mqc.project.edits import Change
@@ -27,7 +28,7 @@ def main(footage: Path, slack: float = 0.1) -> None:
             sequence.apply(Change(boxes=boxes, reference=Reference.BOX))
         api.run(None, folder)
         evaluation = api.evaluate(folder)
-    for variant in evaluation.variants:
+    for variant in main_rows(evaluation.groups[0].rows):
         print(f"{name}, {variant}: S-M {evaluation.overall(variant).s_measure:.4f}")
 
 

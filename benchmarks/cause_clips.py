@@ -90,7 +90,7 @@ def told_causes(cause: Cause, seed: int, engine: Engine, folder: Path) -> list[C
     for frame, (picture, _) in enumerate(clip.frames):
         write_image(folder / name / f"{frame:05d}.png", picture)
     with Project.open_or_create(folder / "project") as project:
-        project.configure(_SETTINGS)
+        project.configure(engine.prepare(_SETTINGS))
         with project.sequence(project.add(discover(folder / name))[0], silent) as sequence:
             analysis = engine.analysis(sequence)
             for steps in (analysis.steps, analysis.explanation_steps):

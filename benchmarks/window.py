@@ -17,6 +17,8 @@ from mqc.geometry import Size
 from mqc.pick.records import Candidate, Reference
 from mqc.project.project import Project
 from mqc.project.results import ReferenceResult
+from mqc.settings import Settings
+from mqc.zoo import DIS
 from mqc_gui.application import create_application
 from mqc_gui.places import HOME_VARIABLE
 from mqc_gui.timers import timer
@@ -66,13 +68,13 @@ def _invent_scores(video: Path, folder: Path, unscored: int) -> None:
     """Fills the timeline with random scores, as computing 20,000 would take hours. The rest is really analyzed."""
     random = np.random.default_rng(0)
     with Project.open_or_create(folder) as project:
-        project.configure(project.settings)
+        project.configure(Settings(flow=DIS))
         with project.sequence(project.add(discover(video))[0]) as sequence, sequence.database.transaction():
             count = len(sequence.clip)
             for frame in range(unscored, count):
                 sequence.results.add_reference(Reference.COLOR, ReferenceResult(frame, np.zeros((2, 2), np.uint8), 0.1))
                 score = random.uniform(0.6, 1)
-                for offset in (-4, -3, -2, -1, 1, 2, 3, 4) if score < 0.8 else (1, -1)[frame + 1 == count :][:1]:
+                for offset in (-4, -3, -2, -1, 1, 2, 3, 4) if score < 0.8 else (-1, 1):
                     if frame + offset < count:
                         sequence.results.add_score(
                             frame, Reference.COLOR, Candidate(offset, score + 0.01 * (offset - 1), 0.8)

@@ -2,13 +2,16 @@
 
 import gc
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
 from mqc.cost import Cost
 from mqc.pick.review import Summary
 from mqc.pipeline.worker import Failed, Priority
+from mqc.project.identity import Identity
 from mqc.project.project import Project
+from mqc.zoo import AUTO
 from mqc_gui.session import Session
 
 _WORTH_TELLING_SECONDS = 120
@@ -88,14 +91,23 @@ class AnalysisQueue(QObject):
             return
         desk = session.device.desk
 
-        def load() -> tuple[str, bool]:
+        def load() -> tuple[str, Identity]:
             models = desk.engine.models(project.settings)
-            return str(models.device), models.identity == project.catalog.models
+            return str(models.device), models.identity
 
-        session.device.call(load, Priority.NOW, self._models_loaded, slot="models", visible=True, failed=self._give_up)
+        def loaded(outcome: tuple[str, Identity]) -> None:
+            device, identity = outcome
+            if project.settings.flow == AUTO:  # Only now is the device known, and with it what `auto` means.
+                session.files.call(
+                    partial(project.settle_flow, identity["flow"]), Priority.SAVE, lambda _: self.reconfigure()
+                )
+            else:
+                self._models_loaded(device, usable=identity == project.catalog.models)
 
-    def _models_loaded(self, outcome: tuple[str, bool]) -> None:
-        device, self.usable = outcome
+        session.device.call(load, Priority.NOW, loaded, slot="models", visible=True, failed=self._give_up)
+
+    def _models_loaded(self, device: str, *, usable: bool) -> None:
+        self.usable = usable
         gc.freeze()  # torch's objects never go, and walking them would stall every later collection.
         self.device_ready.emit(device)
         if not self.usable:

@@ -1,6 +1,7 @@
 """Asking for footage, masks and projects, and changing what a project points at."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QUrl
@@ -8,9 +9,12 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from mqc.footage.discover import VIDEO_SUFFIXES, discover, with_masks
-from mqc.footage.source import Selection
+from mqc.footage.imports import imported_flows, imported_maps, with_imports
+from mqc.footage.source import Source
+from mqc.pick.records import Reference
+from mqc.pipeline.worker import Priority
 from mqc.project.project import Project
-from mqc.settings import Settings
+from mqc.project.sequence import OpenSequence
 from mqc_gui.editing import Editor
 from mqc_gui.preferences import Preferences
 from mqc_gui.session import Session
@@ -37,6 +41,33 @@ class Opening(QObject):
 
         self._ask("Choose the folder of masks", load, folder=True)
 
+    def load_flows(self) -> None:
+        self._ask("Choose the folder of .flo or KITTI PNG flows", partial(self._import, "flows"), folder=True)
+
+    def load_maps(self) -> None:
+        self._ask("Choose the folder of saliency maps", partial(self._import, "reference_maps"), folder=True)
+
+    def forget_imports(self) -> None:
+        name = self._session.name
+        self._editor.change_catalog("Stop using the imports", lambda project: project.forget_imports([name]))
+
+    def _import(self, field: str, folder: Path) -> None:
+        """Files that don't fit the frames are refused before the project points at them."""
+        name = self._session.name
+
+        def check(sequence: OpenSequence) -> Source:
+            clip = sequence.clip
+            (source,) = with_imports([clip.source], **{field: folder})
+            (imported_flows if field == "flows" else imported_maps)(getattr(source, field), clip.stems, clip.numbers)
+            return source
+
+        def adopt(source: Source) -> None:
+            self._editor.change_catalog(f"Load the {field.replace('_', ' ')}", lambda project: project.add([source]))
+            if field == "reference_maps" and self._session.name == name:
+                self._editor.set_reference(Reference.IMPORTED)
+
+        self._session.read(check, Priority.NOW, adopt, slot="import")
+
     def relink(self) -> None:
         if (project := self._session.project) is None:
             return
@@ -55,15 +86,6 @@ class Opening(QObject):
     def show_project(self) -> None:
         if self._session.project:
             QDesktopServices.openUrl(QUrl.fromLocalFile(self._session.project.folder))
-
-    def change_settings(self, settings: Settings) -> None:
-        self._editor.change_catalog("Change the settings", lambda project: project.configure(settings))
-
-    def change_selection(self, selection: Selection) -> None:
-        name = self._session.name
-        self._editor.change_catalog(
-            "Change the frames", lambda project: project.add([project.entry(name).source], selection), renumbers=True
-        )
 
     def _ask(self, title: str, use: Callable[[Path], None], *, folder: bool) -> None:
         dialog = QFileDialog(self._window, title, self._preferences.text("open_folder", str(Path.home())))

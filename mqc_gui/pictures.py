@@ -54,7 +54,20 @@ class Pictures(QObject):
             return
         self._stale = session.files.busy("frame")
         offset, scale, mode, wipe = self._playhead.offset, self._scale(), self.mode, self.wipe
-        wanted = (review.frame, review.reference, review.offsets, review.candidates, offset, scale, mode, wipe)
+        compared = mode == FrameMode.COMPARE and str(
+            session.snapshot.curves.compared[review.frame]
+        )  # NaN equals nothing.
+        wanted = (
+            review.frame,
+            review.reference,
+            review.offsets,
+            review.candidates,
+            offset,
+            scale,
+            mode,
+            wipe,
+            compared,
+        )
         if self._stale or wanted == self._asked:
             return
         self._asked = wanted

@@ -22,6 +22,7 @@ from mqc_gui.views.flagged import FlaggedList
 from mqc_gui.views.workspace import REFERENCE_NAMES, Workspace
 
 _TIMELINE_MENU = ("cut", "mark_start", "mark_end", "escape", "reset_threshold", "true_score", "fit", "save_plot")
+_MODES = {"flicker": FrameMode.FLICKER, "warp_error": FrameMode.WARP_ERROR, "compare": FrameMode.COMPARE}
 
 
 class Reviewing(QObject):
@@ -84,9 +85,7 @@ class Reviewing(QObject):
             "loop": lambda loops: setattr(playhead, "loops", loops),
             "box": viewer.set_drawing_boxes,
             "true_score": self._workspace.timeline.show_true_scores,
-            "flicker": partial(self._set_mode, "warp_error"),
-            "warp_error": partial(self._set_mode, "flicker"),
-        }
+        } | {name: partial(self._set_mode, name) for name in _MODES}
         for name in ("outline_reference", "outline_motion", "outline_mask", "arrows", "wipe"):
             toggles[name] = lambda _: self._apply_view_options()
         for name, toggle in toggles.items():
@@ -160,6 +159,10 @@ class Reviewing(QObject):
         self._actions["apply"].setEnabled(unapplied > 0)
         for name in ("true_score", "outline_mask"):
             self._actions[name].setEnabled(snapshot.has_masks)
+        compares = len(snapshot.curves.flow_names) > 1
+        self._actions["compare"].setChecked(compares and self._actions["compare"].isChecked())
+        self._actions["compare"].setEnabled(compares)
+        workspace.buttons["compare"].setVisible(compares)
 
     def _show_pictures(self, view: FrameView | None) -> None:
         self._workspace.viewer.show_frame(view)
@@ -169,6 +172,9 @@ class Reviewing(QObject):
         snapshot, viewer = self._session.snapshot, self._workspace.viewer
         if snapshot and viewer.view and viewer.view.frame < len(snapshot.frames):
             viewer.describe(snapshot.frames[viewer.view.frame], snapshot.boxes.get(viewer.view.frame))
+            if viewer.view.compared and len(snapshot.curves.flow_names) > 1:
+                curves, frame = snapshot.curves, viewer.view.frame
+                viewer.describe_comparison(curves.flow_names, (curves.adjacent[frame], curves.compared[frame]))
 
     def _apply_view_options(self) -> None:
         actions, workspace, pictures = self._actions, self._workspace, self._pictures
@@ -180,12 +186,11 @@ class Reviewing(QObject):
         workspace.fixed_scale.setVisible(mode == ScaleMode.FIXED)
         pictures.scale = replace(pictures.scale, mode=mode, fixed=workspace.fixed_scale.value())
         pictures.wipe = actions["wipe"].isChecked()
-        modes = {"flicker": FrameMode.FLICKER, "warp_error": FrameMode.WARP_ERROR}
-        pictures.mode = next((mode for name, mode in modes.items() if actions[name].isChecked()), FrameMode.FRAME)
+        pictures.mode = next((mode for name, mode in _MODES.items() if actions[name].isChecked()), FrameMode.FRAME)
         pictures.update()
 
-    def _set_mode(self, rival: str, checked: bool) -> None:
-        if checked:
+    def _set_mode(self, name: str, checked: bool) -> None:
+        for rival in _MODES.keys() - {name} if checked else ():
             self._actions[rival].setChecked(False)
         self._apply_view_options()
 
@@ -195,6 +200,8 @@ class Reviewing(QObject):
             return
         if reference == Reference.MASK and not snapshot.has_masks:
             self._session.noticed.emit("This sequence has no masks. File ▸ Load Masks adds them.")
+        elif reference == Reference.IMPORTED and not snapshot.has_imported_maps:
+            self._session.noticed.emit("This sequence has no loaded maps. File ▸ Load Saliency Maps adds them.")
         elif reference == Reference.BOX and not snapshot.boxes:
             self._actions["box"].setChecked(True)
             self._session.noticed.emit("Drag a box round the true object, on a frame or two.")

@@ -17,12 +17,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mqc.pipeline.worker import Priority
 from mqc.project.catalog import is_project
 from mqc_gui.actions import COMMANDS, MENUS, OTHER_CONTROLS, build_actions, connect_commands, key_text
 from mqc_gui.analysis_queue import AnalysisQueue
+from mqc_gui.configuring import Configuring
 from mqc_gui.docks import Docks
 from mqc_gui.editing import Editor
+from mqc_gui.evaluating import Evaluating
 from mqc_gui.exporting import Exporting
 from mqc_gui.opening import Opening
 from mqc_gui.pictures import Pictures
@@ -59,6 +60,8 @@ class MainWindow(QMainWindow):
         self._build_views(device)
         self.opening = Opening(self, self.session, self.editor, self.preferences)
         self.exporting = Exporting(self.session, self.editor, self.workspace, self.preferences)
+        self.evaluating = Evaluating(self, self.session)
+        self.configuring = Configuring(self.session, self.editor, self.queue, self.settings)
         self._connect()
         self.reviewing = Reviewing(
             session=self.session,
@@ -141,6 +144,9 @@ class MainWindow(QMainWindow):
             "open_folder": self.opening.open_folder,
             "demo": session.open_demo,
             "load_masks": self.opening.load_masks,
+            "load_maps": self.opening.load_maps,
+            "load_flows": self.opening.load_flows,
+            "forget_imports": self.opening.forget_imports,
             "relink": self.opening.relink,
             "show_project": self.opening.show_project,
             "export": self.exporting.export,
@@ -155,6 +161,7 @@ class MainWindow(QMainWindow):
             "previous_sequence": partial(self._step_sequence, -1),
             "analyze": lambda: queue.start([session.name]),
             "analyze_all": lambda: queue.start(session.project.names if session.project else []),
+            "evaluate": self.evaluating.evaluate,
             "cancel": queue.cancel,
             "settings": self.docks.show_settings,
             "shortcuts": self._show_shortcuts,
@@ -175,9 +182,6 @@ class MainWindow(QMainWindow):
         self.welcome.recent_chosen.connect(session.open)
         self.sequences.opened.connect(self._select)
         self.sequences.queued.connect(queue.start)
-        self.settings.settings_changed.connect(self.opening.change_settings)
-        self.settings.selection_changed.connect(self.opening.change_selection)
-        self.settings.device_changed.connect(self._use_device)
 
     def _set_up_themes(self) -> None:
         def choose(name: str) -> None:
@@ -217,7 +221,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{name} — {project.folder} — mqc-gui".replace("[*]", "[*][*]") if project else "mqc-gui")
         if project:
             self.sequences.show_current(name)
-            self.settings.show_settings(project.settings, project.entry(name).selection)
+            self.configuring.show_settings()
         self._show_states()
 
     def _show_states(self) -> None:
@@ -251,10 +255,6 @@ class MainWindow(QMainWindow):
     def _step_sequence(self, direction: int) -> None:
         if project := self.session.project:
             self._select(project.names[(project.names.index(self.session.name) + direction) % len(project.names)])
-
-    def _use_device(self, device: str) -> None:
-        self.session.device.call(partial(self.session.device.desk.use_device, device), Priority.SAVE)
-        self.queue.reconfigure()
 
     def _show_shortcuts(self) -> None:
         sections = {

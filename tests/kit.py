@@ -8,10 +8,10 @@ import hashlib
 import os
 import subprocess
 import sys
+import zlib
 from fractions import Fraction
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 
@@ -63,6 +63,8 @@ def write_clip(folder, positions=PAUSING, *, masks=True, **options):
 
 
 def write_video(path, pictures, *, codec="h264", options=None, container=None, times=None, prepare=None):
+    import av  # Late, so that the tests on folders run where PyAV isn't installed.
+
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(f"file:{path}", "w", options=container or {}) as file:
         stream = file.add_stream(codec, 25, options or {})
@@ -102,27 +104,33 @@ class RedIsSalient:
         return (features[0][:, :1] - features[0][:, 1:2] - 25) / 3
 
 
-def quick_models(settings, device="auto", report=None):
+def seeded_checkpoint(shapes):
+    """The weights that the reference outputs were computed from."""
     import torch
 
-    from mqc.flow.dis import OpenCvDis
-    from mqc.pipeline.models import Models
-    from mqc.project.identity import identify, weight_files
-    from mqc.saliency.motion import FlowMotionModel, MotionNetwork
-    from mqc.saliency.weights import load_weights
+    def values(key, shape):
+        random = np.random.RandomState(zlib.crc32(key.encode()))
+        if key.endswith("gaussian_kernel"):
+            return random.uniform(0, 2 / 961, shape)
+        if len(shape) == 4:
+            return random.standard_normal(shape) * np.sqrt(1.5 / np.prod(shape[1:]))
+        return (
+            random.uniform(0.5, 1, shape)
+            if key.endswith(("weight", "running_var"))
+            else random.uniform(-0.05, 0.05, shape)
+        )
 
-    network = MotionNetwork()
-    load_weights(network, weight_files(settings)[1], "motion")
-    motion = FlowMotionModel(network=network).to(memory_format=torch.channels_last).eval()
-    return Models(
-        flow=OpenCvDis(), color=RedIsSalient(), motion=motion, device=torch.device("cpu"), identity=identify(settings)
-    )
+    return {key: torch.tensor(values(key, shape), dtype=torch.float32) for key, shape in shapes.items()}
+
+
+def quick_color(settings, device, report):
+    return RedIsSalient()
 
 
 def start_quick_command(*arguments, **options):
     """The `mqc` command in a process of its own, with the stand-in."""
     program = (
-        "import kit, mqc.pipeline.models as m; m.load_models = kit.quick_models; from mqc.cli.main import main; main()"
+        "import kit, mqc.pipeline.loading as m; m.load_color = kit.quick_color; from mqc.cli.main import main; main()"
     )
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
     command = [sys.executable, "-c", program, *map(str, arguments)]

@@ -1,28 +1,35 @@
 """The Python API. The `mqc` command is a thin layer over these functions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from mqc.errors import FootageError, MqcError, ProjectError
+from mqc.errors import FootageError, MqcError
+from mqc.evaluate.folder import evaluate_folder
+from mqc.evaluate.project import evaluate_project
+from mqc.evaluate.records import Evaluation, EvaluationOptions
+from mqc.evaluate.report import write_report
 from mqc.export.options import ExportOptions
 from mqc.export.writer import ExportPlan, plan_export, write_export
 from mqc.footage.discover import discover
+from mqc.footage.imports import with_imports
 from mqc.footage.source import Selection
 from mqc.footage.survey import check_readable
+from mqc.pick.records import Reference
 from mqc.pick.review import Summary
+from mqc.pipeline.dispatch import Analyzed, hire
 from mqc.pipeline.engine import Engine
+from mqc.pipeline.worker import finish
 from mqc.progress import Progress, Report, silent
 from mqc.project.catalog import is_project, read_catalog
 from mqc.project.project import Project
 from mqc.settings import Settings
 
-if TYPE_CHECKING:
-    from mqc.evaluate.protocol import Evaluation
-
 __all__ = [
+    "Evaluation",
+    "EvaluationOptions",
     "ExportOptions",
     "IncompleteRunError",
     "MqcError",
@@ -32,9 +39,11 @@ __all__ = [
     "Selection",
     "Settings",
     "evaluate",
+    "evaluate_maps",
     "export",
     "relink",
     "run",
+    "write_report",
 ]
 
 Notify = Callable[[str], None]
@@ -67,14 +76,21 @@ def run(
     *,
     split: str | None = None,
     masks: Path | str | None = None,
+    reference_maps: Path | str | None = None,
+    adjacent_flows: Path | str | None = None,
+    forget_imports: bool = False,
     selection: Selection | None = None,
     device: str = "auto",
+    jobs: int | None = None,
+    scheduler: str | None = None,
     report: Report = silent,
     notify: Notify = _untold,
 ) -> RunResult:
     """Analyzes `source` into `project` and applies the proposals. What the project holds already is reused.
 
     Without `source`, it finishes the project's own sequences. Without `settings` or `selection`, the project's stand.
+    `reference_maps` and `adjacent_flows` are folders of the user's own, which stay in use until `forget_imports`.
+    Sequences are shared out among `jobs` processes, the devices that `device` lists, or a Dask `scheduler`'s workers.
     """
     folder = Path(project)
     if source is None:
@@ -83,47 +99,43 @@ def run(
             raise FootageError("A split or masks need the footage as the input, not the project.")
     else:
         sources = discover(Path(source), split=split, masks=Path(masks) if masks else None)
+    if forget_imports:
+        sources = [replace(each, reference_maps=None, flows=None) for each in sources]
+    sources = with_imports(sources, reference_maps=reference_maps, flows=adjacent_flows)
     if len(sources) == 1 and not is_project(folder):
         check_readable(sources[0], selection or Selection())
     settings = settings or (read_catalog(folder).settings if is_project(folder) else Settings())
-    engine = Engine(device, report)
     with ExitStack() as stack:
         # A project in use is refused before the models load, and a new one is made only once they have.
         opened = stack.enter_context(Project(folder, writable=True)) if is_project(folder) else None
-        engine.models(settings)
+        hiring = stack.enter_context(ExitStack())
+        crew = hiring.enter_context(hire(device, jobs, scheduler, report))
+        settings = crew.ask(
+            partial(Engine.prepare, settings=settings.with_flow_of(opened.settings) if opened else settings)
+        )
         opened = opened or stack.enter_context(Project.open_or_create(folder))
+        stack.callback(hiring.close)  # The workers stop before the lock goes.
         opened.configure(settings)
+        if forget_imports:
+            opened.forget_imports(opened.add(sources, selection))
         names = opened.add(sources, selection)
-        if cost := engine.cost(opened, names):
-            notify(str(cost))
-        return _analyze_all(opened, names, engine, notify)
+        if cost := crew.ask(partial(Engine.cost, project=opened.delegated(), names=names)):
+            notify(f"{cost} That is for one worker." if scheduler or (jobs or device.count(",") + 1) > 1 else str(cost))
+        return _gathered(
+            opened.folder, names, crew.analyze(opened, names, Reference.IMPORTED if reference_maps else None), notify
+        )
 
 
-def _analyze_all(project: Project, names: list[str], engine: Engine, notify: Notify) -> RunResult:
-    result = RunResult(project.folder)
-    problems = {}
-    for position, name in enumerate(names, 1):
-        label = name if len(names) == 1 else f"{name} ({position}/{len(names)})"
-
-        def report(progress: Progress, label: str = label) -> None:
-            engine.report(replace(progress, stage=f"{label}: {progress.stage}"))
-
-        try:
-            with project.sequence(name, report) as sequence:
-                sequence.clip.masked_frames()  # Masks that match no frame are reported now, not at export.
-                for progress in engine.analyze(sequence):
-                    report(progress)
-                sequence.apply_proposals()
-                review = sequence.review()
-                result.sequences[name] = review.summary()
-                notify(f"{name}: {result.sequences[name]}")
-                if dormant := sequence.dormant_edits(review):
-                    notify(dormant)
-                if sequence.clip.survey.problem:
-                    problems[name] = sequence.clip.survey.problem
-        except (FootageError, ProjectError) as error:
-            problems[name] = str(error)
-    if problems:
+def _gathered(folder: Path, names: list[str], outcomes: Iterable[Analyzed], notify: Notify) -> RunResult:
+    by_name = {}
+    for outcome in outcomes:
+        by_name[outcome.name] = outcome
+        if outcome.summary:
+            notify(f"{outcome.name}: {outcome.summary}")
+        for notice in outcome.notices:
+            notify(notice)
+    result = RunResult(folder, {name: summary for name in names if (summary := by_name[name].summary)})
+    if problems := {name: problem for name in names if (problem := by_name[name].problem)}:
         raise IncompleteRunError(problems, result)
     return result
 
@@ -149,12 +161,32 @@ def export(
     return plan
 
 
-def evaluate(project: Path | str, *, report: Report = silent) -> "Evaluation":
-    """Scores the motion maps, as they are exported, against the masks."""
-    from mqc.evaluate.protocol import evaluate_project  # It imports torch.
+def evaluate(
+    project: Path | str,
+    options: EvaluationOptions | None = None,
+    *,
+    device: str = "auto",
+    report: Report = silent,
+) -> Evaluation:
+    """Scores the motion maps, as they are exported, against the masks. It changes no pick and no setting.
 
+    Candidates that the project lacks are computed, and kept for the next time.
+    """
     with Project(project) as opened:
-        return evaluate_project(opened, report)
+        return finish(evaluate_project(opened, options or EvaluationOptions(), Engine(device, report)), report)
+
+
+def evaluate_maps(
+    source: Path | str,
+    maps: Path | str,
+    *,
+    split: str | None = None,
+    masks: Path | str | None = None,
+    report: Report = silent,
+) -> Evaluation:
+    """Scores any folder of predicted maps against the masks of footage that needn't have been analyzed."""
+    sources = discover(Path(source), split=split, masks=Path(masks) if masks else None)
+    return finish(evaluate_folder(sources, Path(maps)), report)
 
 
 def relink(

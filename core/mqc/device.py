@@ -1,4 +1,6 @@
-"""Choosing the device."""
+"""Choosing the device, and the precision that suits it."""
+
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 
@@ -17,3 +19,15 @@ def resolve_device(name: str) -> torch.device:
     if name not in usable:
         raise ModelError(f"The device {name!r} isn't available here. Choose from: auto, {', '.join(usable)}.")
     return torch.device(name)
+
+
+def has_bf16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
+    """For the saliency networks' layers. Flow, coordinates and scores stay outside it."""
+    return torch.autocast(device.type, torch.bfloat16) if has_bf16(device) else nullcontext()

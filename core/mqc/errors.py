@@ -1,5 +1,8 @@
 """Failures that a user can act on. Each message names the file and the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class MqcError(Exception):
     """The message is complete: show it without a traceback."""
@@ -19,3 +22,16 @@ class ProjectError(MqcError):
 
 class ExportError(MqcError):
     """An export can't be written."""
+
+
+def how_to_install(extra: str) -> str:
+    return f'In the folder of mqc-gui, run: pip install ".[{extra}]"'
+
+
+@contextmanager
+def needs_extra(extra: str, user: str) -> Iterator[None]:
+    """Around the imports of an optional library."""
+    try:
+        yield
+    except ImportError as error:
+        raise ModelError(f"{user} needs the `{extra}` extra ({error}). {how_to_install(extra)}") from error

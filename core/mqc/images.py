@@ -9,7 +9,7 @@ from natsort import natsorted, ns
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
-from mqc.arrays import Mask, Picture
+from mqc.arrays import Map, Mask, Picture
 from mqc.errors import FootageError
 from mqc.geometry import Size
 
@@ -55,6 +55,17 @@ def read_picture(path: Path) -> Picture:
     return _read(path, cv2.IMREAD_COLOR_RGB)
 
 
+def read_map(path: Path) -> Map:
+    """A saliency map as 8-bit gray. One of 0 and 1 is a mask."""
+    levels = _read(path, cv2.IMREAD_GRAYSCALE)
+    return levels * np.uint8(255) if levels.max() == 1 else levels
+
+
+def read_unchanged(path: Path) -> NDArray[Any]:
+    """With its own depth and channels, which OpenCV orders BGR."""
+    return _read(path, cv2.IMREAD_UNCHANGED)
+
+
 def read_mask(path: Path) -> Mask:
     """The union of all objects, from a 0/255, soft-edged, 0/1, numbered or palette mask."""
     image = _read(path, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
@@ -65,6 +76,12 @@ def read_mask(path: Path) -> Mask:
             return image > _PALETTE_CUT
     half = np.iinfo(image.dtype).max // 2 if image.dtype.kind in "iu" else 0.5
     return image > (half if image.max() > half else 0)
+
+
+def histogram(levels: Map, where: Mask | None = None) -> NDArray[np.int64]:
+    """Counts of the 256 levels, several times faster than NumPy's."""
+    counts = cv2.calcHist([levels], [0], None if where is None else where.view(np.uint8), [256], [0, 256])
+    return counts.ravel().astype(np.int64)
 
 
 def is_plain(path: Path) -> bool:

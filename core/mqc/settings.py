@@ -1,15 +1,22 @@
 """What a user can choose about an analysis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
-from mqc.errors import MqcError
+from mqc.errors import ModelError, MqcError
 from mqc.images import MAX_SIDE
+from mqc.zoo import AUTO, CPD_RESNET, DINO, DIS, TORCH_DIS, UNET, Role
 
 MAX_N = 32
 MIN_WORKING_SIZE = 32
-FLOW_MODELS = ("dis",)
+MODEL_FIELDS = {
+    Role.FLOW: ("flow", "flow_weights"),
+    Role.COLOR: ("color_model", "color_weights"),
+    Role.MOTION: ("motion_model", "motion_weights"),
+}
+"""For each role, the settings that hold its model's name and its weights."""
 
 
 class Policy(StrEnum):
@@ -17,17 +24,39 @@ class Policy(StrEnum):
     PAPER = "paper"
 
 
+PAPER_PRESET: dict[str, Any] = {
+    "flow": "pwcnet",
+    "color_model": CPD_RESNET,
+    "motion_model": CPD_RESNET,
+    "n": 4,
+    "policy": Policy.PAPER,
+    "screening": False,
+    "equalize": True,
+}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     n: int = 4
     """Candidates reach this many frames each way. 0 keeps every adjacent flow."""
     policy: Policy = Policy.GUARDED
-    flow: str = FLOW_MODELS[0]
+    screening: bool = True
+    """Candidates are ranked at half size, and only the best are computed in full."""
+    equalize: bool = False
+    """The paper's brightness equalization, before flow."""
     working_size: int = 480
     """Frames with a longer short side are shrunk to this for analysis."""
     scene_cuts: bool = True
+    flow: str = AUTO
+    """`auto` becomes `dis` on a CPU and `dis-torch` on a GPU. A project keeps what it first became."""
+    flow_weights: Path | None = None
+    color_model: str = DINO
     color_weights: Path | None = None
+    motion_model: str = UNET
     motion_weights: Path | None = None
+    compare_flow: str | None = None
+    """A second flow model, whose adjacent flows are scored too, to be looked at."""
+    compare_weights: Path | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.n <= MAX_N:
@@ -36,12 +65,39 @@ class Settings:
             raise MqcError(
                 f"The working size is {self.working_size}, and must be from {MIN_WORKING_SIZE} to {MAX_SIDE}."
             )
-        if self.flow not in FLOW_MODELS:
-            raise MqcError(f"There is no flow model {self.flow!r}. Choose from: {', '.join(FLOW_MODELS)}.")
         if self.policy not in list(Policy):
             raise MqcError(f"There is no policy {self.policy!r}. Choose from: {', '.join(Policy)}.")
+        if self.compare_flow == AUTO:
+            raise ModelError(f"Name the flow model to compare with, such as {DIS}, and not {AUTO}.")
         # Callers and project files give plain strings, and a project outlives the current directory.
         object.__setattr__(self, "policy", Policy(self.policy))
-        for name in ("color_weights", "motion_weights"):
+        for name in ("flow_weights", "color_weights", "motion_weights", "compare_weights"):
             if path := getattr(self, name):
                 object.__setattr__(self, name, Path(path).resolve())
+
+    @classmethod
+    def paper(cls, **changes: Any) -> "Settings":
+        """The paper's own set-up. It needs `color_weights` and `motion_weights`."""
+        return cls(**PAPER_PRESET | changes)
+
+    def changed(self, **changes: Any) -> "Settings":
+        """As `dataclasses.replace`, but another model doesn't inherit the last one's weights."""
+        for model, weights in (*MODEL_FIELDS.values(), ("compare_flow", "compare_weights")):
+            if changes.get(model, getattr(self, model)) != getattr(self, model):
+                changes.setdefault(weights, None)
+        return replace(self, **changes)
+
+    def model(self, role: Role) -> tuple[str, Path | None]:
+        """Its name, and the weights that were given for it."""
+        model, weights = MODEL_FIELDS[role]
+        return getattr(self, model), getattr(self, weights)
+
+    def compared(self) -> "Settings | None":
+        """The same, with the compared flow model in the first one's place."""
+        if self.compare_flow is None:
+            return None
+        return replace(self, flow=self.compare_flow, flow_weights=self.compare_weights).changed(compare_flow=None)
+
+    def with_flow_of(self, project: "Settings") -> "Settings":
+        """`auto` stays the DIS that it once became, so that another device doesn't mean another analysis."""
+        return replace(self, flow=project.flow) if self.flow == AUTO and project.flow in (DIS, TORCH_DIS) else self

@@ -1,6 +1,8 @@
 """The timeline's top row: scores by frame, against the threshold."""
 
+import html
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
@@ -19,7 +21,9 @@ class ScorePlot:
     def __init__(self, plot: pg.PlotItem, legend: pg.LegendItem, weight: float) -> None:
         """`weight` thickens the lines, which don't grow with a figure's resolution."""
         self._plot, self._legend, self._weight = plot, legend, weight
-        self.lines = {name: pg.PlotCurveItem(connect="finite") for name in ("true", "picked", "adjacent", "threshold")}
+        self.lines = {
+            name: pg.PlotCurveItem(connect="finite") for name in ("true", "compared", "picked", "adjacent", "threshold")
+        }
         self.marks = {name: pg.ScatterPlotItem() for name in ("proposed", "low", "doubtful")}
         for item in (*self.lines.values(), *self.marks.values()):
             plot.addItem(item)
@@ -40,6 +44,7 @@ class ScorePlot:
         self._pens = {
             "adjacent": (theme.adjacent, Qt.PenStyle.SolidLine),
             "picked": (theme.picked, Qt.PenStyle.SolidLine),
+            "compared": (theme.alarm, Qt.PenStyle.DashDotLine),
             "true": (theme.true, Qt.PenStyle.DotLine),
         }
         self.lines["threshold"].setPen(dashed)
@@ -61,7 +66,8 @@ class ScorePlot:
         window = slice(frames.start, frames.stop)
         x = np.arange(frames.start, frames.stop, dtype=np.float32)
         values = {
-            name: getattr(curves, name)[window] for name in ("adjacent", "picked", "true", "proposed", "threshold")
+            name: getattr(curves, name)[window]
+            for name in ("adjacent", "picked", "true", "compared", "proposed", "threshold")
         }
         values["true"] = values["true"] if shows_true else np.full_like(x, np.nan)
         detailed = len(frames) <= _MOST_MARKED
@@ -85,11 +91,15 @@ class ScorePlot:
         known = np.concatenate([part[np.isfinite(part)] for part in values.values()])
         if not self.handle.moving:
             self._plot.setYRange(min(math.floor(known.min(initial=1) * 10 - 0.3) / 10, 0.7), 1.02, padding=0)
-        self._name_series(shows_true)
+        self._name_series(curves.flow_names, shows_true)
 
-    def _name_series(self, shows_true: bool) -> None:
+    def _name_series(self, flow_names: Sequence[str], shows_true: bool) -> None:
+        flows = {"adjacent flow": self.lines["adjacent"]}
+        if len(flow_names) > 1:
+            own, other = map(html.escape, flow_names)
+            flows = {f"adjacent flow, {own}": self.lines["adjacent"], f"compared, {other}": self.lines["compared"]}
         series = {
-            "adjacent flow": self.lines["adjacent"],
+            **flows,
             "after picking": self.lines["picked"],
             "avgSM": self.lines["threshold"],
             "low quality": self.marks["low"],

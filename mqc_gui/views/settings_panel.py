@@ -1,18 +1,21 @@
 """The project's settings, and the sequence's frame range."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QPushButton, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QPushButton, QSpinBox, QWidget
 
 from mqc.footage.source import MAX_FRAMES, Selection
 from mqc.images import MAX_SIDE
-from mqc.settings import MAX_N, MIN_WORKING_SIZE, Policy, Settings
+from mqc.settings import MAX_N, MIN_WORKING_SIZE, MODEL_FIELDS, Policy, Settings
+from mqc.zoo import Readiness, Role
 from mqc_gui.views.common import tooltip
+from mqc_gui.views.model_choice import ModelChoice, ModelSheet
 
-_SHIPPED, _BROWSE = "shipped", "Choose a file…"
 _DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
@@ -36,8 +39,15 @@ class SettingsPanel(QWidget):
         self.policy.addItems(list(Policy))
         self.device.addItems(list(dict.fromkeys([*_DEVICES, device])))
         self.device.setCurrentText(device)
-        self.scene_cuts = QCheckBox("Detect")
-        self.weights = {"color_weights": QComboBox(), "motion_weights": QComboBox()}
+        self.scene_cuts, self.screening = QCheckBox("Detect"), QCheckBox("At half size")
+        self.equalize = QCheckBox("Equalize")
+        self.flow, self.color, self.motion = map(ModelChoice, Role)
+        self.compare = ModelChoice(Role.FLOW, optional=True)
+        self._choices = dict(zip(MODEL_FIELDS.values(), (self.flow, self.color, self.motion), strict=True))
+        self._choices["compare_flow", "compare_weights"] = self.compare
+        self._states: Sequence[Readiness] = ()
+        self.list_models = QPushButton("List the models…")
+        self.list_models.setEnabled(False)
         self.start, self.stop, self.stride = (
             _spin(0, 100 * MAX_FRAMES),
             _spin(0, 100 * MAX_FRAMES, "the end"),
@@ -53,8 +63,13 @@ class SettingsPanel(QWidget):
             ),
             ("Scene cuts", self.scene_cuts, "Each shot has its own avgSM, and no candidate crosses a cut."),
             ("Working size", self.working_size, "Frames with a longer short side are shrunk to this for analysis."),
-            ("Color model", self.weights["color_weights"], "Weights from `mqc train color`."),
-            ("Motion model", self.weights["motion_weights"], "Weights from `mqc train motion`."),
+            ("Screening", self.screening, "Only the candidates that score best at half size compete. It is faster."),
+            ("Brightness", self.equalize, "The paper's brightness equalization, before flow is estimated."),
+            ("Flow", self.flow, "The flow estimator."),
+            ("Compare with", self.compare, "A second estimator: a curve in the plot, and View ▸ Compare."),
+            ("Color model", self.color, "The saliency model for frames."),
+            ("Motion model", self.motion, "The saliency model for flows."),
+            ("", self.list_models, "Whether each is ready, its terms, and what to install or download."),
             ("Device", self.device, "Where the models run. What is already computed is kept."),
             ("First frame", self.start, "Of this sequence, counted from 0 in the source."),
             ("Stop before", self.stop, "The source frame to stop before."),
@@ -72,12 +87,19 @@ class SettingsPanel(QWidget):
             box.valueChanged.connect(self._emit_settings)
             box.editingFinished.connect(box.clearFocus)
         self.policy.activated.connect(self._emit_settings)
-        self.scene_cuts.clicked.connect(self._emit_settings)
+        for check in (self.scene_cuts, self.screening, self.equalize):
+            check.clicked.connect(self._emit_settings)
         self.device.textActivated.connect(self.device_changed)
         self.use_frames.clicked.connect(self._emit_selection)
-        for name, choice in self.weights.items():
-            choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-            choice.activated.connect(lambda index, name=name: self._choose_weights(name, index))
+        for fields, choice in self._choices.items():
+            choice.chosen.connect(partial(self._choose_model, fields))
+        self.list_models.clicked.connect(lambda: ModelSheet(self, self._states).show())
+
+    def show_states(self, states: Sequence[Readiness]) -> None:
+        self._states = states
+        self.list_models.setEnabled(True)
+        for choice in self._choices.values():
+            choice.show_states(states)
 
     def show_settings(self, settings: Settings, selection: Selection) -> None:
         self._settings = settings
@@ -86,11 +108,10 @@ class SettingsPanel(QWidget):
         self.working_size.setValue(settings.working_size)
         self.policy.setCurrentText(settings.policy)
         self.scene_cuts.setChecked(settings.scene_cuts)
-        for name, choice in self.weights.items():
-            path = getattr(settings, name)
-            choice.clear()
-            choice.addItems([_SHIPPED, *([path.name] if path else []), _BROWSE])
-            choice.setCurrentIndex(1 if path else 0)
+        self.screening.setChecked(settings.screening)
+        self.equalize.setChecked(settings.equalize)
+        for fields, choice in self._choices.items():
+            choice.show_model(*(getattr(settings, name) for name in fields))
         for box, value in (
             (self.start, selection.start),
             (self.stop, selection.stop or 0),
@@ -106,6 +127,8 @@ class SettingsPanel(QWidget):
             policy=Policy(self.policy.currentText()),
             working_size=self.working_size.value(),
             scene_cuts=self.scene_cuts.isChecked(),
+            screening=self.screening.isChecked(),
+            equalize=self.equalize.isChecked(),
         )
         if not self.signalsBlocked() and chosen != self._settings:
             self._settings = chosen
@@ -117,12 +140,6 @@ class SettingsPanel(QWidget):
             Selection(start=start, stop=max(stop, start + 2) if stop else None, stride=self.stride.value())
         )
 
-    def _choose_weights(self, name: str, index: int) -> None:
-        choice, path = self.weights[name], getattr(self._settings, name) if index else None
-        if index == choice.count() - 1:
-            picked, _ = QFileDialog.getOpenFileName(self, "Choose weights", "", "Weights (*.safetensors)")
-            choice.setCurrentIndex(1 if path else 0)
-            path = Path(picked) if picked else path
-        if path != getattr(self._settings, name):
-            chosen: dict[str, Any] = {name: path}
-            self.settings_changed.emit(replace(self._settings, **chosen))
+    def _choose_model(self, fields: tuple[str, str], name: str | None, weights: Path | None) -> None:
+        chosen: dict[str, Any] = dict(zip(fields, (name, weights), strict=True))
+        self.settings_changed.emit(replace(self._settings, **chosen))

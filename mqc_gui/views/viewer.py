@@ -1,6 +1,7 @@
 """The frame, its flow and both saliency maps, in four linked panels."""
 
 import math
+from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
@@ -19,7 +20,12 @@ from mqc_gui.views.panel import Camera, Panel
 _FLICKER_MS = 350
 _TOP, _BOTTOM = Qt.AlignmentFlag.AlignTop, Qt.AlignmentFlag.AlignBottom
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
-_REFERENCE_TITLES = {Reference.COLOR: "Color saliency", Reference.MASK: "Mask", Reference.BOX: "Followed box"}
+_REFERENCE_TITLES = {
+    Reference.COLOR: "Color saliency",
+    Reference.MASK: "Mask",
+    Reference.BOX: "Followed box",
+    Reference.IMPORTED: "Loaded map",
+}
 
 
 class Viewer(QWidget):
@@ -41,7 +47,7 @@ class Viewer(QWidget):
         self._flicker = timer(self, _FLICKER_MS, self._flip)
         self.frame_panel = Panel(self.camera, self._draw_frame)
         self.flow_panel = Panel(self.camera, self._draw_flow)
-        self.reference_panel = Panel(self.camera, lambda *place: self._draw_layer("reference", *place))
+        self.reference_panel = Panel(self.camera, self._draw_reference)
         self.motion_panel = Panel(self.camera, lambda *place: self._draw_layer("motion", *place))
         self.panels = (self.frame_panel, self.flow_panel, self.reference_panel, self.motion_panel)
         grid = QGridLayout(self)
@@ -66,6 +72,8 @@ class Viewer(QWidget):
                 "reference": view.reference_map,
                 "flow": view.shown.picture if view.shown else None,
                 "motion": view.shown.motion_map if view.shown else None,
+                "compared flow": view.compared.picture if view.compared else None,
+                "compared motion": view.compared.motion_map if view.compared else None,
                 "adjacent flow": view.adjacent.picture if view.adjacent else None,
                 "adjacent motion": view.adjacent.motion_map if view.adjacent else None,
             }
@@ -99,12 +107,21 @@ class Viewer(QWidget):
         self.motion_panel.title = "Motion saliency" + ("" if score is None else f" · S-M {score:.3f}")
         self.update()
 
+    def describe_comparison(self, names: Sequence[str], scores: Sequence[float]) -> None:
+        """The compared model's pictures take the left side, in place of the frame and the reference."""
+        sides = ((self.flow_panel, self.motion_panel), (self.frame_panel, self.reference_panel))
+        for (flow, motion), name, score in zip(sides, names, scores, strict=True):
+            flow.title, motion.title = f"Adjacent flow · {name}", f"Motion saliency · {name} · S-M {score:.3f}"
+
     def set_drawing_boxes(self, drawing: bool) -> None:
         for panel in self.panels:
             panel.draws_boxes = drawing
 
     def _draw_frame(self, painter: QPainter, transform: QTransform, area: QRectF) -> None:
         if (view := self.view) is None:
+            return
+        if view.compared:
+            self._draw_layer("compared flow", painter, transform, area)
             return
         whole = transform.mapRect(QRectF(0, 0, *view.size))
         painter.drawImage(whole, self._images["partner" if self.shows_partner else "frame"])
@@ -124,6 +141,11 @@ class Viewer(QWidget):
             painter.setPen(QPen(QColor("#ffe14d"), 2))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(transform.mapRect(rectangle(self._box)))
+
+    def _draw_reference(self, painter: QPainter, transform: QTransform, area: QRectF) -> None:
+        self._draw_layer(
+            "compared motion" if self.view and self.view.compared else "reference", painter, transform, area
+        )
 
     def _draw_flow(self, painter: QPainter, transform: QTransform, area: QRectF) -> None:
         self._draw_layer("flow", painter, transform, area)

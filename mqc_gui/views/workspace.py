@@ -23,7 +23,12 @@ from mqc_gui.views.common import action_button, plain_label, tooltip
 from mqc_gui.views.timeline import Timeline
 from mqc_gui.views.viewer import Viewer
 
-REFERENCE_NAMES = {Reference.COLOR: "color map", Reference.MASK: "masks", Reference.BOX: "boxes"}
+REFERENCE_NAMES = {
+    Reference.COLOR: "color map",
+    Reference.MASK: "masks",
+    Reference.BOX: "boxes",
+    Reference.IMPORTED: "loaded maps",
+}
 
 
 class Workspace(QWidget):
@@ -31,6 +36,7 @@ class Workspace(QWidget):
         super().__init__()
         self.viewer, self.candidates, self.timeline = Viewer(), CandidateGrid(), Timeline()
         self.buttons = {name: action_button(actions[name]) for name in _BUTTONS}
+        self.buttons["compare"].hide()
         self.explanation = plain_label(wraps=True)
         self.explanation.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.scale, self.reference = QComboBox(), QComboBox()
@@ -57,6 +63,7 @@ class Workspace(QWidget):
             "wipe",
             "flicker",
             "warp_error",
+            "compare",
             "fit",
             QLabel(" Color"),
             self.scale,
@@ -105,7 +112,7 @@ class Workspace(QWidget):
 
 
 _BUTTONS = (
-    *("arrows", "wipe", "flicker", "warp_error", "fit", "accept", "keep_adjacent", "exclude", "apply"),
+    *("arrows", "wipe", "flicker", "warp_error", "compare", "fit", "accept", "keep_adjacent", "exclude", "apply"),
     *("play", "loop", "previous_flagged", "next_flagged", "box", "analyze", "export"),
 )
 

@@ -1,4 +1,4 @@
-"""The trained weights that ship with the program, their model cards, and its icon."""
+"""The trained weights that ship with the program, their model cards, its icon and its report."""
 
 from pathlib import Path
 
@@ -7,3 +7,4 @@ _WEIGHTS = Path(__file__).parent / "weights"
 COLOR_WEIGHTS = _WEIGHTS / "color.safetensors"
 MOTION_WEIGHTS = _WEIGHTS / "motion.safetensors"
 ICON = Path(__file__).parent / "icon.svg"
+REPORT_TEMPLATE = Path(__file__).parent / "report.html"

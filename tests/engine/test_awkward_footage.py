@@ -2,7 +2,6 @@
 
 import json
 import math
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -105,9 +104,7 @@ def test_a_models_nan_or_huge_flow_is_never_picked(exported, monkeypatch, bad, p
             flows[torch.median(flows[:, 0].flatten(1), 1).values > 0, :, 5, 5] = bad
             return flows
 
-    monkeypatch.setattr(
-        "mqc.pipeline.models.load_models", lambda *given: replace(kit.quick_models(*given), flow=BadBackward())
-    )
+    monkeypatch.setattr("mqc.pipeline.loading.OpenCvDis", BadBackward)
     rows = exported(kit.scene([50, 55, 55, 55, 60])[0], Settings(n=2, policy=policy))
     assert_finite(rows)
     assert [int(row["offset"]) > 0 for row in rows] == [True] * 4 + [False]

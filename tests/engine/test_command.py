@@ -1,11 +1,7 @@
-import re
-
 import pytest
 
 import kit
 from mqc import api
-from mqc.images import read_mask
-from mqc.score.metrics import Metrics, measure
 
 
 def write(path, data):
@@ -43,7 +39,13 @@ def test_unusable_input_gives_one_line_and_no_project(mqc, tmp_path, make, reaso
         (["-n", 33], "from 0 to 32"),
         (["-n", -1], "from 0 to 32"),
         (["--stride", 0], "1 or more"),
-        (["--flow", "magic"], "Choose from: dis"),
+        (["--flow", "magic"], "Choose from: auto, dis"),
+        (["--color-model", "magic"], "Choose from: dinov2"),
+        (["--flow", "spynet"], "network-sintel-final.pytorch"),
+        (["--compare-flow", "spynet"], "network-sintel-final.pytorch"),
+        (["--flow-weights", __file__], "dis has no weights"),
+        (["--adjacent-flows", "nowhere"], "nowhere doesn't exist"),
+        (["--jobs", 1, "--device", "cpu,cpu"], "at least the number of devices"),
         (["--device", "cuda:99"], "isn't available"),
         (["--motion-weights", "nowhere.safetensors"], "nowhere.safetensors"),
     ],
@@ -92,33 +94,6 @@ def test_long_work_is_estimated_before_it_starts(quick, tmp_path):
     video = kit.write_video(tmp_path / "long.mp4", kit.scene([20] * 120, size=(64, 48))[0])
     with pytest.raises(Told, match=r"120 frames: about \d+ (s|min) and \d+ MB \(.* free\)"):
         api.run(video, tmp_path / "project", notify=stop)
-
-
-def test_evaluate_scores_the_exported_maps_without_the_first_and_last_mask(project, tmp_path, mqc):
-    out = api.export(project, tmp_path / "out").folder
-    pairs = [(kit.unchanged(out / row["motion_saliency"]), read_mask(out / row["mask"])) for row in kit.manifest(out)]
-    expected = Metrics.mean([measure(*pair) for pair in pairs[1:-1]])
-    evaluation = api.evaluate(project)
-    assert evaluation.overall().s_measure == pytest.approx(expected.s_measure)
-    assert evaluation.overall().s_measure > evaluation.overall("adjacent").s_measure + 0.05
-    figures = rf"automatic\s+{expected.s_measure:.4f}\s+{expected.max_f:.4f}\s+{expected.mae:.4f}"
-    assert re.search(figures, mqc("evaluate", project)[1])
-
-
-def test_hand_picks_get_a_row_of_their_own(project):
-    before = api.evaluate(project)
-    with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
-        sequence.pick(4, 1)
-    after = api.evaluate(project)
-    assert (len(before.variants), after.variants[2]) == (2, "with your edits")
-    assert after.overall("with your edits").s_measure < after.overall().s_measure == before.overall().s_measure
-
-
-def test_evaluate_without_masks_says_so(quick, mqc, tmp_path):
-    api.run(kit.write_clip(tmp_path / "walk", [50, 55], masks=False), tmp_path / "project")
-    code, printed = mqc("evaluate", tmp_path / "project")
-    assert code == 1
-    assert "walk has 0 masks" in printed
 
 
 def test_masks_that_fit_no_frame_are_an_error_only_if_they_were_asked_for(quick, mqc, tmp_path):

@@ -4,15 +4,18 @@ import pytest
 import torch
 
 import kit
-from mqc.flow.dis import OpenCvDis, dis_flow, dis_input
+from mqc.flow.dis import OpenCvDis, dis_grid
+from mqc.flow.dis_torch import TorchDis
+from mqc.flow.equalize import equalize
 from mqc.flow.field import resize_flow
 from mqc.flow.noise import gray_for_noise_test, is_still
 from mqc.flow.picture import flow_picture
+from mqc.flow.sharpen import Sharpened
 from mqc.geometry import Size
 from mqc.images import read_picture
 from mqc.project.codec import pack_flow, unpack_flow
 from mqc.saliency.camera import camera_motion
-from mqc.tensors import to_batch
+from mqc.tensors import luma, rescale_frames, to_batch
 
 
 def picture_of(*vectors):
@@ -49,24 +52,76 @@ def test_a_stored_flow_keeps_its_vectors(peak):
     assert np.abs(unpack_flow(*pack_flow(flow)) - flow).max() <= peak / 2000
 
 
-@pytest.mark.parametrize("pair", ["RubberWhale", "Hydrangea", "Venus", "Urban2"])
-def test_dis_is_within_a_pixel_of_the_true_flow(datasets, pair):
-    folder = datasets / "Middlebury" / pair
-    truth = cv2.readOpticalFlow(str(folder / "flow10.flo"))
-    flow = dis_flow(*(dis_input(read_picture(folder / f"frame{number}.png")) for number in (10, 11)))
-    known = np.abs(truth).max(2) < 1e8
-    assert np.linalg.norm((resize_flow(flow, Size.of(truth)) - truth)[known], axis=1).mean() < 0.8
+def flows_between(model, firsts, seconds, device="cpu"):
+    grid = dis_grid(Size.of(firsts[0])).shape
+    first, second = (
+        model.encode(rescale_frames(to_batch(each, torch.device(device)), grid)) for each in (firsts, seconds)
+    )
+    return model.estimate(first, second)
+
+
+def middlebury_errors(datasets, estimate):
+    errors = []
+    for folder in sorted((datasets / "Middlebury").iterdir()):
+        truth = cv2.readOpticalFlow(str(folder / "flow10.flo"))
+        flow = resize_flow(
+            estimate(*(read_picture(folder / f"frame{number}.png") for number in (10, 11))), Size.of(truth)
+        )
+        errors.append(np.linalg.norm((flow - truth)[np.abs(truth).max(2) < 1e8], axis=1).mean())
+    return np.array(errors)
+
+
+@pytest.mark.parametrize("estimator", [OpenCvDis, TorchDis])
+def test_dis_is_as_accurate_as_the_medium_preset_and_sharpening_improves_every_pair(datasets, estimator):
+    def by(model):
+        return lambda first, second: flows_between(model, [first], [second])[0].permute(1, 2, 0).contiguous().numpy()
+
+    def medium(*pictures):
+        grays = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in pictures)
+        return cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM).calc(*grays, None)
+
+    stock, raw, sharp = (
+        middlebury_errors(datasets, each) for each in (medium, by(estimator()), by(Sharpened(estimator())))
+    )
+    assert raw.mean() < 1.1 * stock.mean()
+    assert (sharp < raw).all()
+
+
+@pytest.mark.parametrize("size", [(191, 113), (64, 300)])
+def test_torch_dis_gives_each_pair_of_a_batch_its_own_flow(size):
+    pictures = kit.scene([-500] * 4, size=size, pan=3)[0]
+    model = Sharpened(TorchDis())
+    first, second = (
+        to_batch(each, torch.device("cpu")) for each in (pictures[1:2] * 3, [pictures[i] for i in (0, 2, 3)])
+    )
+    together = model.estimate(model.encode(first), model.encode(second))
+    assert together.flatten(2).median(2).values.flatten().tolist() == pytest.approx([3, 0, -3, 0, -6, 0], abs=0.05)
+    alone = model.estimate(model.encode(first[2:]), model.encode(second[2:]))
+    assert (together[2:] - alone).abs().mean() < 1e-3
+
+
+@pytest.mark.parametrize("estimator", [OpenCvDis, TorchDis])
+def test_blank_frames_give_zero_flow(estimator):
+    black = [np.zeros((40, 60, 3), np.uint8)]
+    assert flows_between(Sharpened(estimator()), black, black).abs().max() < 1e-3
+
+
+def test_equalizing_undoes_a_change_of_exposure():
+    picture = kit.texture(0, 120, 80)
+    frames = to_batch([picture, (picture * 0.6).astype(np.uint8)], torch.device("cpu"))
+    before, after = ((luma(each)[0] - luma(each)[1]).abs().mean() for each in (frames, equalize(frames)))
+    assert after < 3 < 30 < before
 
 
 @pytest.mark.parametrize(
     ("sigma", "shift", "still"), [(0, 0, True), (2, 0, True), (6, 0, True), (15, 0, True), (0, 1, False), (6, 2, False)]
 )
 def test_noise_is_still_and_motion_in_noise_is_not(sigma, shift, still):
-    random, dis = np.random.default_rng(1), OpenCvDis()
+    random, dis = np.random.default_rng(1), Sharpened(OpenCvDis())
     pictures = kit.scene([200, 200 + shift], size=(427, 240), pan=0)[0]
     noisy = [(picture + random.normal(0, sigma, picture.shape)).clip(0, 255).astype(np.uint8) for picture in pictures]
     first, second = (to_batch([picture], torch.device("cpu")) for picture in noisy)
-    flow = dis.estimate(dis.encode(first), dis.encode(second))
+    flow = flows_between(dis, noisy[:1], noisy[1:])
     assert bool(is_still(gray_for_noise_test(first), gray_for_noise_test(second), flow)) == still
 
 

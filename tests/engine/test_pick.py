@@ -57,7 +57,7 @@ def test_guarded_examines_weak_frames_above_the_mean():
 @pytest.mark.parametrize(
     ("better", "options", "reason"),
     [
-        (0.604, {}, Unresolved.NOTHING_BETTER),
+        (0.601, {}, Unresolved.NOTHING_BETTER),
         (0.9, {"overlap": 0.2}, Unresolved.REFERENCE_UNMATCHED),
         (0.9, {"areas": [0.1, 0.5, 0.1, 0.1]}, Unresolved.REFERENCE_TOO_LARGE),
         (0.9, {"areas": [0.1, 0, 0.1, 0.1]}, Unresolved.NO_OBJECT),
@@ -70,9 +70,19 @@ def test_guarded_leaves_to_a_person_what_paper_replaces(better, options, reason)
     assert reviewed(*arguments, policy=Policy.PAPER, **options)[1].proposal == 2
 
 
-def test_guarded_improves_a_fair_frame_without_flagging_it_and_leaves_a_good_one_alone():
-    frames = reviewed([0.95, 0.85, 0.5, 0.5, 0.5], {(0, 2): 0.99, (1, 2): 0.9})
-    assert [(frame.flagged, frame.proposal) for frame in frames[:2]] == [(False, None), (False, 2)]
+def test_guarded_improves_frames_without_flagging_them_and_screens_a_good_one_down_to_its_neighbors():
+    arguments = [0.85, 0.95, 0.5, 0.5, 0.5], {(0, 2): 0.9, (1, 2): 0.99, (1, -1): 0.96}
+    assert [(frame.flagged, frame.proposal) for frame in reviewed(*arguments)[:2]] == [(False, 2), (False, 2)]
+    assert [frame.proposal for frame in reviewed(*arguments, screened={})[:2]] == [2, -1]
+
+
+@pytest.mark.parametrize(
+    ("score", "options", "proposal"),
+    [(0.7, {}, None), (0.86, {}, 2), (0.7, {"policy": Policy.PAPER}, 2), (0.7, {"references": {1: Reference.MASK}}, 2)],
+)
+def test_guarded_takes_a_vaguer_map_only_on_strong_evidence(score, options, proposal):
+    vague = Candidate(2, score, 0.8, confidence=0.8)
+    assert reviewed([0.9, 0.6, 0.9, 0.9], {(1, 2): vague}, **options)[1].proposal == proposal
 
 
 def test_a_reference_that_a_person_gave_is_trusted():
@@ -110,3 +120,24 @@ def test_a_proposal_is_always_better_within_n_and_within_the_shot(data, count, n
         if frame.proposal:
             assert abs(frame.proposal) <= n
             assert frame.score_of(frame.proposal) > frame.adjacent_score
+
+
+def screened(scores):
+    return {1: {offset: Candidate(offset, score, 0.8) for offset, score in scores.items()}}
+
+
+def test_only_finalists_compete_whatever_else_is_known():
+    half = screened({-1: 0.6, 1: 0.5, 2: 0.79, 3: 0.785, 4: 0.78})
+    full = {(1, -1): 0.8, (1, 2): 0.82, (1, 4): 0.99}
+    assert reviewed([0.95, 0.6, 0.95, 0.95, 0.95, 0.95], full, n=4, screened=half)[1].proposal == 2
+    assert reviewed([0.95, 0.6, 0.95, 0.95, 0.95, 0.95], full, n=4)[1].proposal == 4
+
+
+def test_a_half_size_score_is_never_compared_with_a_full_one():
+    half = screened({-1: 0.99, 1: 0.98, 2: 0.1, 3: 0.1, 4: 0.1})
+    assert reviewed([0.95, 0.6, 0.95, 0.95, 0.95, 0.95], {(1, -1): 0.59}, n=4, screened=half)[1].proposal is None
+
+
+def test_a_frame_is_undecided_until_all_its_candidates_are_screened():
+    frame = reviewed([0.95, 0.6, 0.95, 0.95, 0.95, 0.95], {(1, 2): 0.9}, n=4, screened=screened({1: 0.5, 2: 0.9}))[1]
+    assert (frame.proposal, frame.missing, frame.unscreened) == (None, (-1, 3, 4), (-1, 3, 4))

@@ -184,7 +184,7 @@ def test_changing_n_or_the_policy_reuses_flows_and_keeps_hand_picks(project, com
     mqc("run", project, "-n", 0, "--policy", "paper")
     assert [frame.frame for frame in frames_of(project) if frame.replaced] == [4]
     mqc("run", project)
-    assert api.Project(project).settings == Settings(n=0, policy="paper")
+    assert api.Project(project).settings == Settings(n=0, policy="paper", flow="dis")
     mqc("run", project, "--reset")
     assert [frames_of(project)[frame].pick.by for frame in kit.AT_REST] == ["auto", "user", "auto"]
     assert computed == []

@@ -10,7 +10,6 @@ from pathlib import Path
 from threading import Thread
 
 import pytest
-import torch
 
 import kit
 from lims_rules import check_lims_export
@@ -45,18 +44,6 @@ def test_wrong_or_truncated_weights_are_an_error(tmp_path):
     (tmp_path / "cut.safetensors").write_bytes(MOTION_WEIGHTS.read_bytes()[:5000])
     with pytest.raises(ModelError, match=r"cut\.safetensors"):
         load_models(Settings(motion_weights=tmp_path / "cut.safetensors"))
-
-
-def test_the_networks_create_no_tensor_off_their_device():
-    """The meta device, like a GPU, refuses to mix its tensors with the CPU's."""
-    models = load_models(Settings(), "cpu")
-    frames, flows = (
-        torch.zeros(2, 3, 90, 160, dtype=torch.uint8, device="meta"),
-        torch.zeros(2, 2, 90, 160, device="meta"),
-    )
-    color = models.color.to("meta")
-    assert color.decode(color.features(frames)).shape == (2, 1, 112, 196)
-    assert models.motion.to("meta").predict(flows).shape == (2, 1, 80, 144)
 
 
 def test_without_a_network_a_copy_works_and_no_copy_says_how_to_supply_one(tmp_path):

@@ -31,6 +31,7 @@ def test_metrics_match_the_reference_values(shared):
 def test_every_metric_lies_between_zero_and_one(pair):
     metrics = measure(*pair)
     assert all(0 <= value <= 1 + 1e-9 for value in (metrics.s_measure, metrics.mae, metrics.max_f))
+    assert metrics.s_measure == pytest.approx(score(*pair))
 
 
 @pytest.mark.parametrize("place", [np.s_[-1, 3:6], np.s_[2:5, -1], np.s_[-1, -1], np.s_[0, 0], np.s_[2:6, 3:7]])

@@ -1,5 +1,7 @@
 import json
+import subprocess
 
+import numpy as np
 import pytest
 import torch
 from safetensors import safe_open
@@ -10,12 +12,15 @@ from mqc.errors import FootageError
 from mqc.geometry import Size, resize
 from mqc.pipeline.models import load_models
 from mqc.progress import Cancelled, silent
+from mqc.saliency.motion import GRID
 from mqc.settings import Settings
 from mqc.tensors import to_batch
 from mqc.train.job import Job
 from mqc.train.loop import Schedule
-from mqc.train.motion import train_motion
+from mqc.train.material import Material
+from mqc.train.motion import augment, train_motion
 from mqc.train.pairs import find_pairs
+from mqc.train.pool import Supply
 
 PICTURES, MASKS = kit.scene([40, 80, 110, 150])
 
@@ -42,22 +47,8 @@ def test_an_image_without_a_mask_is_named(tmp_path):
 
 def test_the_color_command_learns_the_users_masks(mqc, tmp_path):
     weights = tmp_path / "mine.safetensors"
-    assert (
-        mqc(
-            "train",
-            "color",
-            stills(tmp_path / "MSRA"),
-            "-o",
-            weights,
-            "--steps",
-            60,
-            "--batch-size",
-            4,
-            "--learning-rate",
-            0.02,
-        )[0]
-        == 0
-    )
+    options = "--steps", 60, "--batch-size", 4, "--samples", 16, "--learning-rate", 0.02
+    assert mqc("train", "color", stills(tmp_path / "MSRA"), "-o", weights, *options)[0] == 0
     models = load_models(Settings(color_weights=weights), "cpu")
     with torch.inference_mode():
         logits = models.color.decode(models.color.features(to_batch(PICTURES[1:2], models.device)))
@@ -83,21 +74,59 @@ def test_the_motion_command_writes_weights_that_a_run_uses(mqc, quick, tmp_path)
 
 def test_a_stopped_training_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
     monkeypatch.setattr("mqc.train.loop._CHECKPOINT_SECONDS", 0)
-    pairs = find_pairs(stills(tmp_path / "stills"))
-    schedule = Schedule(steps=4, batch_size=2, learning_rate=1e-3, seed=0)
-    unbroken, broken = (Job(output=tmp_path / name, schedule=schedule, device=torch.device("cpu")) for name in "ab")
-    train_motion([], pairs, unbroken, count=10, report=silent)
-    seen = []
+    monkeypatch.setattr("mqc.train.pool._FIRST_SAMPLES", 2)
+    monkeypatch.setattr("mqc.train.pool._CHUNK", 2)
+    material = Material([], find_pairs(stills(tmp_path / "stills")))
+    schedule, supply = (
+        Schedule(steps=4, batch_size=2, learning_rate=1e-3, seed=0),
+        Supply(samples=13, window=3, workers=0),
+    )
+    unbroken, broken = (
+        Job(output=tmp_path / name, schedule=schedule, supply=supply, device=torch.device("cpu")) for name in "ab"
+    )
+    train_motion(material, unbroken, silent)
+    steps = []
 
     def report(progress):
-        seen.append((progress.stage, progress.done))
-        if seen[-1] in (("Flows", 8), ("Training", 2)) and seen.count(seen[-1]) == 1:
-            raise Cancelled
+        if progress.stage == "Training":
+            steps.append(progress.done)
+            if steps == [0, 1, 2]:
+                raise Cancelled
 
-    for _ in range(2):
-        with pytest.raises(Cancelled):
-            train_motion([], pairs, broken, count=10, report=report)
-    train_motion([], pairs, broken, count=10, report=report)
-    assert seen.count(("Flows", 0)) == seen.count(("Training", 0)) == 1
+    with pytest.raises(Cancelled):
+        train_motion(material, broken, report)
+    train_motion(material, broken, report)
+    assert steps == [0, 1, 2, 2, 3, 4]
     expected = load_file(unbroken.output)
-    assert all(torch.allclose(tensor, expected[name], atol=1e-5) for name, tensor in load_file(broken.output).items())
+    assert all(torch.equal(tensor, expected[name]) for name, tensor in load_file(broken.output).items())
+
+
+def test_a_bad_image_in_a_worker_is_named_without_a_traceback(tmp_path):
+    for image in (stills(tmp_path / "stills") / "Imgs").glob("*.jpg"):
+        image.write_bytes(b"broken")
+    command = [
+        kit.program("mqc"),
+        "train",
+        "motion",
+        tmp_path / "stills",
+        "-o",
+        tmp_path / "w.safetensors",
+        "--workers",
+        "1",
+    ]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert ".jpg: it is damaged" in done.stderr
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_augmented_vectors_turn_with_the_picture(seed):
+    """Flow that points away from the middle must still do so, whatever mirror or turn is drawn."""
+    y, x = torch.meshgrid(*(torch.arange(side) - (side - 1) / 2 for side in GRID.shape), indexing="ij")
+    flows, _ = augment(np.random.default_rng(seed), torch.stack([x, y])[None], torch.zeros(1, 1, *GRID.shape))
+    row, column = flows.shape[2] // 2, flows.shape[3] // 2
+    across, down = (
+        (flows[0, :, row + dy, column + dx] - flows[0, :, row, column]).tolist() for dy, dx in ((0, 8), (8, 0))
+    )
+    assert across[0] == pytest.approx(down[1], rel=1e-2)
+    assert abs(across[1]) + abs(down[0]) < 0.01 * across[0]

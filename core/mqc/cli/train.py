@@ -1,87 +1,120 @@
 """`mqc train`. Its imports wait for the call, as torch takes seconds to load."""
 
+import os
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
-import typer
 from typer import Argument, Option
 
 from mqc.cli.console import out, progress_bar
-from mqc.errors import FootageError
+from mqc.cli.options import Device
+from mqc.errors import FootageError, ModelError
 from mqc.footage.discover import discover
+from mqc.settings import Settings
+from mqc.zoo import AUTO, CPD_MODELS, DINO, DIS, UNET, Role
 
-app = typer.Typer(help="Train a saliency model on your own images and masks.", no_args_is_help=True)
-
-Output = Annotated[Path, Option("--output", "-o", help="The .safetensors file to write.")]
-Steps = Annotated[int, Option(min=1, help="Optimizer steps.")]
-BatchSize = Annotated[int, Option(min=2)]
-LearningRate = Annotated[float, Option(min=0, help="The peak rate of AdamW.")]
-Seed = Annotated[int, Option(min=0)]
-Init = Annotated[Path | None, Option(help="Fine-tune these weights instead of starting afresh.")]
-Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
-MaskFolder = Annotated[Path | None, Option(help="The images' masks, if they lie elsewhere.")]
-_IMAGES_HELP = "Still images with masks: images/ beside masks/, or name.jpg beside name.png."
+_SAMPLES_A_WORKER = 200
 
 
-@app.command()
-def color(
-    images: Annotated[Path, Argument(help=_IMAGES_HELP)],
-    output: Output,
-    masks: MaskFolder = None,
-    steps: Steps = 5000,
-    batch_size: BatchSize = 16,
-    learning_rate: LearningRate = 3e-3,
-    seed: Seed = 0,
-    init: Init = None,
-    device: Device = "auto",
-) -> None:
-    """Train the color model's decoder (Eq. 4). A stopped run goes on where it was."""
-    from mqc.device import resolve_device
-    from mqc.train.color import train_color
-    from mqc.train.job import Job
-    from mqc.train.loop import Schedule
-    from mqc.train.pairs import find_pairs
-
-    pairs = find_pairs(images, masks)
-    schedule = Schedule(steps=steps, batch_size=batch_size, learning_rate=learning_rate, seed=seed)
-    job = Job(output=output, schedule=schedule, device=resolve_device(device), initial_weights=init)
-    with progress_bar() as report:
-        train_color(pairs, job, report)
-    out.print(f"Trained on {len(pairs)} images. Use it with: mqc run --color-weights {output}")
+class Trained(StrEnum):
+    COLOR = "color"
+    MOTION = "motion"
 
 
-@app.command()
-def motion(
-    output: Output,
+class _Defaults(NamedTuple):
+    steps: int
+    batch_size: int
+    samples: int
+    window: int
+
+
+_DEFAULTS = {Trained.COLOR: _Defaults(5000, 8, 8000, 2000), Trained.MOTION: _Defaults(10000, 8, 14000, 5000)}
+
+
+def _count(help_text: str, field: str, least: int = 1) -> object:
+    shown = ", ".join(f"{getattr(defaults, field)} for {role}" for role, defaults in _DEFAULTS.items())
+    return Option(min=least, help=help_text, show_default=shown)
+
+
+def train(
+    role: Annotated[Trained, Argument(help="color trains Eq. 4, and motion Eq. 2.")],
+    output: Annotated[Path, Option("--output", "-o", help="The .safetensors file to write.")],
+    stills: Annotated[Path | None, Argument(metavar="[IMAGES]", help="The same as --images.")] = None,
+    images: Annotated[Path | None, Option(help="Stills: images/ beside masks/, or name.jpg beside name.png.")] = None,
+    masks: Annotated[Path | None, Option(help="The images' masks, if they lie elsewhere.")] = None,
     videos: Annotated[Path | None, Option(help="Folders of frames with masks, such as DAVIS.")] = None,
     split: Annotated[str | None, Option(help="The videos' split, such as train.")] = None,
     held_out: Annotated[int, Option("--hold-out", min=0, help="Sequences to keep back for tuning.")] = 0,
-    images: Annotated[Path | None, Option(help=f"{_IMAGES_HELP} They are set in motion.")] = None,
-    masks: MaskFolder = None,
-    samples: Annotated[int, Option(min=1, help="Flows to prepare; each takes 230 kB of disk.")] = 14000,
-    steps: Steps = 10000,
-    batch_size: BatchSize = 12,
-    learning_rate: LearningRate = 4e-3,
-    seed: Seed = 0,
-    init: Init = None,
+    steps: Annotated[int | None, _count("Optimizer steps.", "steps")] = None,
+    batch_size: Annotated[int | None, _count("Samples in a step.", "batch_size", 2)] = None,
+    samples: Annotated[int | None, _count("Samples to make in all.", "samples")] = None,
+    window: Annotated[int | None, _count("Samples to keep in the device's memory.", "window")] = None,
+    workers: Annotated[
+        int | None, Option(min=0, help="Processes that make samples.", show_default="spare cores")
+    ] = None,
+    model: Annotated[
+        str | None, Option(help=f"Or {' or '.join(CPD_MODELS)}.", show_default=f"{DINO} or {UNET}")
+    ] = None,
+    flow: Annotated[str, Option(help="The estimator whose flows a motion model learns from.")] = DIS,
+    flow_weights: Annotated[Path | None, Option(help="That estimator's weights.")] = None,
+    learning_rate: Annotated[
+        float | None, Option(min=0, help="AdamW's peak.", show_default="2e-3; 1e-4 for CPD")
+    ] = None,
+    seed: Annotated[int, Option(min=0)] = 0,
+    init: Annotated[Path | None, Option(help="Fine-tune these weights instead of starting afresh.")] = None,
     device: Device = "auto",
 ) -> None:
-    """Train the motion network (Eq. 2) on videos, still images or both. A stopped run goes on where it was."""
+    """Train a saliency model on videos, still images or both. A stopped run goes on where it was."""
     from mqc.device import resolve_device
+    from mqc.pipeline.loading import check_choices, load_flow
+    from mqc.train.color import train_color
+    from mqc.train.cpd import train_cpd
     from mqc.train.job import Job, hold_out
     from mqc.train.loop import Schedule
+    from mqc.train.material import MaskedFrames, Material
     from mqc.train.motion import train_motion
     from mqc.train.pairs import find_pairs
+    from mqc.train.pool import Supply
 
+    own = DINO if role == Trained.COLOR else UNET
+    if (model := model or own) not in (own, *CPD_MODELS):
+        raise ModelError(f"The {role} model {model!r} can't be trained. Choose from: {', '.join([own, *CPD_MODELS])}.")
+    resolved, estimator = resolve_device(device), None
+    if role == Trained.MOTION and (flow not in (AUTO, DIS) or flow_weights):
+        check_choices(chosen := Settings(flow=DIS if flow == AUTO else flow, flow_weights=flow_weights))
+        estimator = load_flow(chosen, resolved).model
+    images = images or stills
     if videos is None and images is None:
         raise FootageError("There is nothing to train on. Give --videos, --images or both.")
     sources, kept_back = hold_out(discover(videos, split=split) if videos else [], held_out)
-    stills = find_pairs(images, masks) if images else []
-    out.print(f"Training on {len(sources)} sequences and {len(stills)} images.")
+    material = Material([MaskedFrames.of(source) for source in sources], find_pairs(images, masks) if images else [])
+    out.print(f"Training on {len(material.clips)} sequences and {len(material.stills)} images.")
     if kept_back:
         out.print(f"Held out: {', '.join(source.name for source in kept_back)}")
-    schedule = Schedule(steps=steps, batch_size=batch_size, learning_rate=learning_rate, seed=seed)
-    job = Job(output=output, schedule=schedule, device=resolve_device(device), initial_weights=init)
+    defaults = _DEFAULTS[role]
+    schedule = Schedule(
+        steps=steps or defaults.steps,
+        batch_size=batch_size or defaults.batch_size,
+        learning_rate=(1e-4 if model in CPD_MODELS else 2e-3) if learning_rate is None else learning_rate,
+        seed=seed,
+    )
+    samples = samples or min(defaults.samples, schedule.steps * schedule.batch_size)
+    if workers is None:
+        workers = min((os.cpu_count() or 1) - 1, samples // _SAMPLES_A_WORKER)
+    supply = Supply(samples=samples, window=window or defaults.window, workers=workers)
+    job = Job(
+        output=output,
+        schedule=schedule,
+        supply=supply,
+        device=resolved,
+        initial_weights=init,
+        flow=estimator,
+        flow_name=flow,
+    )
     with progress_bar() as report:
-        train_motion(sources, stills, job, count=samples, report=report)
-    out.print(f"Use it with: mqc run --motion-weights {output}")
+        if model in CPD_MODELS:
+            train_cpd(model, Role(role), material, job, report)
+        else:
+            (train_color if role == Trained.COLOR else train_motion)(material, job, report)
+    out.print(f"Use it with: mqc run --{role}-model {model} --{role}-weights {output}")

@@ -73,5 +73,5 @@ def diagnose(frame: FrameReview, seen: Symptoms) -> Diagnosis:
 def _remedy(frame: FrameReview) -> str:
     if frame.proposal:
         gain = frame.candidates[frame.proposal].score - frame.candidates[frame.adjacent_offset].score
-        return f"; offset {frame.proposal:+d} scores {gain:.2f} higher".replace("-", "−")
+        return f"; offset {frame.proposal:+d} scores {gain:.{2 if gain >= 0.005 else 3}f} higher".replace("-", "−")
     return "; no candidate helps" if len(frame.offsets) > 1 else ""

@@ -1,1 +1,1 @@
-"""Scoring maps against masks."""
+"""Motion-saliency quality against the masks, with its controls, tables and reports."""

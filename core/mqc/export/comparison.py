@@ -54,7 +54,7 @@ def _sheet(sequence: OpenSequence, frame: FrameReview, panel: Size, compute: Com
     for label, offset in offsets.items():
         flow, motion_map, score = data[offset]
         columns.append(
-            [(velocity_picture(flow, offset), f"{label}: offset {offset:+d}"), (motion_map, f"S-M {score:.3f}")]
+            [(velocity_picture(flow(), offset), f"{label}: offset {offset:+d}"), (motion_map, f"S-M {score:.3f}")]
         )
     return np.hstack([np.vstack([_captioned(image, text, panel) for image, text in column]) for column in columns])
 

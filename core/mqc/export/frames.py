@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +13,12 @@ from mqc.export.layouts import CANDIDATE_PATH, FLO_PATH, LAYOUTS, LIMS_DATASETS,
 from mqc.export.manifest import Cell
 from mqc.export.names import frame_stems
 from mqc.export.options import ExportOptions
-from mqc.export.render import flo_bytes, source_flow, source_map, source_motion_map, velocity_picture
-from mqc.flow.picture import flow_picture
+from mqc.export.render import source_flow, source_map, source_motion_map, velocity_picture
+from mqc.flow.files import flo_bytes
 from mqc.geometry import resize
 from mqc.images import encode_image, is_plain
 from mqc.pick.records import FrameReview, Pick, PickedBy
+from mqc.project.codec import unpack_flow
 from mqc.project.results import FlowResult
 from mqc.project.sequence import OpenSequence
 
@@ -23,17 +26,24 @@ Compute = Callable[[OpenSequence, int, Sequence[int]], list[FlowResult]]
 """Computes a frame's candidates at the given offsets, for those that the project doesn't hold."""
 
 
+class CandidateData(NamedTuple):
+    flow: Callable[[], Flow]
+    """Unpacking is slow, so it waits to be asked."""
+    motion_map: Map
+    score: float
+
+
 def candidate_data(
     sequence: OpenSequence, frame: FrameReview, offsets: Sequence[int], compute: Compute
-) -> dict[int, tuple[Flow, Map, float]]:
-    """Each candidate's flow, motion map and score. What is stored wins, as that is what was reviewed."""
-    flows = {offset: sequence.results.flow(frame.frame, offset) for offset in offsets}
+) -> dict[int, CandidateData]:
+    """What is stored wins, as that is what was reviewed."""
+    flows = {offset: sequence.results.packed_flow(frame.frame, offset) for offset in offsets}
     maps = {offset: sequence.results.motion_map(frame.frame, offset) for offset in offsets}
     lacking = [offset for offset in offsets if flows[offset] is None or offset not in frame.candidates]
     fresh = dict(zip(lacking, compute(sequence, frame.frame, lacking), strict=True)) if lacking else {}
     return {
-        offset: (
-            fresh[offset].flow if (flow := flows[offset]) is None else flow,
+        offset: CandidateData(
+            partial(unpack_flow, *packed) if (packed := flows[offset]) else fresh[offset].flow.view,
             fresh[offset].motion_map if (motion_map := maps[offset]) is None else motion_map,
             (frame.candidates.get(offset) or fresh[offset].candidate).score,
         )
@@ -41,15 +51,19 @@ def candidate_data(
     }
 
 
+Render = Callable[[], bytes]
+"""Makes a file's content. It touches no database, so any thread may call it."""
+
+
 @dataclass
 class ExportedFrame:
     row: dict[str, Cell]
-    files: dict[str, bytes] = field(default_factory=dict)
+    files: dict[str, Render] = field(default_factory=dict)
     candidate_rows: list[dict[str, Cell]] = field(default_factory=list)
 
-    def attach(self, row: dict[str, Cell], column: str, path: str, data: bytes) -> None:
+    def attach(self, row: dict[str, Cell], column: str, path: str, render: Render) -> None:
         row[column] = path
-        self.files[path] = data
+        self.files[path] = render
 
 
 class FrameExporter:
@@ -64,6 +78,7 @@ class FrameExporter:
         self._layout = LIMS_DATASETS[dataset] if layout.naming == Naming.LIMS else layout
         self._stems = frame_stems(self._clip, layout.naming, folder=folder, dataset=dataset)
         self._places = {"sequence": folder, "dataset": dataset, "split": source.split or "train"}
+        self._masked = set(self._clip.masked_frames())
         self._shot_numbers = {shot: number for number, shot in enumerate(sequence.shots())}
 
     def export(self, frame: FrameReview) -> ExportedFrame:
@@ -77,15 +92,14 @@ class FrameExporter:
         paths = {"motion_saliency": self._layout.motion_saliency}
         if self._layout.last_frame_has_flow or frame.frame + 1 < len(self._clip):
             paths |= {"flow_picture": self._layout.flow_picture, "flo": FLO_PATH}
-        self._add_flow(exported, exported.row, paths, frame.frame, pick.offset, *flows[pick.offset][:2])
-        exported.row["score"] = flows[pick.offset][2] if pick.offset else None
+        self._add_flow(exported, exported.row, paths, frame.frame, pick.offset, flows[pick.offset])
+        exported.row["score"] = flows[pick.offset].score if pick.offset else None
         for offset in offsets if self._options.candidates else ():
-            flow, motion_map, score = flows[offset]
             row: dict[str, Cell] = {"sequence": self._sequence.name, "frame": frame.frame, "offset": offset}
-            row |= {"score": score if offset else None, "picked": int(offset == pick.offset)}
+            row |= {"score": flows[offset].score if offset else None, "picked": int(offset == pick.offset)}
             suffixes = {"flow_picture": ".jpg", "motion_saliency": ".png", "flo": ".flo"}
             paths = {column: CANDIDATE_PATH + suffix for column, suffix in suffixes.items()}
-            self._add_flow(exported, row, paths, frame.frame, offset, flow, motion_map)
+            self._add_flow(exported, row, paths, frame.frame, offset, flows[offset])
             exported.candidate_rows.append(row)
         return exported
 
@@ -110,20 +124,26 @@ class FrameExporter:
         }
 
     def _add_inputs(self, exported: ExportedFrame, frame: int) -> None:
-        survey = self._clip.survey
         if self._layout.frame:
-            path, file = self._path(self._layout.frame, frame), self._clip.file(frame)
-            suffix = PurePosixPath(path).suffix
-            # A copy spares a JPEG a second loss.
-            copies = file.suffix.lower() == suffix and is_plain(file)
-            data = file.read_bytes() if copies else encode_image(self._clip.picture(frame), suffix)
-            exported.attach(exported.row, "image", path, data)
-        if self._layout.mask and (mask := self._clip.mask(frame)) is not None:
-            fitted = (resize(mask * np.uint8(255), survey.size) > 127) * np.uint8(255)
-            exported.attach(exported.row, "mask", self._path(self._layout.mask, frame), encode_image(fitted, ".png"))
+            path = self._path(self._layout.frame, frame)
+            exported.attach(exported.row, "image", path, self._image(frame, PurePosixPath(path).suffix))
+        if self._layout.mask and frame in self._masked:
+            exported.attach(exported.row, "mask", self._path(self._layout.mask, frame), partial(self._mask, frame))
         if self._layout.color_saliency and (color_map := self._sequence.results.reference_map(frame)) is not None:
-            data = encode_image(source_map(color_map, survey), ".png")
-            exported.attach(exported.row, "color_saliency", self._path(self._layout.color_saliency, frame), data)
+            path, survey = self._path(self._layout.color_saliency, frame), self._clip.survey
+            exported.attach(
+                exported.row, "color_saliency", path, lambda: encode_image(source_map(color_map, survey), ".png")
+            )
+
+    def _image(self, frame: int, suffix: str) -> Render:
+        file = self._clip.file(frame)
+        if file.suffix.lower() == suffix and is_plain(file):  # A copy spares a JPEG a second loss.
+            return file.read_bytes
+        return partial(encode_image, self._clip.picture(frame), suffix)  # Read now, as a video must be read in order.
+
+    def _mask(self, frame: int) -> bytes:
+        mask = np.asarray(self._clip.mask(frame), np.uint8) * np.uint8(255)
+        return encode_image((resize(mask, self._clip.survey.size) > 127) * np.uint8(255), ".png")
 
     def _add_flow(
         self,
@@ -132,19 +152,26 @@ class FrameExporter:
         templates: dict[str, str],
         frame: int,
         offset: int,
-        flow: Flow,
-        motion_map: Map,
+        data: CandidateData,
     ) -> None:
         paths = {column: self._path(template, frame, offset) for column, template in templates.items()}
-        data = encode_image(source_motion_map(motion_map, self._clip.survey), ".png")
-        exported.attach(row, "motion_saliency", paths["motion_saliency"], data)
-        if path := paths.get("flow_picture"):
-            displacement = source_flow(flow, self._clip.survey)
-            picture = flow_picture(displacement) if self._options.raw else velocity_picture(displacement, offset)
-            exported.attach(row, "flow_picture", path, encode_image(picture, PurePosixPath(path).suffix))
+        survey, raw = self._clip.survey, self._options.raw
+
+        def motion_map() -> bytes:
+            return encode_image(source_motion_map(data.motion_map, survey), ".png")
+
+        def picture() -> bytes:
+            colored = velocity_picture(source_flow(data.flow(), survey), 1 if raw else offset)
+            return encode_image(colored, PurePosixPath(paths["flow_picture"]).suffix)
+
+        def vectors() -> bytes:
+            return flo_bytes(source_flow(data.flow(), survey) / np.float32(1 if raw else offset or 1))
+
+        exported.attach(row, "motion_saliency", paths["motion_saliency"], motion_map)
+        if "flow_picture" in paths:
+            exported.attach(row, "flow_picture", paths["flow_picture"], picture)
             if self._options.flo:
-                vectors = displacement if self._options.raw else displacement / np.float32(offset or 1)
-                exported.attach(row, "flo", paths["flo"], flo_bytes(vectors))
+                exported.attach(row, "flo", paths["flo"], vectors)
 
     def _path(self, template: str, frame: int, offset: int = 0) -> str:
         following = self._stems[min(frame + 1, len(self._stems) - 1)]

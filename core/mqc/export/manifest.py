@@ -35,12 +35,12 @@ def table(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Row], None]]
         writer.writeheader()
 
         def write(row: Row) -> None:
-            writer.writerow({column: _cell(value) for column, value in row.items()})
+            writer.writerow({column: as_cell(value) for column, value in row.items()})
 
         yield write
 
 
-def _cell(value: Cell) -> Cell:
+def as_cell(value: Cell) -> Cell:
     if isinstance(value, float):
         return round(value, 6)
     # A spreadsheet would run such a name as a formula; the apostrophe marks it as text.

@@ -1,7 +1,5 @@
 """Stored maps and flows at the source's size, as they are exported and evaluated."""
 
-import struct
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +9,7 @@ from mqc.flow.field import resize_flow
 from mqc.flow.picture import flow_picture
 from mqc.footage.survey import Survey
 from mqc.geometry import Scalar, resize
+from mqc.images import histogram
 
 
 def with_bars(image: NDArray[Scalar], survey: Survey) -> NDArray[Scalar]:
@@ -29,7 +28,7 @@ def source_map(saliency: Map, survey: Survey) -> Map:
 def source_motion_map(motion_map: Map, survey: Survey) -> Map:
     """Stretched until two pixels are 0 and two are 255, without which LIMS's S-measure is NaN; or all zero."""
     resized = resize(motion_map, survey.crop.size)
-    counts = np.bincount(resized.ravel(), minlength=256).cumsum()
+    counts = histogram(resized).cumsum()
     low, high = np.searchsorted(counts, [2, resized.size - 1])
     levels = (np.arange(256) - low) * 255 / (high - low) if high > low else np.zeros(256)
     return with_bars(np.asarray(cv2.LUT(resized, levels.clip(0, 255).round().astype(np.uint8)), np.uint8), survey)
@@ -43,8 +42,3 @@ def source_flow(flow: Flow, survey: Survey) -> Flow:
 def velocity_picture(displacement: Flow, offset: int) -> Picture:
     """The picture of the flow divided by its offset. A picture has its own scale, so only the sign matters."""
     return flow_picture(-displacement if offset < 0 else displacement)
-
-
-def flo_bytes(flow: Flow) -> bytes:
-    """Middlebury's .flo format."""
-    return b"PIEH" + struct.pack("<ii", flow.shape[1], flow.shape[0]) + flow.astype("<f4").tobytes()

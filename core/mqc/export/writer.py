@@ -3,15 +3,16 @@
 import json
 import time
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
+from functools import partial
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from mqc.cost import Cost
 from mqc.errors import ExportError, MqcError
 from mqc.export import manifest
-from mqc.export.frames import Compute, FrameExporter
+from mqc.export.frames import Compute, ExportedFrame, FrameExporter
 from mqc.export.layouts import LAYOUTS
 from mqc.export.names import folder_names
 from mqc.export.options import ExportOptions
@@ -22,9 +23,11 @@ from mqc.progress import Progress, Report, tracked
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc.saliency.dinov2 import REPOSITORY, REVISION
+from mqc.threads import in_order, thread_count
+from mqc.zoo import DINO
 
 DESCRIPTION_FILE = "export.json"
-_PACKAGES = ("mqc-gui", "torch", "transformers", "numpy", "av", "opencv-python")
+_PACKAGES = ("mqc-gui", "torch", "transformers", "numpy", "av", "opencv-python", "torchvision", "ptlflow")
 _REPAIRED_FLOW = (
     "A flow whose offset isn't 1 is a motion cue over that many frames, not a correspondence to the next frame."
 )
@@ -58,8 +61,9 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, compute:
                 exporter.export(kept)  # The first call may load models.
                 start = time.perf_counter()
                 sample = exporter.export(kept)
-                seconds += (time.perf_counter() - start) * len(review.frames)
-                size += sum(map(len, sample.files.values())) * len(review.frames)
+                gathered = time.perf_counter()
+                size += sum(len(render()) for render in sample.files.values()) * len(review.frames)
+                seconds += (gathered - start + (time.perf_counter() - gathered) / thread_count()) * len(review.frames)
                 notices += [*sequence.notices(review), *_pick_notices(name, review, options)]
                 reviews[name] = review
         except MqcError as error:
@@ -96,13 +100,12 @@ def write_export(project: Project, plan: ExportPlan, compute: Compute) -> Genera
         for name, review in plan.reviews.items():
             with project.sequence(name) as sequence:
                 exporter = FrameExporter(sequence, folders[name], plan.options, compute)
-                for frame in review.frames:
+                # Closing waits for the files in flight, before the folder is removed.
+                written = tables.enter_context(
+                    closing(in_order(partial(_write_files, root), map(exporter.export, review.frames)))
+                )
+                for exported in written:
                     yield Progress("Exporting", done, plan.cost.frames)
-                    exported = exporter.export(frame)
-                    for path, data in exported.files.items():
-                        (root / path).parent.mkdir(parents=True, exist_ok=True)
-                        with (root / path).open("xb") as file:
-                            file.write(data)
                     write_row(exported.row)
                     for row in exported.candidate_rows:
                         write_candidate(row)
@@ -110,6 +113,22 @@ def write_export(project: Project, plan: ExportPlan, compute: Compute) -> Genera
                 described.append(_describe_sequence(sequence, folders[name]))
         description = _describe(project, plan) | {"sequences": described}
         (root / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2, default=str))
+
+
+def _write_files(root: Path, exported: ExportedFrame) -> ExportedFrame:
+    for path, render in exported.files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        with (root / path).open("xb") as file:  # Two names must never meet, even on a disk that ignores case.
+            file.write(render())
+    return exported
+
+
+def _versions() -> dict[str, str]:
+    found = {}
+    for package in _PACKAGES:
+        with suppress(PackageNotFoundError):
+            found[package] = version(package)
+    return found
 
 
 def _describe(project: Project, plan: ExportPlan) -> dict[str, object]:
@@ -121,8 +140,11 @@ def _describe(project: Project, plan: ExportPlan) -> dict[str, object]:
         "flow_note": _REPAIRED_FLOW,
         "flow_picture": "the Middlebury wheel, scaled by each picture's largest magnitude",
         "settings": asdict(project.settings),
-        "models": {**project.catalog.models, "color_backbone": f"{REPOSITORY}@{REVISION}"},
-        "versions": {package: version(package) for package in _PACKAGES},
+        "models": {
+            **project.catalog.models,
+            **({"color_backbone": f"{REPOSITORY}@{REVISION}"} if project.settings.color_model == DINO else {}),
+        },
+        "versions": _versions(),
         "notices": plan.notices,
     }
 
@@ -133,6 +155,7 @@ def _describe_sequence(sequence: OpenSequence, folder: str) -> dict[str, object]
         "name": sequence.name,
         "folder": folder,
         "frames": len(sequence.clip),
+        "adjacent_flows": sequence.flow_name,
         "size": survey.size._asdict(),
         "analyzed_area": survey.crop._asdict(),
         "shot_starts": [shot.start for shot in sequence.shots()],

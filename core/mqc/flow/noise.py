@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from mqc.flow.field import REFERENCE_AREA
 from mqc.geometry import Size
-from mqc.tensors import rescale
+from mqc.tensors import box_blur, pull, rescale, rescale_flows
 
 NOISE_FLOOR = 0.1
 """Pixels at the reference area."""
@@ -25,13 +25,12 @@ def gray_for_noise_test(frames: Tensor) -> Tensor:
     """(B, 3, H, W) uint8 to (B, 1, h, w). It is never enlarged, which would make noise look like texture."""
     size = Size(frames.shape[3], frames.shape[2])
     size = size.with_area(min(size.area, _AREA), min_side=2 * _WINDOW)
-    gray = rescale((frames[:, :1].float() + frames[:, 1:2] + frames[:, 2:]) / 3, size.shape)
-    return functional.avg_pool2d(gray, 3, 1, 1, count_include_pad=False)
+    return box_blur(rescale((frames[:, :1].float() + frames[:, 1:2] + frames[:, 2:]) / 3, size.shape), 1)
 
 
 def peak_speed(flows: Tensor) -> Tensor:
     scale = math.sqrt(REFERENCE_AREA / (flows.shape[2] * flows.shape[3]))
-    return torch.hypot(flows[:, 0], flows[:, 1]).amax((1, 2)) * scale
+    return (flows[:, 0].square() + flows[:, 1].square()).amax((1, 2)).sqrt() * scale
 
 
 def significance(first: Tensor, second: Tensor, flows: Tensor) -> Tensor:
@@ -40,13 +39,7 @@ def significance(first: Tensor, second: Tensor, flows: Tensor) -> Tensor:
     It is either a difference that the flow explains, or one that stands far out from the rest of the picture, as
     where a small object turns or outruns the estimator.
     """
-    height, width = first.shape[2:]
-    shifts = rescale(flows, (height, width)) * flows.new_tensor([2 / flows.shape[3], 2 / flows.shape[2]]).view(2, 1, 1)
-    identity = functional.affine_grid(torch.eye(2, 3, device=flows.device)[None], [1, 1, height, width], False)
-    # Clamping stands in for border padding, which older MPS lacks.
-    limit = flows.new_tensor([1 - 1 / width, 1 - 1 / height])
-    grid = (identity + shifts.permute(0, 2, 3, 1)).clamp(-limit, limit)
-    warped = functional.grid_sample(second, grid, align_corners=False)
+    warped = pull(second, rescale_flows(flows, first.shape[2:]))
     before, after = (
         functional.avg_pool2d((first - other).square(), _WINDOW, _WINDOW // 2).flatten(1) for other in (second, warped)
     )

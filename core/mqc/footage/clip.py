@@ -6,9 +6,12 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
-from mqc.arrays import Mask, Picture
+from mqc.arrays import Flow, Mask, Picture
 from mqc.errors import FootageError
+from mqc.flow.field import resize_flow
+from mqc.flow.files import read_flow
 from mqc.footage.folder import FolderReader
+from mqc.footage.imports import Imported, imported_flows, imported_maps
 from mqc.footage.masks import Masks
 from mqc.footage.reader import Reader
 from mqc.footage.source import Source
@@ -17,7 +20,7 @@ from mqc.geometry import Size, resize
 
 
 class Clip:
-    """Frames are read when asked for, and never all held. One thread at a time may use a clip."""
+    """Frames are read when asked for, and never all held. Any thread may read them."""
 
     def __init__(self, source: Source, reader: Reader, survey: Survey) -> None:
         self.source = source
@@ -25,6 +28,7 @@ class Clip:
         self.numbers = survey.numbers
         """Each frame's number in the source."""
         self.rate = reader.rate / self.numbers.step
+        self.stems = reader.stems
         self._reader = reader
 
     def __len__(self) -> int:
@@ -60,12 +64,26 @@ class Clip:
     @cached_property
     def masks(self) -> Masks | None:
         try:
-            return Masks(self.source.masks, self._reader.stems) if self.source.masks else None
+            return Masks(self.source.masks, self.stems) if self.source.masks else None
         except FootageError:
             # A folder that merely lay beside the frames isn't their masks, and mustn't block the analysis.
             if self.source.masks_given:
                 raise
             return None
+
+    @cached_property
+    def imported_maps(self) -> Imported | None:
+        return imported_maps(folder, self.stems, self.numbers) if (folder := self.source.reference_maps) else None
+
+    @cached_property
+    def imported_flows(self) -> Imported | None:
+        return imported_flows(folder, self.stems, self.numbers) if (folder := self.source.flows) else None
+
+    def imported_flow(self, frame: int, shorter_side: int) -> Flow:
+        """To the next frame, on the working picture's grid."""
+        files = self.imported_flows.files if self.imported_flows else {}
+        whole = resize_flow(read_flow(files[self.numbers[frame]]), self.survey.size)
+        return resize_flow(whole[self.survey.crop.slices], self.working_size(shorter_side))
 
     def masked_frames(self) -> list[int]:
         files = self.masks.files if self.masks else {}

@@ -9,10 +9,12 @@ from mqc.files import fingerprint
 from mqc.footage.reader import THUMBNAIL, ScannedFrame
 from mqc.geometry import Size, resize
 from mqc.images import list_images, read_picture
+from mqc.threads import in_order
 
 
 class FolderReader:
     rate = 24.0
+    index = None
 
     def __init__(self, folder: Path) -> None:
         self.files = list_images(folder)
@@ -24,18 +26,20 @@ class FolderReader:
         return fingerprint([file for file in self.files if file.exists()], len(self.files))
 
     def scan(self, start: int, stop: int | None) -> Iterator[ScannedFrame]:
-        for number in range(len(self.files))[start:stop]:
-            picture = self.read(number)
-            yield ScannedFrame(
-                number=number,
-                size=Size.of(picture),
-                checksum=zlib.crc32(picture.data),
-                thumbnail=resize(picture, THUMBNAIL),
-                picture=picture.view,
-            )
+        return in_order(self._scanned, range(len(self.files))[start:stop])
 
     def read(self, number: int) -> Picture:
         return read_picture(self.files[number])
 
     def close(self) -> None:
         """No file stays open."""
+
+    def _scanned(self, number: int) -> ScannedFrame:
+        picture = self.read(number)
+        return ScannedFrame(
+            number=number,
+            size=Size.of(picture),
+            checksum=zlib.crc32(picture.data),
+            thumbnail=resize(picture, THUMBNAIL),
+            picture=picture.view,
+        )

@@ -1,7 +1,7 @@
 """Pairing mask files with frames."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -25,7 +25,7 @@ class Masks:
         if not objects[0]:
             objects = [list_images(entry) for entry in visible_entries(folder) if entry.is_dir()]
         files = [file for object_files in objects for file in object_files]
-        self.files = _by_frame_number(files) if stems is None else _by_name(files, stems)
+        self.files = paired_with_frames(files, stems)
         if files and not self.files:
             raise FootageError(f"No mask in {folder} has a frame's name or number; one is named {files[0].name}.")
 
@@ -45,27 +45,22 @@ class Masks:
         return np.logical_or.reduce(masks) if masks else None
 
 
+def paired_with_frames(
+    files: list[Path], stems: Sequence[str] | None, rename: Callable[[str], str] = str
+) -> dict[int, list[Path]]:
+    """By source frame: files with the frames' names, or else with their numbers."""
+    named: dict[str, list[Path]] = {}
+    numbered: dict[int, list[Path]] = {}
+    for file in files:
+        named.setdefault(stem := rename(file.stem), []).append(file)
+        if (number := number_in(stem)) is not None:
+            numbered.setdefault(number, []).append(file)
+    if stems is None:
+        return numbered
+    by_name = {frame: named[stem] for frame, stem in enumerate(stems) if stem in named}
+    return by_name or {frame: numbered[key] for frame, key in enumerate(map(number_in, stems)) if key in numbered}
+
+
 def number_in(stem: str) -> int | None:
     digits = re.findall(r"\d+", stem)
     return int(digits[-1]) if digits else None
-
-
-def _by_frame_number(files: list[Path]) -> dict[int, list[Path]]:
-    paired: dict[int, list[Path]] = {}
-    for file in files:
-        if (number := number_in(file.stem)) is not None:
-            paired.setdefault(number, []).append(file)
-    return paired
-
-
-def _by_name(files: list[Path], stems: Sequence[str]) -> dict[int, list[Path]]:
-    frames = {stem: frame for frame, stem in enumerate(stems)}
-    paired: dict[int, list[Path]] = {}
-    for file in files:
-        if file.stem in frames:
-            paired.setdefault(frames[file.stem], []).append(file)
-    if paired:
-        return paired
-    numbered = _by_frame_number(files)
-    numbers = (number_in(stem) for stem in stems)
-    return {frame: numbered[number] for frame, number in enumerate(numbers) if number in numbered}

@@ -1,7 +1,7 @@
 """What videos and frame folders both offer."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from mqc.arrays import Picture
@@ -20,8 +20,15 @@ class ScannedFrame:
     """Converting a video's frame costs more than decoding it, so it waits to be asked."""
 
 
+@dataclass
+class VideoIndex:
+    timestamps: list[int | None] = field(default_factory=list)
+    checksums: list[int] = field(default_factory=list)
+    keyframes: list[int] = field(default_factory=list)
+
+
 class Reader(Protocol):
-    """One thread at a time may use a reader."""
+    """Any thread may `read`, once the scan is over."""
 
     @property
     def declared_count(self) -> int:
@@ -33,6 +40,10 @@ class Reader(Protocol):
     @property
     def stems(self) -> list[str] | None:
         """The frames' own names, if they have any."""
+
+    @property
+    def index(self) -> VideoIndex | None:
+        """What a video's scan found, so that it can seek."""
 
     def stamp(self) -> str:
         """Differs when the footage may have changed."""

@@ -19,6 +19,10 @@ class Source:
     dataset: str | None = None
     """The name of the data set's folder, or `DAVIS` or `SegTrack` for those layouts."""
     split: str | None = None
+    reference_maps: Path | None = None
+    """A folder of the user's own saliency maps."""
+    flows: Path | None = None
+    """A folder of the user's own adjacent flows."""
 
 
 @dataclass(frozen=True, kw_only=True)

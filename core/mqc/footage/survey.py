@@ -9,9 +9,8 @@ from mqc.errors import FootageError
 from mqc.footage.bars import BarFinder
 from mqc.footage.cuts import ChangeFinder
 from mqc.footage.folder import FolderReader
-from mqc.footage.reader import Reader
+from mqc.footage.reader import Reader, VideoIndex
 from mqc.footage.source import MAX_FRAMES, Selection, Source
-from mqc.footage.video import VideoIndex, VideoReader
 from mqc.geometry import Box, Size
 from mqc.progress import Progress, Report
 
@@ -58,6 +57,8 @@ def open_reader(source: Source, survey: Survey | None = None) -> Reader:
     if not source.path.exists():
         raise FootageError(f"{source.path} is gone. If it moved, give its new place with `mqc relink`.")
     if not source.path.is_dir():
+        from mqc.footage.video import VideoReader  # Folders of frames need no PyAV.
+
         return VideoReader(source.path, survey.video_index if survey else None)
     try:
         return FolderReader(source.path)
@@ -119,5 +120,5 @@ def take_survey(source: Source, reader: Reader, selection: Selection, report: Re
         cuts=changes.cuts(),
         repeats=changes.repeats,
         problem=problem,
-        video_index=reader.index if isinstance(reader, VideoReader) else None,
+        video_index=reader.index,
     )

@@ -1,10 +1,10 @@
 """A video file. One sequential decode numbers its frames, and every later read is checked against it."""
 
 import os
+import threading
 from bisect import bisect_right
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -16,7 +16,7 @@ from av.container import InputContainer
 from mqc.arrays import Picture
 from mqc.errors import FootageError
 from mqc.files import fingerprint
-from mqc.footage.reader import ScannedFrame
+from mqc.footage.reader import ScannedFrame, VideoIndex
 from mqc.footage.video_frame import Converter, Orientation, checksum
 from mqc.geometry import Size
 from mqc.images import check_size
@@ -29,13 +29,6 @@ _RECENT_PIXELS = 40_000_000
 _MOST_RECENT = 32
 # Frames wait on those that they refer to, so a few more threads than cores keep the cores busy.
 _LEAST_THREADS = 6
-
-
-@dataclass
-class VideoIndex:
-    timestamps: list[int | None] = field(default_factory=list)
-    checksums: list[int] = field(default_factory=list)
-    keyframes: list[int] = field(default_factory=list)
 
 
 class VideoReader:
@@ -55,6 +48,8 @@ class VideoReader:
         self._wanted: int | None = None
         self._recent: dict[int, VideoFrame] = {}
         self._last: int | None = None
+        self._lock = threading.Lock()
+        self._closed = False
 
     def stamp(self) -> str:
         return fingerprint([self.path], av.library_versions["libavcodec"])
@@ -79,6 +74,17 @@ class VideoReader:
                 )
 
     def read(self, number: int) -> Picture:
+        with self._lock:
+            if self._closed:  # A read ahead may outlive its sequence.
+                raise FootageError(f"{self.path} is closed.")
+            return self._read(number)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._release()
+
+    def _read(self, number: int) -> Picture:
         """Video decodes only forward, so a step back fetches the run of frames that later steps will want."""
         if number not in self._recent:
             capacity = min(max(_RECENT_PIXELS // max(self._stream.width * self._stream.height, 1), 2), _MOST_RECENT)
@@ -91,7 +97,7 @@ class VideoReader:
         self._last, frame = number, self._recent[number]
         return self._converter_for(frame).picture(frame)
 
-    def close(self) -> None:
+    def _release(self) -> None:
         self._frames = iter(())
         self._container.close()
 
@@ -179,7 +185,7 @@ class VideoReader:
         return FootageError(f"{self.path} is cut short or damaged at frame {len(self.index.checksums)}.")
 
     def _rewind(self) -> None:
-        self.close()
+        self._release()
         self._container, self._stream = _open(self.path)
 
     def _converter_for(self, frame: VideoFrame) -> Converter:

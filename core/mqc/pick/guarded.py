@@ -9,7 +9,9 @@ WEAK_SCORE = 0.7
 GOOD_SCORE = 0.9
 TRUSTED_OVERLAP = 0.3
 LARGEST_AREA_RATIO = 3
-LEAST_GAIN = 0.005
+LEAST_GAIN = 0.002
+CONFIDENCE_SLACK = 0.02
+CONVINCING_SCORE = 0.8
 
 
 def is_weak(adjacent_score: float) -> bool:
@@ -17,9 +19,14 @@ def is_weak(adjacent_score: float) -> bool:
     return adjacent_score < WEAK_SCORE
 
 
-def can_improve(adjacent_score: float) -> bool:
-    """Frames above avgSM gain from a better candidate too. Only a flow that is plainly good is left alone."""
-    return adjacent_score < GOOD_SCORE
+def is_good(adjacent_score: float) -> bool:
+    """Frames above avgSM gain from a better candidate too, but a good flow seldom from a distant one."""
+    return adjacent_score >= GOOD_SCORE
+
+
+def is_credible(candidate: Candidate, adjacent: Candidate) -> bool:
+    """A poor flow's map is vague, and a vague map can match a wrong reference better than a right one does."""
+    return candidate.confidence >= adjacent.confidence - CONFIDENCE_SLACK or candidate.score >= CONVINCING_SCORE
 
 
 def offsets_past_freeze(frame: int, shot: range, freeze: range) -> list[int]:
@@ -40,14 +47,14 @@ def doubt(candidates: Sequence[Candidate], area: float, median_area: float) -> U
 
 
 def decide(
-    adjacent: Candidate, candidates: Sequence[Candidate], distrust: Unresolved | None
+    adjacent: Candidate, candidates: Sequence[Candidate], distrust: Unresolved | None, *, by_model: bool
 ) -> tuple[Candidate, Unresolved | None]:
-    """The flow to use, and why the frame is unresolved if it is."""
+    """The flow to use, and why the frame is unresolved if it is. `by_model` says who made the reference."""
     if distrust:
         return adjacent, distrust
     if all(candidate.kind != FlowKind.MOVING for candidate in candidates):
         return adjacent, Unresolved.NO_MOTION
-    best = best_candidate(adjacent, candidates)
+    best = best_candidate(adjacent, (each for each in candidates if not by_model or is_credible(each, adjacent)))
     if best.score > adjacent.score + LEAST_GAIN:
         return best, None
     return adjacent, Unresolved.NOTHING_BETTER if is_weak(adjacent.score) else None

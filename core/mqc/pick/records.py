@@ -11,6 +11,7 @@ class Reference(StrEnum):
     COLOR = "color"
     MASK = "mask"
     BOX = "box"
+    IMPORTED = "imported"
 
 
 class FlowKind(StrEnum):
@@ -32,8 +33,8 @@ class Unresolved(StrEnum):
 
     NO_OBJECT = "the reference shows no object"
     NO_MOTION = "no candidate shows any motion"
-    REFERENCE_TOO_LARGE = "the color map is far larger than elsewhere in the shot"
-    REFERENCE_UNMATCHED = "no candidate overlaps the color map"
+    REFERENCE_TOO_LARGE = "the reference is far larger than elsewhere in the shot"
+    REFERENCE_UNMATCHED = "no candidate overlaps the reference"
     NOTHING_BETTER = "no candidate is clearly better"
 
 
@@ -45,6 +46,8 @@ class Candidate:
     score: float
     overlap: float
     kind: FlowKind = FlowKind.MOVING
+    confidence: float = 1.0
+    """How decided its motion map is, whatever the reference."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,16 +67,21 @@ class FrameReview:
     offsets: tuple[int, ...]
     """The candidates that the settings allow, in order."""
     candidates: Mapping[int, Candidate]
-    """Those scored so far."""
+    """Those scored so far, at full size."""
+    contenders: tuple[int, ...]
+    """Those among which the policy chooses."""
+    screened: Mapping[int, Candidate]
+    """Half-size scores, where they choose the finalists."""
+    unscreened: tuple[int, ...]
     avg_sm: float | None
     threshold: float | None
     """avgSM, unless a person moved it."""
     low_quality: bool
     weak: bool
     doubt: Unresolved | None
-    """Why the color map can't be trusted here, under either policy."""
+    """Why a model's map can't be trusted here, under either policy."""
     missing: tuple[int, ...]
-    """The candidates that must be scored before the frame is decided."""
+    """The candidates that must be screened or scored before the frame is decided."""
     proposal: int | None
     unresolved: Unresolved | None
     pick: Pick

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 
-from mqc.pick import guarded, paper
+from mqc.pick import guarded, paper, screening
 from mqc.pick.records import Candidate, FrameReview, Pick, PickedBy, Reference, Unresolved
 from mqc.settings import Policy
 
@@ -16,6 +16,8 @@ class Evidence:
     shots: Sequence[range]
     candidates: Mapping[int, Mapping[int, Candidate]]
     reference_areas: Mapping[int, float]
+    screened: Mapping[int, Mapping[int, Candidate]] | None = None
+    """None where every candidate is to be scored at full size."""
     references: Mapping[int, Reference] = field(default_factory=dict)
     freezes: Sequence[range] = ()
     thresholds: Mapping[int, float] = field(default_factory=dict)
@@ -87,22 +89,33 @@ def _review_shot(
         if pick is None or frame + pick.offset not in shot:
             pick = Pick(step, PickedBy.ADJACENT, reference)
         adjacent = known[frame].get(step)
-        low_quality = weak = improvable = False
+        low_quality = weak = False
         if adjacent and step and threshold is not None:
             low_quality = paper.is_low_quality(adjacent.score, threshold)
             weak = is_guarded and guarded.is_weak(adjacent.score)
-            improvable = is_guarded and guarded.can_improve(adjacent.score)
-        examined = n > 0 and (low_quality or improvable)
-        missing = {step, pick.offset, *(offsets if examined else ())} - known[frame].keys()
+        examined = n > 0 and (low_quality or (is_guarded and bool(adjacent and step) and threshold is not None))
+        contenders, screened, unscreened = offsets if examined else {step}, {}, set()
+        if examined and adjacent and evidence.screened is not None:
+            if not low_quality and guarded.is_good(adjacent.score):
+                contenders = screening.nearest(offsets)
+            elif reference == Reference.COLOR and screening.saves_work(offsets):
+                screened = {
+                    offset: each for offset, each in evidence.screened.get(frame, {}).items() if offset in offsets
+                }
+                unscreened = offsets - screened.keys()
+                contenders = {step} if unscreened else screening.finalists(screened)
+        missing = {*contenders, pick.offset} - known[frame].keys() | unscreened
 
         chosen, doubt, unresolved = adjacent, None, None
-        if adjacent and settled and (not examined or offsets <= known[frame].keys()):
-            candidates = [known[frame][offset] for offset in sorted(offsets)] if examined else []
+        if adjacent and settled and not unscreened and contenders <= known[frame].keys():
+            candidates = [known[frame][offset] for offset in sorted(contenders)] if examined else []
             area = evidence.reference_areas[frame]
-            if reference == Reference.COLOR:
-                doubt = guarded.doubt(candidates, area, median_area)
+            if by_model := reference in (Reference.COLOR, Reference.IMPORTED):
+                doubt = guarded.doubt([*candidates, *screened.values()], area, median_area)
             if examined and is_guarded:
-                chosen, unresolved = guarded.decide(adjacent, candidates, doubt if area else Unresolved.NO_OBJECT)
+                chosen, unresolved = guarded.decide(
+                    adjacent, candidates, doubt if area else Unresolved.NO_OBJECT, by_model=by_model
+                )
             elif examined:
                 chosen = paper.best_candidate(adjacent, candidates)
         yield FrameReview(
@@ -112,6 +125,9 @@ def _review_shot(
             adjacent_offset=step,
             offsets=tuple(sorted(offsets)),
             candidates=known[frame],
+            contenders=tuple(sorted(contenders)),
+            screened=screened,
+            unscreened=tuple(sorted(unscreened)),
             avg_sm=avg_sm,
             threshold=threshold,
             low_quality=low_quality,

@@ -1,29 +1,31 @@
 """Computing whatever a sequence still lacks, and saving it step by step."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import groupby
 
 from mqc.arrays import Map
 from mqc.errors import ProjectError
 from mqc.pick.paper import best_candidate
-from mqc.pick.records import FrameReview, Reference
+from mqc.pick.records import FrameReview
+from mqc.pick.screening import finalists
 from mqc.pipeline.causes import cause_steps
 from mqc.pipeline.models import Models
 from mqc.pipeline.references import reference_steps, rescore
-from mqc.pipeline.scorer import BATCH, Scorer
-from mqc.progress import Progress, batches
-from mqc.project.results import FlowResult, ReferenceResult
+from mqc.pipeline.scorer import Scorer
+from mqc.pipeline.stage import Outcome, Stage
+from mqc.progress import Progress
+from mqc.project.results import FlowResult, pack
 from mqc.project.sequence import OpenSequence
 from mqc.reference.plan import key_of, mask_group
 
-_FRAMES_A_STEP = 4
+Wanted = Mapping[int, Sequence[int]]
+"""Offsets by frame."""
 
 
 class Analysis:
-    """Only the thread that owns the device may call it.
-
-    Between two steps everything is saved, so the caller may stop, or do something else first.
-    """
+    """Only the thread that owns the device may call it. Between two steps it may stop, or do something else first."""
 
     def __init__(self, sequence: OpenSequence, models: Models) -> None:
         if models.identity != sequence.models:
@@ -31,36 +33,76 @@ class Analysis:
                 f"{sequence.name} was analyzed with other models or weights, whose results can't be mixed with "
                 "today's. Analyze it again; hand picks are kept."
             )
-        self._sequence = sequence
-        self._results = sequence.results
-        read = partial(sequence.clip.working_picture, shorter_side=sequence.settings.working_size)
-        self._scorer = Scorer(models, read, reach=sequence.settings.n)
+        self._sequence, self._results, self._lanes = sequence, sequence.results, models.lanes
+        clip = sequence.clip
+        read = partial(clip.working_picture, shorter_side=sequence.settings.working_size)
+        imported = (
+            partial(clip.imported_flow, shorter_side=sequence.settings.working_size) if sequence.imports_flows else None
+        )
+        self.scorer = Scorer(
+            models, read, reach=sequence.settings.n, in_order=not clip.source.path.is_dir(), imported=imported
+        )
 
     def steps(self) -> Iterator[Progress]:
-        frames = self._sequence.review(unaided=True).frames
-        # Fixed groups give a resumed run the same batches, and so the same rounding, as an unbroken one.
-        for group in batches(frames, _FRAMES_A_STEP):
-            if any(frame.adjacent_offset not in frame.candidates for frame in group):
-                yield Progress("Adjacent flows", group[0].frame, len(frames))
-                self._adjacent(group)
+        sequence = self._sequence
+        review = sequence.review(unaided=True)
+        if any(frame.adjacent_offset not in frame.candidates for frame in review.frames):
+            yield from self._adjacent_steps(review.frames)
+            review = sequence.review(unaided=True)
         # The unaided result is always finished, so that evaluation can tell it from what people added.
-        yield from self._candidate_steps(unaided=True)
-        yield from reference_steps(self._sequence, self._scorer, self._sequence.reference_groups())
-        yield from self._candidate_steps(unaided=False)
-        lacking = [
-            (frame.frame, offset)
-            for frame in self._sequence.review().frames
-            for offset in {frame.automatic_offset, frame.pick.offset}
-            if not self._results.has_flow(frame.frame, offset)
-        ]
-        for done, (number, offset) in enumerate(lacking):
-            yield Progress("Picked flows", done, len(lacking))
-            self._results.add_flow(self.compute(number, [offset])[0], disposable=False)
+        yield from self.candidate_steps(review.frames, timed=True)
+        groups = sequence.reference_groups()
+        yield from reference_steps(sequence, self.scorer, groups)
+        review = sequence.review()
+        if any(frame.missing for frame in review.frames):
+            yield from self.candidate_steps(review.frames)
+            yield from reference_steps(sequence, self.scorer, groups)
+            review = sequence.review()
+        stored = self._results.stored_flows()
+        unstored = {
+            each.frame: [
+                offset for offset in {each.automatic_offset, each.pick.offset} if (each.frame, offset) not in stored
+            ]
+            for each in review.frames
+        }
+        yield from self._stage("Picked flows", unstored, lambda frames: Outcome(kept=self._flows(unstored, frames)))
+
+    def adjacent_steps(self) -> Iterator[Progress]:
+        """All that a compared flow model needs."""
+        frames = self._sequence.review(unaided=True).frames
+        yield from self._adjacent_steps(frames, f"Adjacent flows by {self._sequence.flow_name}")
+        yield from reference_steps(self._sequence, self.scorer, self._sequence.reference_groups())
 
     def explanation_steps(self) -> Iterator[Progress]:
-        """What only a person's review needs: the flagged frames' causes, and the true scores. After `steps`."""
-        yield from cause_steps(self._sequence, self._scorer)
-        yield from reference_steps(self._sequence, self._scorer, mask_group(self._sequence.clip))
+        """What only a person's review needs: causes, true scores, and what screening passed over. After `steps`."""
+        sequence = self._sequence
+        yield from cause_steps(sequence, self.scorer)
+        yield from reference_steps(sequence, self.scorer, mask_group(sequence.clip))
+        passed_over = [frame for frame in sequence.review(unaided=True).frames if frame.screened]
+        if any(offset not in frame.candidates for frame in passed_over for offset in frame.offsets):
+            yield from self.filling_steps(passed_over)
+            for groups in (sequence.reference_groups(), mask_group(sequence.clip)):
+                yield from reference_steps(sequence, self.scorer, groups)
+
+    def candidate_steps(
+        self, frames: Iterable[FrameReview], *, timed: bool = False, keeps_flows: bool = True
+    ) -> Iterator[Progress]:
+        """Scores, against the color map, all that these frames lack. They must have their adjacent flows."""
+        undecided = {frame.frame: frame for frame in frames if frame.missing}
+        wanted = {number: frame.missing for number, frame in undecided.items()}
+
+        def compute(group: Sequence[int]) -> Outcome:
+            outcome = self._candidates([undecided[frame] for frame in group])
+            return outcome if keeps_flows else Outcome(screened=outcome.screened, scored=outcome.kept + outcome.scored)
+
+        yield from self._stage("Candidates", wanted, compute, timed=timed, brief=True)
+
+    def filling_steps(self, frames: Iterable[FrameReview]) -> Iterator[Progress]:
+        """Scores all these frames' candidates at full size. No proposal changes by that."""
+        wanted = {each.frame: [offset for offset in each.offsets if offset not in each.candidates] for each in frames}
+        yield from self._stage(
+            "Other candidates", wanted, lambda group: Outcome(scored=self._flows(wanted, group)), brief=True
+        )
 
     def examine(self, frame: FrameReview) -> bool:
         """Makes all of a frame's candidates ready to look at, flagged or not. False if they were."""
@@ -68,59 +110,79 @@ class Analysis:
         if not lacking:
             return False
         if self._results.motion_map(frame.frame, frame.adjacent_offset) is None:
-            start = frame.frame - frame.frame % _FRAMES_A_STEP
-            self._adjacent(self._sequence.review(unaided=True).frames[start : start + _FRAMES_A_STEP])
-        computed = self.compute(frame.frame, lacking)
+            list(self._adjacent_steps([replace(frame, candidates={})]))
+        packed = list(self._lanes.helpers.map(partial(pack, with_flow=True), self.compute(frame.frame, lacking)))
         with self._sequence.database.transaction():
-            for result in computed:
-                self._results.add_candidate(result)
-                needed = result.candidate.offset in (frame.adjacent_offset, frame.pick.offset)
-                self._results.add_flow(result, disposable=not needed)
+            for each in packed:
+                needed = each.candidate.offset in (frame.adjacent_offset, frame.pick.offset)
+                self._results.add_candidate(each, disposable=not needed)
             self._results.trim_cache()
         for groups in (self._sequence.reference_groups(), mask_group(self._sequence.clip)):
-            rescore(self._sequence, self._scorer, frame.frame, key_of(frame.frame, groups))
+            rescore(self._sequence, self.scorer, frame.frame, key_of(frame.frame, groups))
         return True
 
     def compute(self, frame: int, offsets: Sequence[int]) -> list[FlowResult]:
         """Scored against the color map. It saves nothing."""
-        return self._compute(frame, offsets, self._results.reference_map(frame))
+        return self._flows({frame: offsets}, [frame])
 
     def compute_as_reviewed(self, frame: int, offsets: Sequence[int]) -> list[FlowResult]:
         """Scored against the frame's own reference. It saves nothing."""
         reference = self._results.reference_map(frame, key_of(frame, self._sequence.reference_groups()))
-        return self._compute(frame, offsets, reference)
+        if reference is None:
+            return self.compute(frame, offsets)
+        return self.scorer.flows([(frame, offset) for offset in offsets], {frame: reference})
 
-    def _compute(self, frame: int, offsets: Sequence[int], reference: Map | None) -> list[FlowResult]:
-        references = {frame: self._scorer.color([frame])[0].saliency if reference is None else reference}
-        pairs = [(frame, offset) for offset in offsets]
-        return [result for batch in batches(pairs, BATCH) for result in self._scorer.flows(batch, references)]
+    def _stage(
+        self,
+        name: str,
+        wanted: Wanted,
+        compute: Callable[[Sequence[int]], Outcome],
+        *,
+        timed: bool = False,
+        brief: bool = False,
+    ) -> Iterator[Progress]:
+        """Stages with several flows a frame are `brief` on a CPU, so that a click never waits long for its turn."""
+        size = self._lanes.frames_a_step // (2 if brief and self._lanes.parallel else 1)
+        wanted = {frame: offsets for frame, offsets in wanted.items() if offsets}
+        stage = Stage(name=name, wanted=wanted, compute=compute, frames_a_step=size, timed=timed)
+        return stage.steps(self._sequence, self.scorer, self._lanes.helpers)
 
-    def _adjacent(self, group: Sequence[FrameReview]) -> None:
-        stored = {frame.frame: self._results.reference_map(frame.frame) for frame in group}
-        maps = {frame: color_map for frame, color_map in stored.items() if color_map is not None}
-        colors: list[ReferenceResult] = []
-        if uncolored := [frame for frame in stored if frame not in maps]:
-            colors = self._scorer.color(uncolored)
-            maps |= {result.frame: result.saliency for result in colors}
-        flows = self._scorer.flows([(frame.frame, frame.adjacent_offset) for frame in group], maps)
-        with self._sequence.database.transaction():
-            for color in colors:
-                self._results.add_reference(Reference.COLOR, color)
-            for result in flows:
-                self._results.add_candidate(result)
-                self._results.add_flow(result, disposable=False)
+    def _adjacent_steps(self, frames: Iterable[FrameReview], name: str = "Adjacent flows") -> Iterator[Progress]:
+        lacking = {each.frame: [each.adjacent_offset] for each in frames if each.adjacent_offset not in each.candidates}
+        return self._stage(name, lacking, partial(self._adjacent, lacking), timed=True)
 
-    def _candidate_steps(self, *, unaided: bool) -> Iterator[Progress]:
-        groups = [] if unaided else self._sequence.reference_groups()
-        undecided = [frame for frame in self._sequence.review(unaided=unaided).frames if frame.missing]
-        for done, frame in enumerate(undecided):
-            yield Progress("Candidates", done, len(undecided))
-            computed = self.compute(frame.frame, frame.missing)
+    def _color_maps(self, frames: Sequence[int], outcome: Outcome) -> dict[int, Map]:
+        """Those that aren't stored are computed, and go into `outcome`."""
+        maps = {frame: found for frame in frames if (found := self._results.reference_map(frame)) is not None}
+        outcome.colors += self.scorer.color([frame for frame in frames if frame not in maps])
+        return maps | {color.frame: color.saliency for color in outcome.colors}
+
+    def _flows(self, wanted: Wanted, frames: Sequence[int], maps: Mapping[int, Map] | None = None) -> list[FlowResult]:
+        pairs = [(frame, offset) for frame in frames for offset in wanted[frame]]
+        return self.scorer.flows(pairs, maps or self._color_maps(frames, Outcome()))
+
+    def _adjacent(self, wanted: Wanted, frames: Sequence[int]) -> Outcome:
+        outcome = Outcome()
+        outcome.kept = self._flows(wanted, frames, self._color_maps(frames, outcome))
+        return outcome
+
+    def _candidates(self, frames: Sequence[FrameReview]) -> Outcome:
+        outcome, by_number = Outcome(), {frame.frame: frame for frame in frames}
+        maps = self._color_maps(list(by_number), outcome)
+        pairs = [(frame.frame, offset) for frame in frames for offset in frame.unscreened]
+        outcome.screened = [(pair[0], each) for pair, each in zip(pairs, self.scorer.screen(pairs, maps), strict=True)]
+        wanted = {}
+        for frame in frames:
+            offsets = set(frame.missing)
+            if frame.unscreened:
+                fresh = {each.offset: each for number, each in outcome.screened if number == frame.frame}
+                offsets = {frame.pick.offset, *finalists({**frame.screened, **fresh})}
+            wanted[frame.frame] = sorted(offsets - frame.candidates.keys())
+        for number, group in groupby(self._flows(wanted, list(wanted), maps), lambda result: result.frame):
+            frame, computed = by_number[number], list(group)
             candidates = [result.candidate for result in computed]
             best = best_candidate(frame.candidates.get(frame.adjacent_offset, candidates[0]), candidates)
-            with self._sequence.database.transaction():
-                for result in computed:
-                    self._results.add_candidate(result)
-                    if result.candidate is best or result.candidate.offset == frame.pick.offset:
-                        self._results.add_flow(result, disposable=False)
-            rescore(self._sequence, self._scorer, frame.frame, key_of(frame.frame, groups))
+            for result in computed:
+                keeps = result.candidate is best or result.candidate.offset == frame.pick.offset
+                (outcome.kept if keeps else outcome.scored).append(result)
+        return outcome

@@ -50,7 +50,7 @@ class Desk:
     def analyze(self, project: Project, name: str) -> Job[Summary]:
         with project.sequence(name, self.report) as sequence:
             analysis = self.engine.analysis(sequence)
-            yield from analysis.steps()
+            yield from self.engine.analyze(sequence)
             yield from analysis.explanation_steps()
             return sequence.review().summary()
 

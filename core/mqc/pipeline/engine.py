@@ -1,8 +1,9 @@
 """The models of one thread, loaded when first needed, and the jobs that use them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from mqc.arrays import Flow, Map
 from mqc.cost import Cost
 from mqc.errors import ProjectError
 from mqc.progress import Progress, Report, silent
@@ -11,6 +12,7 @@ from mqc.project.project import Project
 from mqc.project.results import FlowResult
 from mqc.project.sequence import OpenSequence
 from mqc.settings import Settings
+from mqc.zoo import Readiness
 
 if TYPE_CHECKING:
     from mqc.pipeline.analysis import Analysis
@@ -23,16 +25,33 @@ class Engine:
     def __init__(self, device: str = "auto", report: Report = silent) -> None:
         self._device = device
         self.report = report
-        self._models: Models | None = None
+        self._loaded: list[Models] = []
         self._latest: tuple[OpenSequence, Analysis] | None = None
 
-    def models(self, settings: Settings) -> "Models":
-        if self._models is None or self._models.identity != identify(settings):
+    def prepare(self, settings: Settings) -> Settings:
+        """Loads the models, and returns the settings with the flow model that `auto` means on this device."""
+        if not self._loaded:
             self.report(Progress("Loading the models", 0, 0))
-            from mqc.pipeline.models import load_models
+        from mqc.pipeline.models import resolve_flow
 
-            self._models = load_models(settings, self._device, self.report)
-        return self._models
+        settings = resolve_flow(settings, self._device)
+        self._loaded = [self._load(each) for each in (settings, settings.compared()) if each]
+        return settings
+
+    def models(self, settings: Settings) -> "Models":
+        self.prepare(settings)
+        return self._loaded[0]
+
+    def inventory(self, settings: Settings) -> list[Readiness]:
+        from mqc.pipeline.inventory import inventory
+
+        return inventory(settings)
+
+    def judge(self, settings: Settings) -> Callable[[Flow, Map], Map]:
+        """Redraws a stored flow's motion map with the motion model of these settings."""
+        from mqc.pipeline.scorer import load_judge
+
+        return load_judge(settings, self._device)
 
     def cost(self, project: Project, names: Sequence[str]) -> Cost | None:
         """The estimate for long work. It refuses work that can't fit on the disk."""
@@ -54,7 +73,21 @@ class Engine:
         return self._latest[1]
 
     def analyze(self, sequence: OpenSequence) -> Iterator[Progress]:
-        return self.analysis(sequence).steps()
+        yield from self.analysis(sequence).steps()
+        if compared := sequence.compared():
+            from mqc.pipeline.analysis import Analysis
+
+            self.prepare(sequence.settings)
+            yield from Analysis(compared, self._loaded[1]).adjacent_steps()
 
     def compute(self, sequence: OpenSequence, frame: int, offsets: Sequence[int]) -> list[FlowResult]:
         return self.analysis(sequence).compute_as_reviewed(frame, offsets)
+
+    def _load(self, settings: Settings) -> "Models":
+        from mqc.pipeline.models import load_models
+
+        identity = identify(settings)
+        if held := next((models for models in self._loaded if models.identity == identity), None):
+            return held
+        self.report(Progress("Loading the models", 0, 0))
+        return load_models(settings, self._device, self.report)

@@ -1,7 +1,7 @@
 """How long an analysis will take, and how much room it needs."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 
 import numpy as np
@@ -10,15 +10,17 @@ from mqc.arrays import Picture
 from mqc.cost import Cost
 from mqc.errors import MqcError
 from mqc.files import free_bytes
-from mqc.flow.dis import dis_grid
 from mqc.footage.survey import open_reader
 from mqc.geometry import Size
+from mqc.pick.screening import saves_work
 from mqc.pipeline.models import Models
-from mqc.pipeline.scorer import Scorer
+from mqc.pipeline.scorer import Scorer, map_size
 from mqc.project.project import Project
 
 _LONG_WORK = 100
 _EXAMINED_SHARE = 0.7
+_USUAL_FINALISTS = 3
+_MOST_TRIED = 12
 _BYTES_A_FLOW_PIXEL = 1.5
 _BYTES_A_MAP = 4000
 
@@ -35,24 +37,37 @@ def analysis_cost(project: Project, names: Sequence[str], models: Models) -> Cos
     def read(frame: int) -> Picture:
         return np.roll(noise, frame, 1)
 
+    settings, frames_tried = project.settings, range(min(models.lanes.frames_a_step // 2, _MOST_TRIED))
     scorer = Scorer(models, read, reach=1)
-    maps = {0: scorer.color([0])[0].saliency}
-    scorer.flows([(0, 1)], maps)  # First calls are slow.
-    start = time.perf_counter()
-    scorer.color([0, 1])
-    middle = time.perf_counter()
-    scorer.flows([(0, 1), (0, 2)], maps)
-    color_seconds, flow_seconds = (middle - start) / 2, (time.perf_counter() - middle) / 2
-
-    flows = 1 + _EXAMINED_SHARE * max(2 * project.settings.n - 1, 0)
-    stored_flows = 1 + _EXAMINED_SHARE * (project.settings.n > 0)
-    frame_bytes = stored_flows * dis_grid(size).area * _BYTES_A_FLOW_PIXEL + (flows + 1) * _BYTES_A_MAP
+    maps = dict.fromkeys(frames_tried, np.zeros(map_size(size).shape, np.uint8))
+    pairs = [(frame, 1) for frame in frames_tried]
+    color_seconds, flow_seconds, screening_seconds = (
+        _seconds(work) / len(pairs)
+        for work in (
+            lambda: scorer.color(frames_tried),
+            lambda: scorer.flows(pairs, maps),
+            lambda: scorer.screen(pairs, maps),
+        )
+    )
+    others = max(2 * settings.n - 1, 0)
+    screened = settings.screening and saves_work(range(-settings.n, settings.n + 1))
+    flows = 1 + (_USUAL_FINALISTS * _EXAMINED_SHARE if screened else others)
+    screenings = _EXAMINED_SHARE * (others + 1) * screened
+    stored_flows = 1 + _EXAMINED_SHARE * (settings.n > 0)
+    frame_bytes = stored_flows * models.flow_grid(size).area * _BYTES_A_FLOW_PIXEL + (flows + 1) * _BYTES_A_MAP
     return Cost(
         frames=frames,
-        seconds=frames * (color_seconds + flows * flow_seconds),
+        seconds=frames * (color_seconds + flows * flow_seconds + screenings * screening_seconds),
         size=round(frames * frame_bytes),
         free=free_bytes(project.folder),
     )
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    work()  # A first call is slow.
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
 def _frames_left(project: Project, name: str) -> int:

@@ -1,40 +1,56 @@
-"""Loading the models that the settings name."""
+"""The models that one analysis uses together."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import torch
 
 from mqc.device import resolve_device
-from mqc.flow.dis import OpenCvDis
 from mqc.flow.model import FlowModel
+from mqc.geometry import Size
+from mqc.pipeline import loading
+from mqc.pipeline.lanes import Lanes
 from mqc.progress import Report, silent
-from mqc.project.identity import Identity, identify, weight_files
-from mqc.saliency.color import Backbone, ColorDecoder, DinoColorModel
-from mqc.saliency.dinov2 import find_backbone
+from mqc.project.identity import Identity, identify
 from mqc.saliency.model import ColorModel, MotionModel
-from mqc.saliency.motion import FlowMotionModel, MotionNetwork
-from mqc.saliency.weights import load_weights
 from mqc.settings import Settings
+from mqc.zoo import AUTO, DINO, DIS, TORCH_DIS, UNET
 
 
 @dataclass(frozen=True, kw_only=True)
 class Models:
     flow: FlowModel
+    flow_grid: Callable[[Size], Size]
+    equalizes: bool
     color: ColorModel
     motion: MotionModel
+    screening_motion: MotionModel
     device: torch.device
+    lanes: Lanes
     identity: Identity
 
 
+def resolve_flow(settings: Settings, device: str) -> Settings:
+    if settings.flow != AUTO:
+        return settings
+    return replace(settings, flow=DIS if resolve_device(device).type == "cpu" else TORCH_DIS)
+
+
 def load_models(settings: Settings, device: str = "auto", report: Report = silent) -> Models:
-    resolved = resolve_device(device)
+    resolved, settings = resolve_device(device), resolve_flow(settings, device)
+    loading.check_choices(settings)
     identity = identify(settings)
-    color_weights, motion_weights = weight_files(settings)
-    decoder, network = ColorDecoder(), MotionNetwork()
-    load_weights(decoder, color_weights, "color")
-    load_weights(network, motion_weights, "motion")
-    color = DinoColorModel(backbone=Backbone(find_backbone(report)), decoder=decoder)
-    motion = FlowMotionModel(network=network)
-    for model in (color, motion):
-        model.to(resolved, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
-    return Models(flow=OpenCvDis(), color=color, motion=motion, device=resolved, identity=identity)
+    motion, screening_motion = loading.load_motion(settings, resolved)
+    estimator = loading.load_flow(settings, resolved)
+    light = settings.flow in (DIS, TORCH_DIS) and (settings.color_model, settings.motion_model) == (DINO, UNET)
+    return Models(
+        flow=estimator.model,
+        flow_grid=estimator.grid,
+        equalizes=settings.equalize,
+        color=loading.load_color(settings, resolved, report),
+        motion=motion,
+        screening_motion=screening_motion,
+        device=resolved,
+        lanes=Lanes(resolved, light=light),
+        identity=identity,
+    )

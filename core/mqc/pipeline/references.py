@@ -1,4 +1,4 @@
-"""Making mask and box references, and scoring the stored motion maps against them."""
+"""Making references of masks, boxes and imported maps, and scoring the stored motion maps against them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,6 +8,7 @@ from mqc.arrays import Map
 from mqc.errors import ProjectError
 from mqc.footage.clip import Clip
 from mqc.geometry import Box, Size, resize
+from mqc.images import read_map
 from mqc.pick.records import Reference
 from mqc.pipeline.scorer import Scorer, map_size
 from mqc.progress import Progress
@@ -32,12 +33,15 @@ def reference_steps(sequence: OpenSequence, scorer: Scorer, groups: Sequence[Ref
         scored, wanted = results.candidates(group.key), results.candidates(Reference.COLOR)
         pending = [frame for frame in group.frames if wanted.get(frame, {}).keys() - scored.get(frame, {}).keys()]
         for done, frame in enumerate(pending):
-            yield Progress(f"Scoring against the {group.kind}", done, len(pending))
+            yield Progress(f"Scoring against the {group.kind} reference", done, len(pending))
             if frame not in made:
                 if group.kind == Reference.BOX:
                     saliency = outline_in_box(clip.cropped_picture(frame), track[frame], size, scorer.color_map)
+                elif group.kind == Reference.IMPORTED and clip.imported_maps:
+                    saliency = _fitted(read_map(clip.imported_maps.files[clip.numbers[frame]]), clip, size)
                 else:
-                    saliency = _mask_map(clip, frame, size)
+                    mask = np.asarray(clip.mask(frame), np.uint8) * np.uint8(255)
+                    saliency = (_fitted(mask, clip, size) > 127) * np.uint8(255)
                 results.add_reference(group.key, ReferenceResult(frame, saliency, float((saliency > 127).mean())))
             rescore(sequence, scorer, frame, group.key)
 
@@ -52,9 +56,8 @@ def rescore(sequence: OpenSequence, scorer: Scorer, frame: int, key: str) -> Non
                 sequence.results.add_score(frame, key, candidate)
 
 
-def _mask_map(clip: Clip, frame: int, size: Size) -> Map:
-    whole = resize(np.asarray(clip.mask(frame), np.uint8) * np.uint8(255), clip.survey.size)
-    return (resize(whole[clip.survey.crop.slices], size) > 127) * np.uint8(255)
+def _fitted(saliency: Map, clip: Clip, size: Size) -> Map:
+    return resize(resize(saliency, clip.survey.size)[clip.survey.crop.slices], size)
 
 
 def _inside_crop(box: Box, clip: Clip) -> Box:

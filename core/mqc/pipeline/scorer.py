@@ -1,55 +1,82 @@
 """Frames in; flows, maps and scores out. This is the only step that runs models on footage."""
 
-from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from mqc.arrays import Map, Picture
+from mqc.arrays import Flow, Map, Picture
+from mqc.device import resolve_device
 from mqc.errors import ModelError
 from mqc.flow.model import Encoding
-from mqc.flow.noise import gray_for_noise_test, is_still
+from mqc.flow.noise import is_still
 from mqc.geometry import Size
 from mqc.pick.records import Candidate, FlowKind
+from mqc.pipeline.frames import Encodings, Pictures
+from mqc.pipeline.loading import load_motion
 from mqc.pipeline.models import Models
 from mqc.project.results import FlowResult, ReferenceResult
-from mqc.score.reference import overlap, reference_masks
+from mqc.score.reference import confidence, overlap, reference_masks
 from mqc.score.s_measure import s_measure
-from mqc.tensors import rescale, to_batch
+from mqc.settings import Settings
+from mqc.tensors import rescale, rescale_flows, to_batch
 
 MAP_AREA = 384 * 216
-BATCH = 8
 # No true displacement is several times the picture's size.
 _ABSURD_SIDES = 4
 
+Pair = tuple[int, int]
+"""A frame and an offset."""
+Result = TypeVar("Result")
 
-@dataclass(frozen=True)
-class _Prepared:
-    """A batch of one frame."""
 
-    picture: Tensor
-    encoding: Encoding
-    gray: Tensor
+class _Scored(NamedTuple):
+    candidates: list[Candidate]
+    flows: Tensor
+    maps: Tensor
 
 
 class Scorer:
-    """Only the thread that owns the device may call it."""
+    """Only the thread that owns the device may call it. Each call takes any number of frames."""
 
-    def __init__(self, models: Models, read: Callable[[int], Picture], *, reach: int) -> None:
-        """`read` gives a frame at the working size, and `reach` is how far most candidates look."""
-        self._models = models
-        self._read = read
-        self._recent: OrderedDict[int, _Prepared] = OrderedDict()
-        self._capacity = 2 * reach + BATCH + 4
+    def __init__(
+        self,
+        models: Models,
+        read: Callable[[int], Picture],
+        *,
+        reach: int,
+        in_order: bool = False,
+        imported: Callable[[int], Flow] | None = None,
+    ) -> None:
+        """`read` gives a frame at the working size, and `reach` is how far most candidates look.
 
-    @torch.inference_mode()
+        `imported` gives the flow from a frame to the next, in place of the estimator's.
+        """
+        self._imported = imported
+        self._models, self._lanes = models, models.lanes
+        self._pictures = Pictures(models, read, in_order=in_order)
+        self._spare = 2 * reach + 2
+        self._whole, self._halves = (
+            Encodings(models, self._pictures, halved=halved, spare=self._spare) for halved in (False, True)
+        )
+        self._expected: set[int] = set()
+        self._recent: list[int] = []
+
+    def expect(self, frames: Iterable[int]) -> None:
+        """The frames of this step and the next, which are read while the models work."""
+        self._expected = set(frames)
+        self._need(())
+
     def color(self, frames: Sequence[int]) -> list[ReferenceResult]:
-        maps = self._color_maps(torch.cat([self._prepared(frame).picture for frame in frames]))
-        areas = reference_masks(maps).float().mean((1, 2)).tolist()
-        return [ReferenceResult(*result) for result in zip(frames, maps.cpu().numpy(), areas, strict=True)]
+        def work(batch: Sequence[int]) -> list[ReferenceResult]:
+            maps = self._color_maps(self._pictures.batch(batch))
+            areas = reference_masks(maps).float().mean((1, 2)).tolist()
+            return [ReferenceResult(*result) for result in zip(batch, maps.cpu().numpy(), areas, strict=True)]
+
+        self._need(frames)
+        return self._lanes.run("color", work, frames)
 
     @torch.inference_mode()
     def color_map(self, picture: Picture) -> Map:
@@ -61,37 +88,88 @@ class Scorer:
         offsets, kinds, maps = zip(*stored, strict=True)
         return _candidates(offsets, kinds, self._stacked(maps), reference_masks(self._stacked([reference] * len(maps))))
 
-    @torch.inference_mode()
-    def flows(self, pairs: Sequence[tuple[int, int]], reference_maps: Mapping[int, Map]) -> list[FlowResult]:
-        """Each pair is (frame, offset), and each frame has the map to score against in `reference_maps`."""
-        # Reading in order spares a video its seeks.
-        needed = sorted({frame + step for frame, offset in pairs for step in (0, offset)})
-        prepared = {frame: self._prepared(frame) for frame in needed}
-        firsts = [prepared[frame] for frame, _ in pairs]
-        seconds = [prepared[frame + offset] for frame, offset in pairs]
+    def flows(self, pairs: Sequence[Pair], reference_maps: Mapping[int, Map]) -> list[FlowResult]:
+        """Each frame has the map to score against in `reference_maps`."""
 
-        flows = self._models.flow.estimate(_encodings(firsts), _encodings(seconds))
-        flows = flows.to(self._models.device, torch.float32)
+        def work(batch: Sequence[Pair]) -> list[FlowResult]:
+            candidates, flows, maps = self._score(batch, reference_maps, halved=False)
+            fields = flows.permute(0, 2, 3, 1).contiguous().cpu().numpy()
+            frames = (frame for frame, _ in batch)
+            return [FlowResult(*result) for result in zip(frames, candidates, fields, maps.cpu().numpy(), strict=True)]
+
+        return self._run("flows", work, pairs, self._whole)
+
+    def screen(self, pairs: Sequence[Pair], reference_maps: Mapping[int, Map]) -> list[Candidate]:
+        """Scores at half size, for about a quarter of the work."""
+
+        def work(batch: Sequence[Pair]) -> list[Candidate]:
+            return self._score(batch, reference_maps, halved=True).candidates
+
+        return self._run("screening", work, pairs, self._halves)
+
+    def picture(self, frame: int) -> Picture:
+        """At the working size. A frame that was just scored isn't decoded again."""
+        self._need([frame])
+        return self._pictures.picture(frame)
+
+    def _need(self, frames: Collection[int]) -> None:
+        self._recent = [*[frame for frame in self._recent if frame not in frames][-self._spare :], *sorted(frames)]
+        self._pictures.keep({*self._recent, *self._expected})
+        self._pictures.ask({*frames, *self._expected})
+
+    def _run(
+        self, kind: str, work: Callable[[Sequence[Pair]], list[Result]], pairs: Sequence[Pair], encodings: Encodings
+    ) -> list[Result]:
+        def encoded(batch: Sequence[Pair]) -> list[Result]:
+            if lacking := encodings.make_room(frames_of(batch)):
+                encodings.encode(lacking)
+            return work(batch)
+
+        self._need(frames_of(pairs))
+        if not self._lanes.parallel:  # A batch encodes its own frames, so halving it halves all the memory.
+            return self._lanes.run(kind, encoded, pairs)
+        self._lanes.run("encoding", encodings.encode, encodings.make_room(frames_of(pairs)))
+        return self._lanes.run(kind, work, pairs)
+
+    def _score(self, pairs: Sequence[Pair], reference_maps: Mapping[int, Map], *, halved: bool) -> _Scored:
+        encodings = self._halves if halved else self._whole
+        frames, offsets = zip(*pairs, strict=True)
+        first, second = encodings.batch(frames), encodings.batch([frame + offset for frame, offset in pairs])
+        flows = self._estimate(pairs, first[1:], second[1:], halved=halved)
         valid = flows.abs().amax((1, 2, 3)) < _ABSURD_SIDES * max(flows.shape[2:])  # False for NaN too.
         flows = torch.where(valid.view(-1, 1, 1, 1), flows, 0)
-        first_grays, second_grays = (torch.cat([frame.gray for frame in frames]) for frames in (firsts, seconds))
-        moving = valid & ~is_still(first_grays, second_grays, flows)
-        flows = torch.where(moving.view(-1, 1, 1, 1), flows, 0)
+        moving = valid & ~is_still(first[0], second[0], flows)
+        flows *= moving.view(-1, 1, 1, 1)
 
-        references = reference_masks(self._stacked([reference_maps[frame] for frame, _ in pairs]))
-        maps = _to_maps(self._models.motion.predict(flows), references.shape[1:], "motion") * moving.view(-1, 1, 1)
+        step = 2 if halved else 1
+        references = reference_masks(self._stacked([reference_maps[frame][::step, ::step] for frame in frames]))
+        motion = self._models.screening_motion if halved else self._models.motion
+        maps = _to_maps(motion.predict(flows), references.shape[1:], "motion") * moving.view(-1, 1, 1)
         kinds = [
             FlowKind.MOVING if moves else FlowKind.STILL if sane else FlowKind.INVALID
             for moves, sane in zip(moving.tolist(), valid.tolist(), strict=True)
         ]
-        frames, offsets = zip(*pairs, strict=True)
-        candidates = _candidates(offsets, kinds, maps, references)
-        fields = flows.permute(0, 2, 3, 1).contiguous().cpu().numpy()
-        return [FlowResult(*result) for result in zip(frames, candidates, fields, maps.cpu().numpy(), strict=True)]
+        return _Scored(_candidates(offsets, kinds, maps, references), flows, maps)
 
-    def picture(self, frame: int) -> Picture:
-        """At the working size. A frame that was just scored isn't decoded again."""
-        return self._prepared(frame).picture[0].permute(1, 2, 0).contiguous().cpu().numpy()
+    def _estimate(self, pairs: Sequence[Pair], first: Encoding, second: Encoding, *, halved: bool) -> Tensor:
+        device = self._models.device
+        if self._imported is None:
+            return self._estimated(first, second, len(pairs))
+        # All flows then lie on the working grid, so that the user's lose no detail.
+        shape = tuple(max(side // (1 + halved), 1) for side in self._pictures.picture(pairs[0][0]).shape[:2])
+        flows = torch.empty(len(pairs), 2, *shape, device=device)
+        for row, (frame, offset) in enumerate(pairs):
+            if offset == 1:
+                flows[row] = rescale_flows(to_batch([self._imported(frame)], device), shape)[0]
+        if rows := [row for row, (_, offset) in enumerate(pairs) if offset != 1]:
+            first, second = (tuple(part[rows] for part in encoding) for encoding in (first, second))
+            flows[rows] = rescale_flows(self._estimated(first, second, len(rows)), shape)
+        return flows
+
+    def _estimated(self, first: Encoding, second: Encoding, count: int) -> Tensor:
+        return _checked(self._models.flow.estimate(first, second), "flow", count, 2).to(
+            self._models.device, torch.float32
+        )
 
     def _color_maps(self, pictures: Tensor) -> Tensor:
         logits = self._models.color.decode(self._models.color.features(pictures))
@@ -100,14 +178,22 @@ class Scorer:
     def _stacked(self, maps: Sequence[Map]) -> Tensor:
         return torch.from_numpy(np.stack(maps)).to(self._models.device)
 
-    def _prepared(self, frame: int) -> _Prepared:
-        if frame not in self._recent:
-            picture = to_batch([self._read(frame)], self._models.device)
-            self._recent[frame] = _Prepared(picture, self._models.flow.encode(picture), gray_for_noise_test(picture))
-            if len(self._recent) > self._capacity:
-                self._recent.popitem(last=False)
-        self._recent.move_to_end(frame)
-        return self._recent[frame]
+
+def load_judge(settings: Settings, device_name: str) -> Callable[[Flow, Map], Map]:
+    device = resolve_device(device_name)
+    motion = load_motion(settings, device)[0]
+
+    @torch.inference_mode()
+    def redraw(flow: Flow, motion_map: Map) -> Map:
+        if not flow.any():  # A still flow's map is empty, whatever the network.
+            return motion_map
+        return _to_maps(motion.predict(to_batch([flow], device)), motion_map.shape, "motion")[0].cpu().numpy()
+
+    return redraw
+
+
+def frames_of(pairs: Iterable[Pair]) -> set[int]:
+    return {frame + step for frame, offset in pairs for step in (0, offset)}
 
 
 def map_size(frame: Size) -> Size:
@@ -116,19 +202,27 @@ def map_size(frame: Size) -> Size:
 
 
 def _candidates(offsets: Sequence[int], kinds: Sequence[FlowKind], maps: Tensor, references: Tensor) -> list[Candidate]:
-    measured = zip(s_measure(maps, references).tolist(), overlap(maps, references).tolist(), strict=True)
+    measured = zip(
+        s_measure(maps, references).tolist(), overlap(maps, references).tolist(), confidence(maps).tolist(), strict=True
+    )
     return [
-        Candidate(offset, 0.0 if kind == FlowKind.INVALID else score, shared, kind)
-        for offset, kind, (score, shared) in zip(offsets, kinds, measured, strict=True)
+        Candidate(offset, 0.0 if kind == FlowKind.INVALID else score, shared, kind, sure)
+        for offset, kind, (score, shared, sure) in zip(offsets, kinds, measured, strict=True)
     ]
 
 
-def _encodings(frames: Sequence[_Prepared]) -> Encoding:
-    return tuple(torch.cat(parts) for parts in zip(*(frame.encoding for frame in frames), strict=True))
+def _checked(output: object, role: str, count: int | None, channels: int) -> Tensor:
+    """A plug-in may give anything."""
+    if not isinstance(output, Tensor) or output.ndim != 4 or output.shape[:2] != (count or len(output), channels):
+        given = tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
+        raise ModelError(
+            f"The {role} model gave {given}, and must give a tensor of (batch, {channels}, height, width)."
+        )
+    return output
 
 
 def _to_maps(logits: Tensor, shape: tuple[int, ...], role: str) -> Tensor:
     """Scores are computed from the 8-bit maps that are stored, so that they can be checked and redone."""
-    if logits.isnan().any():
+    if _checked(logits, role, None, 1).isnan().any():
         raise ModelError(f"The {role} model gave NaN. Its weights may be damaged.")
     return (rescale(logits.float(), shape).sigmoid()[:, 0] * 255).round().to(torch.uint8)

@@ -2,14 +2,15 @@
 
 import traceback
 from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import count
 from queue import PriorityQueue
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from mqc.errors import MqcError
-from mqc.progress import Cancelled, Progress
+from mqc.progress import Cancelled, Progress, Report
 
 Result = TypeVar("Result")
 Job = Generator[Progress, None, Result]
@@ -22,7 +23,8 @@ class Priority(IntEnum):
     NOW = 1
     SOON = 2
     BACKGROUND = 3
-    _STOP = 4
+    LAST = 4
+    _STOP = 5
 
 
 @dataclass(order=True)
@@ -60,6 +62,17 @@ def once(work: Callable[[], Result]) -> Job[Result]:
     """A job of a single step."""
     yield from ()
     return work()
+
+
+def finish(job: Job[Result], report: Report) -> Result:
+    """Runs a job to its end, here and now."""
+    with closing(job):
+        while True:
+            try:
+                progress = next(job)
+            except StopIteration as end:
+                return cast(Result, end.value)
+            report(progress)
 
 
 class Worker:

@@ -31,6 +31,7 @@ class Catalog:
     settings: Settings = field(default_factory=Settings)
     models: Identity = field(default_factory=dict)
     entries: tuple[Entry, ...] = ()
+    compared_models: Identity = field(default_factory=dict)
 
 
 def is_project(path: Path) -> bool:
@@ -49,7 +50,8 @@ def read_catalog(folder: Path) -> Catalog:
                 f"{FORMAT_VERSION}. Upgrade mqc-gui to open it; it was left untouched."
             )
         entries = tuple(_entry(entry, folder) for entry in fields["sequences"])
-        return Catalog(Settings(**fields["settings"]), fields["models"], entries)
+        settings = Settings(**fields["settings"])
+        return Catalog(settings, fields["models"], entries, fields.get("compared_models", {}))
     except OSError as error:
         raise ProjectError(f"Can't read {path}: {error.strerror}.") from error
     except (ValueError, KeyError, TypeError) as error:
@@ -60,13 +62,14 @@ def write_catalog(folder: Path, catalog: Catalog) -> None:
     sequences = [
         {"number": entry.number, "selection": asdict(entry.selection)}
         | asdict(entry.source)
-        | {"path": _place(entry.source.path, folder), "masks": _place(entry.source.masks, folder)}
+        | {name: _place(getattr(entry.source, name), folder) for name in ("path", "masks", "reference_maps", "flows")}
         for entry in catalog.entries
     ]
     fields = {
         _FORMAT_KEY: FORMAT_VERSION,
         "settings": asdict(catalog.settings),
         "models": catalog.models,
+        "compared_models": catalog.compared_models,
         "sequences": sequences,
     }
     try:
@@ -83,6 +86,8 @@ def _entry(fields: dict[str, Any], folder: Path) -> Entry:
         masks_given=fields["masks_given"],
         dataset=fields["dataset"],
         split=fields["split"],
+        reference_maps=_find(fields["reference_maps"], folder) if fields.get("reference_maps") else None,
+        flows=_find(fields["flows"], folder) if fields.get("flows") else None,
     )
     return Entry(int(fields["number"]), source, Selection(**fields["selection"]))
 

@@ -21,7 +21,7 @@ CREATE TABLE IF NOT EXISTS motion_maps (
     PRIMARY KEY (analysis, frame, partner));
 CREATE TABLE IF NOT EXISTS scores (
     analysis TEXT, reference TEXT, frame INTEGER, partner INTEGER,
-    score REAL NOT NULL, overlap REAL NOT NULL, kind TEXT NOT NULL,
+    score REAL NOT NULL, overlap REAL NOT NULL, kind TEXT NOT NULL, confidence REAL NOT NULL,
     PRIMARY KEY (analysis, reference, frame, partner)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS symptoms (
     analysis TEXT, reference TEXT, frame INTEGER, partner INTEGER, json TEXT NOT NULL,
@@ -33,6 +33,7 @@ CREATE INDEX IF NOT EXISTS disposable_flows ON flows (disposable);
 CREATE TABLE IF NOT EXISTS auto_picks (
     analysis TEXT, frame INTEGER, partner INTEGER NOT NULL, reference TEXT NOT NULL,
     PRIMARY KEY (analysis, frame));
+CREATE TABLE IF NOT EXISTS timings (analysis TEXT PRIMARY KEY, seconds REAL NOT NULL);
 CREATE TABLE IF NOT EXISTS edits (
     kind TEXT, frame INTEGER, checksum INTEGER, json TEXT NOT NULL, PRIMARY KEY (kind, frame, checksum));
 CREATE TABLE IF NOT EXISTS choices (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -53,9 +54,15 @@ class Database:
         try:
             with self._explained():
                 self._connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;" if writable else "PRAGMA query_only = 1")
+            if writable and not self.rows("SELECT 1 FROM pragma_table_info('scores') WHERE name = 'confidence'"):
+                self.rows("ALTER TABLE scores ADD COLUMN confidence REAL NOT NULL DEFAULT 1")
         except ProjectError:
             self.close()
             raise
+
+    def allow_caching(self) -> None:
+        """Lets a reader add computed results, which SQLite keeps safe beside a writer's."""
+        self.rows("PRAGMA query_only = 0")
 
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._explained():

@@ -18,6 +18,7 @@ from mqc.project.database import Database
 from mqc.project.identity import identify
 from mqc.project.sequence import OpenSequence
 from mqc.settings import Settings
+from mqc.zoo import AUTO
 
 _LOCK_FILE = "writer.lock"
 _SEQUENCES = "sequences"
@@ -79,6 +80,12 @@ class Project:
         reader.writable, reader._lock = False, None
         return reader
 
+    def delegated(self) -> "Project":
+        """A writer for another process, while this one holds the lock. It must leave the catalog alone."""
+        writer = copy(self)
+        writer._lock = None
+        return writer
+
     def frames_analyzed(self, name: str) -> int:
         """Roughly, and without reading the footage: it counts every frame that any models have seen."""
         if not self._file(name).exists():
@@ -88,7 +95,14 @@ class Project:
 
     def configure(self, settings: Settings) -> None:
         """Adopts the settings, and the models as they are now. What other models computed is kept, unused."""
-        self.save(replace(self.catalog, settings=settings, models=identify(settings)))
+        settings = settings.with_flow_of(self.settings)
+        compared = identify(other) if (other := settings.compared()) else {}
+        self.save(replace(self.catalog, settings=settings, models=identify(settings), compared_models=compared))
+
+    def settle_flow(self, flow: str) -> None:
+        """Records what `auto` turned out to mean, unless a model was chosen meanwhile."""
+        if self.settings.flow == AUTO:
+            self.configure(replace(self.settings, flow=flow))
 
     def add(self, sources: Sequence[Source], selection: Selection | None = None) -> list[str]:
         """Returns the sources' names in the project. A known source keeps what isn't given anew.
@@ -108,6 +122,16 @@ class Project:
             names.append(name)
         self.save(replace(self.catalog, entries=tuple(entries.values())))
         return names
+
+    def forget_imports(self, names: Collection[str]) -> None:
+        """These sequences go back to the models' own flows and color maps. What was computed is kept."""
+        entries = (
+            replace(entry, source=replace(entry.source, reference_maps=None, flows=None))
+            if entry.source.name in names
+            else entry
+            for entry in self.catalog.entries
+        )
+        self.save(replace(self.catalog, entries=tuple(entries)))
 
     def relink(self, sources: Sequence[Source], name: str | None = None) -> list[str]:
         """Points sequences at the sources of the same name, or sequence `name` at the one source."""
@@ -164,7 +188,15 @@ def _lock(folder: Path) -> FileLock:
 def _merge(old: Source, new: Source) -> Source:
     old_masks_stand = old.masks_given and not new.masks_given and old.masks is not None and old.masks.exists()
     masks = old if old_masks_stand else new
-    return replace(new, name=old.name, masks=masks.masks, masks_given=masks.masks_given, split=new.split or old.split)
+    return replace(
+        new,
+        name=old.name,
+        masks=masks.masks,
+        masks_given=masks.masks_given,
+        split=new.split or old.split,
+        reference_maps=new.reference_maps or old.reference_maps,
+        flows=new.flows or old.flows,
+    )
 
 
 def _free_name(name: str, taken: Collection[str]) -> str:

@@ -33,6 +33,20 @@ class FlowResult:
     motion_map: Map
 
 
+@dataclass(frozen=True)
+class PackedFlow:
+    frame: int
+    candidate: Candidate
+    motion_map: bytes
+    flow: tuple[float, bytes] | None
+
+
+def pack(result: FlowResult, *, with_flow: bool) -> PackedFlow:
+    """The slow part of saving, which any thread may do."""
+    flow = pack_flow(result.flow) if with_flow else None
+    return PackedFlow(result.frame, result.candidate, encode_image(result.motion_map, ".png"), flow)
+
+
 class Results:
     """One analysis of one sequence.
 
@@ -61,18 +75,20 @@ class Results:
         rows = self._database.rows(query, self._owner(key), key)
         return {self._numbers.index(number): area for number, area in rows if number in self._numbers}
 
-    def add_candidate(self, result: FlowResult) -> None:
-        """Its score must be against the color map."""
-        row = (result.candidate.kind, encode_image(result.motion_map, ".png"))
+    def add_candidate(self, result: PackedFlow, *, disposable: bool) -> None:
+        """Its score must be against the color map. A `disposable` flow is kept only for a while."""
+        row = (result.candidate.kind, result.motion_map)
         pair = self._pair(result.frame, result.candidate.offset)
         self._database.rows("INSERT OR IGNORE INTO motion_maps VALUES (?, ?, ?, ?, ?)", *pair, *row)
         self.add_score(result.frame, Reference.COLOR, result.candidate)
+        if result.flow:
+            self._database.rows("REPLACE INTO flows VALUES (?, ?, ?, ?, ?, ?)", *pair, disposable, *result.flow)
 
     def add_score(self, frame: int, key: str, candidate: Candidate) -> None:
         """A score that a person may have seen stays, even if another batch or device would round it otherwise."""
         analysis, *pair = self._pair(frame, candidate.offset)
-        row = (analysis, key, *pair, candidate.score, candidate.overlap, candidate.kind)
-        self._database.rows("INSERT OR IGNORE INTO scores VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
+        row = (analysis, key, *pair, candidate.score, candidate.overlap, candidate.kind, candidate.confidence)
+        self._database.rows("INSERT OR IGNORE INTO scores VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
 
     def motion_map(self, frame: int, offset: int) -> Map | None:
         rows = self._database.rows(f"SELECT png FROM motion_maps WHERE {_PAIR}", *self._pair(frame, offset))
@@ -87,10 +103,12 @@ class Results:
         return [(offset, _KINDS[kind], decode_image(png)) for _, offset, (kind, png) in rows]
 
     def candidates(self, key: str) -> dict[int, dict[int, Candidate]]:
-        query = "SELECT frame, partner, score, overlap, kind FROM scores WHERE analysis = ? AND reference = ?"
+        query = (
+            "SELECT frame, partner, score, overlap, kind, confidence FROM scores WHERE analysis = ? AND reference = ?"
+        )
         found: dict[int, dict[int, Candidate]] = {}
-        for frame, offset, (score, overlap, kind) in self._located(query, key):
-            found.setdefault(frame, {})[offset] = Candidate(offset, score, overlap, _KINDS[kind])
+        for frame, offset, (score, overlap, kind, confidence) in self._located(query, key):
+            found.setdefault(frame, {})[offset] = Candidate(offset, score, overlap, _KINDS[kind], confidence)
         return found
 
     def add_symptoms(self, frame: int, offset: int, key: str, symptoms: Symptoms) -> None:
@@ -102,10 +120,6 @@ class Results:
         rows = self._located("SELECT frame, partner, json FROM symptoms WHERE analysis = ? AND reference = ?", key)
         return {(frame, offset): Symptoms(**json.loads(text)) for frame, offset, (text,) in rows}
 
-    def add_flow(self, result: FlowResult, *, disposable: bool) -> None:
-        row = (*self._pair(result.frame, result.candidate.offset), disposable, *pack_flow(result.flow))
-        self._database.rows("REPLACE INTO flows VALUES (?, ?, ?, ?, ?, ?)", *row)
-
     def keep_flow(self, frame: int, offset: int) -> None:
         """Takes a flow out of the disposable cache, if it is there."""
         self._database.rows(f"UPDATE flows SET disposable = 0 WHERE {_PAIR} AND disposable", *self._pair(frame, offset))
@@ -116,8 +130,17 @@ class Results:
 
     def flow(self, frame: int, offset: int) -> Flow | None:
         """Raw displacement, on the estimator's grid over the picture without its bars."""
+        packed = self.packed_flow(frame, offset)
+        return unpack_flow(*packed) if packed else None
+
+    def packed_flow(self, frame: int, offset: int) -> tuple[float, bytes] | None:
         rows = self._database.rows(f"SELECT peak, png FROM flows WHERE {_PAIR}", *self._pair(frame, offset))
-        return unpack_flow(*rows[0]) if rows else None
+        return rows[0] if rows else None
+
+    def stored_flows(self) -> dict[tuple[int, int], int]:
+        """Their sizes in bytes, by frame and offset."""
+        rows = self._located("SELECT frame, partner, length(png) FROM flows WHERE analysis = ?")
+        return {(frame, offset): size for frame, offset, (size,) in rows}
 
     def has_flow(self, frame: int, offset: int) -> bool:
         return bool(self._database.rows(f"SELECT 1 FROM flows WHERE {_PAIR}", *self._pair(frame, offset)))
@@ -126,6 +149,16 @@ class Results:
         """Each adjacent flow's largest magnitude."""
         query = "SELECT frame, partner, peak FROM flows WHERE analysis = ? AND partner = frame + ?"
         return [peak for _, _, (peak,) in self._located(query, self._numbers.step)]
+
+    def add_seconds(self, seconds: float) -> None:
+        if seconds:
+            added = "ON CONFLICT (analysis) DO UPDATE SET seconds = seconds + excluded.seconds"
+            self._database.rows(f"INSERT INTO timings VALUES (?, ?) {added}", self._analysis, seconds)
+
+    def seconds(self) -> float | None:
+        """What the analysis has taken with these models, over all runs."""
+        rows = self._database.rows("SELECT seconds FROM timings WHERE analysis = ?", self._analysis)
+        return rows[0][0] if rows else None
 
     def auto_picks(self) -> dict[int, Pick]:
         rows = self._located("SELECT frame, partner, reference FROM auto_picks WHERE analysis = ?")

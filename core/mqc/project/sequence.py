@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from contextlib import ExitStack
+from copy import copy
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -13,6 +14,7 @@ from mqc.errors import ProjectError
 from mqc.files import fingerprint
 from mqc.footage.clip import Clip
 from mqc.footage.survey import open_reader, take_survey
+from mqc.pick import screening
 from mqc.pick.records import FrameReview, Pick, PickedBy, Reference
 from mqc.pick.review import Evidence, Review, review
 from mqc.progress import Report
@@ -21,7 +23,7 @@ from mqc.project.database import Database
 from mqc.project.edits import Change, Edits
 from mqc.project.identity import color_part
 from mqc.project.results import Results
-from mqc.reference.plan import ReferenceGroup, box_groups, mask_group
+from mqc.reference.plan import ReferenceGroup, box_groups, imported_group, mask_group
 
 
 class OpenSequence:
@@ -37,16 +39,25 @@ class OpenSequence:
             self.database = Database(path, writable=writable)
             stack.callback(self.database.close)
             self.clip = self._open_clip(entry, writable, report, stack)
+            self.imports_flows = self.clip.imported_flows is not None
             self._resources = stack.pop_all()
-        pictures = [self.clip.survey.crop, self.clip.working_size(self.settings.working_size)]
-        self.results = Results(
-            self.database,
-            self.clip.numbers,
-            analysis=fingerprint([], json.dumps([pictures, self.models], sort_keys=True)),
-            color_analysis=fingerprint([], json.dumps([pictures, color_part(self.models)])),
-        )
+        self._compared_models = catalog.compared_models
+        self.results = self._results()
         self.edits = Edits(self.database, self.clip)
         self._freezes = self.clip.freezes()
+
+    def compared(self) -> "OpenSequence | None":
+        """The same footage and edits with the compared flow model's results. It lives only while this one is open."""
+        if (settings := self.settings.compared()) is None:
+            return None
+        other = copy(self)
+        other.settings, other.models, other.imports_flows = settings, self._compared_models, False
+        other.results = other._results()
+        return other
+
+    @property
+    def flow_name(self) -> str:
+        return "imported" if self.imports_flows else self.settings.flow
 
     def shots(self) -> list[range]:
         detected = dict.fromkeys(self.clip.cuts() if self.settings.scene_cuts else (), True)
@@ -57,13 +68,22 @@ class OpenSequence:
         chosen = self.edits.reference()
         if chosen == Reference.BOX:
             return box_groups(self.clip, self.shots(), self.edits.boxes())
+        if chosen == Reference.IMPORTED:
+            return imported_group(self.clip)
         return mask_group(self.clip) if chosen == Reference.MASK else []
 
     def evidence(self, *, unaided: bool = False) -> Evidence:
         """`unaided` leaves out all picks, and people's references and thresholds."""
         with self.database.transaction(write=False):
             candidates, areas = self.results.candidates(Reference.COLOR), self.results.reference_areas(Reference.COLOR)
-            plain = Evidence(shots=self.shots(), freezes=self._freezes, candidates=candidates, reference_areas=areas)
+            screened = self.results.candidates(screening.KEY) if self.settings.screening else None
+            plain = Evidence(
+                shots=self.shots(),
+                freezes=self._freezes,
+                candidates=candidates,
+                reference_areas=areas,
+                screened=screened,
+            )
             if unaided:
                 return plain
             references = {}
@@ -148,6 +168,16 @@ class OpenSequence:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _results(self) -> Results:
+        pictures = [self.clip.survey.crop, self.clip.working_size(self.settings.working_size)]
+        imported = [flows.stamp] if self.imports_flows and (flows := self.clip.imported_flows) else []
+        return Results(
+            self.database,
+            self.clip.numbers,
+            analysis=fingerprint([], json.dumps([pictures, self.models, *imported], sort_keys=True)),
+            color_analysis=fingerprint([], json.dumps([pictures, color_part(self.models)])),
+        )
 
     def _frame(self, frame: int) -> FrameReview:
         if not 0 <= frame < len(self.clip):

@@ -26,6 +26,14 @@ def mask_group(clip: Clip) -> list[ReferenceGroup]:
     return [ReferenceGroup(kind=Reference.MASK, key=f"mask:{clip.masks.stamp}", frames=clip.masked_frames())]
 
 
+def imported_group(clip: Clip) -> list[ReferenceGroup]:
+    if clip.imported_maps is None:
+        return []
+    return [
+        ReferenceGroup(kind=Reference.IMPORTED, key=f"imported:{clip.imported_maps.stamp}", frames=range(len(clip)))
+    ]
+
+
 def box_groups(clip: Clip, shots: Sequence[range], boxes: Mapping[int, Box]) -> list[ReferenceGroup]:
     """One for each shot that has a box."""
     groups = []

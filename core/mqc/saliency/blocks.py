@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
 
 from mqc.tensors import rescale
 
@@ -11,16 +12,32 @@ def conv_block(inputs: int, outputs: int, *, kernel: int = 3, stride: int = 1) -
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
+def fold_norms(network: nn.Module) -> None:
+    """Merges each block's normalization into its convolution. The network can't be trained after that."""
+    for block in list(network.eval().modules()):
+        if isinstance(block, nn.Sequential) and [type(layer) for layer in block][:2] == [nn.Conv2d, nn.BatchNorm2d]:
+            block[0], block[1] = fuse_conv_bn_eval(block[0], block[1]), nn.Identity()  # type: ignore[type-var,arg-type]
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.block = conv_block(channels, channels)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.add(features, self.block(features))
+
+
 class GlobalContext(nn.Module):
     """Self-attention over a coarse grid: what is salient depends on everything else in the picture."""
 
-    def __init__(self, *, channels: int, layers: int) -> None:
+    def __init__(self, *, channels: int, layers: int, heads: int) -> None:
         super().__init__()
         # A convolution supplies position, so that any grid size works.
         self.position = nn.Conv2d(channels, channels, 3, padding=1, groups=channels)
         self.layers = nn.Sequential(
             *(
-                nn.TransformerEncoderLayer(channels, 2, 2 * channels, 0.0, batch_first=True, norm_first=True)
+                nn.TransformerEncoderLayer(channels, heads, 2 * channels, 0.0, batch_first=True, norm_first=True)
                 for _ in range(layers)
             )
         )
@@ -39,5 +56,5 @@ class Refine(nn.Module):
         self.merge = conv_block(fine, fine)
 
     def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
-        merged: Tensor = self.merge(torch.add(rescale(self.narrow(coarse), fine.shape[2:]), fine))
+        merged: Tensor = self.merge(rescale(self.narrow(coarse), fine.shape[2:]).to(fine.dtype) + fine)
         return merged

@@ -3,7 +3,9 @@
 import torch
 from torch import Tensor
 
-_STRIDE = 6
+from mqc.tensors import channel_values
+
+_STRIDE = 8
 _ROUNDS = 8
 
 
@@ -29,7 +31,7 @@ def camera_motion(flows: Tensor) -> Tensor:
     terms, samples = basis[pick].flatten(1), flows[pick].flatten(2)
     # Subjects tend to the middle, so the border has more say. Curvature must earn its place.
     prior = 0.3 + terms[3] + terms[5]
-    ridge = torch.diag(flows.new_tensor([1e-6, 1e-4, 1e-4, 2e-3, 2e-3, 2e-3]))
+    ridge = torch.diag(channel_values(flows, 1e-6, 1e-4, 1e-4, 2e-3, 2e-3, 2e-3).flatten())
     fitted = median_motion(flows)[..., 0]
     for _ in range(_ROUNDS):
         errors = (samples - fitted).square().sum(1)

@@ -8,24 +8,17 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mqc.device import mixed_precision
 from mqc.errors import ModelError
 from mqc.geometry import Size
 from mqc.saliency.blocks import GlobalContext, Refine, conv_block
 from mqc.saliency.dinov2 import HOW_TO_SUPPLY
-from mqc.tensors import rescale
+from mqc.tensors import normalize, rescale_frames
 
 PATCH = 14
 LAYERS = (6, 9, 12)
 FEATURE_CHANNELS = 384 * len(LAYERS)
 INPUT_AREA = 392 * 224
-
-
-def normalize(frames: Tensor) -> Tensor:
-    """(B, 3, H, W) RGB in 0…255 to ImageNet's statistics."""
-    frames = frames.float()
-    mean = frames.new_tensor([123.675, 116.28, 103.53]).view(3, 1, 1)
-    deviation = frames.new_tensor([58.395, 57.12, 57.375]).view(3, 1, 1)
-    return (frames - mean) / deviation
 
 
 class Backbone(nn.Module):
@@ -60,7 +53,7 @@ class ColorDecoder(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.project = conv_block(FEATURE_CHANNELS, 128, kernel=1)
-        self.context = GlobalContext(channels=128, layers=1)
+        self.context = GlobalContext(channels=128, layers=1, heads=2)
         # A patch's feature knows where in the patch the edge runs, so it predicts 4×4 cells.
         self.subdivide = nn.Sequential(nn.Conv2d(128, 24 * 16, 1), nn.PixelShuffle(4))
         self.edges_half = conv_block(3, 8, kernel=4, stride=2)
@@ -86,9 +79,11 @@ class DinoColorModel(nn.Module):
 
     def features(self, frames: Tensor) -> tuple[Tensor, ...]:
         size = Size(frames.shape[3], frames.shape[2]).with_area(INPUT_AREA, multiple=PATCH, min_side=PATCH)
-        images = normalize(rescale(frames.float(), size.shape))
-        return self.backbone(images), images
+        images = normalize(rescale_frames(frames, size.shape))
+        with mixed_precision(frames.device):
+            return self.backbone(images), images
 
     def decode(self, features: tuple[Tensor, ...]) -> Tensor:
-        logits: Tensor = self.decoder(*features)
+        with mixed_precision(features[0].device):
+            logits: Tensor = self.decoder(*features)
         return logits

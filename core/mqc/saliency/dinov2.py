@@ -34,10 +34,20 @@ def find_backbone(report: Report) -> Path:
     return paths[0].parent
 
 
-def _fetch(name: str, report: Report) -> Path:
+def has_backbone() -> bool:
+    if named := os.environ.get(FOLDER_VARIABLE):
+        return all((Path(named) / name).is_file() for name in FILES)
+    return all(map(_cached, FILES))
+
+
+def _cached(name: str) -> Path | None:
     cached = huggingface_hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
-    if isinstance(cached, str):
-        return Path(cached)
+    return Path(cached) if isinstance(cached, str) else None
+
+
+def _fetch(name: str, report: Report) -> Path:
+    if cached := _cached(name):
+        return cached
 
     class ReportingBar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **options: Any) -> None:

@@ -4,39 +4,32 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mqc.device import mixed_precision
 from mqc.geometry import Size
-from mqc.saliency.blocks import GlobalContext, Refine, conv_block
+from mqc.saliency.blocks import GlobalContext, Refine, Residual, conv_block
 from mqc.saliency.camera import camera_motion, median_motion
-from mqc.tensors import rescale
+from mqc.tensors import channel_values, rescale_flows
 
-GRID = Size(288, 160)
+GRID = Size(384, 224)
 # Keeps rounding noise, in grid pixels, from being scaled up into a pattern.
 _LEAST_SCALE = 0.02
 
 
-def to_grid(flows: Tensor) -> Tensor:
-    """Flows (B, 2, h, w) on the network's grid, in its pixels."""
-    source = Size(flows.shape[3], flows.shape[2])
-    grid = source.with_area(GRID.area, multiple=16, min_side=32)
-    scale = flows.new_tensor([grid.width / source.width, grid.height / source.height])
-    return rescale(flows, grid.shape) * scale.view(2, 1, 1)
-
-
 def describe(flows: Tensor) -> Tensor:
-    """Eight channels that don't depend on speed: the flow relative to its median, and to the camera's."""
+    """Eight channels: the flow relative to its median and to the camera's. Only the last depends on speed."""
     channels = []
     for relative in (flows - median_motion(flows), flows - camera_motion(flows)):
-        speed = torch.hypot(relative[:, :1], relative[:, 1:]) + 1e-6
-        typical = speed.mean((2, 3), keepdim=True) + _LEAST_SCALE
-        peak = functional.avg_pool2d(speed, 4).amax((2, 3), keepdim=True) + _LEAST_SCALE
+        speed = (relative[:, :1].square() + relative[:, 1:].square() + 1e-12).sqrt_()
         # The logarithm keeps a slow body visible beside a fast limb.
-        compressed = torch.log1p(speed / typical)
-        channels += [relative * (compressed / speed), compressed, 2 * speed / peak]
+        compressed = torch.log1p(speed / (speed.mean((2, 3), keepdim=True) + _LEAST_SCALE))
+        channels += [relative * (compressed / speed), compressed]
+    peak = functional.avg_pool2d(speed, 4).amax((2, 3), keepdim=True) + _LEAST_SCALE
+    channels += [speed * (2 / peak), torch.log1p(speed)]
     return torch.cat(channels, 1).contiguous(memory_format=torch.channels_last)
 
 
 class MotionNetwork(nn.Module):
-    """Flows (B, 2, H, W) on the grid to logits (B, 1, H / 2, W / 2)."""
+    """Described flows (B, 8, H, W) to logits (B, 1, H / 2, W / 2)."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,15 +37,20 @@ class MotionNetwork(nn.Module):
             [
                 conv_block(8, 16, kernel=4, stride=2),
                 nn.Sequential(conv_block(16, 32, stride=2), conv_block(32, 32)),
-                nn.Sequential(conv_block(32, 48, stride=2), conv_block(48, 48)),
-                nn.Sequential(conv_block(48, 80, stride=2), GlobalContext(channels=80, layers=2)),
+                nn.Sequential(conv_block(32, 48, stride=2), conv_block(48, 48), Residual(48)),
+                nn.Sequential(
+                    conv_block(48, 80, stride=2),
+                    GlobalContext(channels=80, layers=2, heads=2),
+                    Residual(80),
+                    Residual(80),
+                ),
             ]
         )
-        self.up = nn.ModuleList([Refine(coarse=80, fine=48), Refine(coarse=48, fine=32), Refine(coarse=32, fine=16)])
+        widths = ((80, 48), (48, 32), (32, 16))
+        self.up = nn.ModuleList(Refine(coarse=coarse, fine=fine) for coarse, fine in widths)
         self.head = nn.Conv2d(16, 1, 1)
 
-    def forward(self, flows: Tensor) -> Tensor:
-        features = describe(flows)
+    def forward(self, features: Tensor) -> Tensor:
         skips = []
         for stage in self.down:
             skips.append(features := stage(features))
@@ -63,10 +61,23 @@ class MotionNetwork(nn.Module):
 
 
 class FlowMotionModel(nn.Module):
-    def __init__(self, *, network: MotionNetwork) -> None:
+    def __init__(self, *, network: MotionNetwork, rough: bool = False) -> None:
+        """A `rough` model, for screening, works at half size and takes one look."""
         super().__init__()
         self.network = network
+        self._rough = rough
 
     def predict(self, flows: Tensor) -> Tensor:
-        logits: Tensor = self.network(to_grid(flows))
-        return logits
+        area = GRID.area // 4 if self._rough else GRID.area
+        grid = Size(flows.shape[3], flows.shape[2]).with_area(area, multiple=16, min_side=32)
+        features = describe(rescale_flows(flows, grid.shape))
+        if self._rough:
+            return self._logits(features)
+        # The network errs differently on the mirror image, in which both channels of sideways motion change sign.
+        mirrored = features.flip(3) * channel_values(features, -1, 1, 1, -1, 1, 1, 1, 1)
+        return (self._logits(features) + self._logits(mirrored).flip(3)) / 2
+
+    def _logits(self, features: Tensor) -> Tensor:
+        with mixed_precision(features.device):
+            logits: Tensor = self.network(features)
+        return logits.float()

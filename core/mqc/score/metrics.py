@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from mqc.arrays import Map, Mask
-from mqc.score.s_measure import s_measure
+from mqc.images import histogram
 
 _BETA_SQUARED = 0.3
 
@@ -34,18 +33,34 @@ class Metrics:
 
 
 def measure(prediction: Map, mask: Mask) -> Metrics:
-    """The prediction is stretched to 0…1 first."""
-    levels = np.arange(256) / 255
-    low, high = levels[prediction.min()], levels[prediction.max()]
-    if high > low:
-        levels = ((levels - low) / (high - low)).clip(0, 1)
-    on_object = np.bincount(prediction[mask], minlength=256)
-    everywhere = np.bincount(prediction.ravel(), minlength=256)
+    """The prediction is stretched to 0…1 first. All three metrics follow from each quadrant's histograms."""
+    rows, columns = (_halves(np.count_nonzero(mask, axis)) for axis in (1, 0))
+    quadrants = [(prediction[down, across], mask[down, across]) for down in rows for across in columns]
+    counts = np.array([[histogram(values), histogram(values, marks)] for values, marks in quadrants if values.size])
+    everywhere, on_object = counts.sum(0)
+    low, high = np.flatnonzero(everywhere)[[0, -1]] if np.count_nonzero(everywhere) > 1 else (0, 255)
+    levels = ((np.arange(256) / 255 - low / 255) / (high / 255 - low / 255)).clip(0, 1)
     error = (on_object * (1 - levels) + (everywhere - on_object) * levels).sum() / mask.size
 
     stretched = (levels * 255).astype(np.uint8)
-    hits, claimed = (np.bincount(stretched, counts, 256)[::-1].cumsum() for counts in (on_object, everywhere))
+    hits, claimed = (np.bincount(stretched, each, 256)[::-1].cumsum() for each in (on_object, everywhere))
     precision, recall = hits / np.maximum(claimed, 1), hits / max(hits[-1], 1)
     f_curve = (1 + _BETA_SQUARED) * precision * recall / np.maximum(_BETA_SQUARED * precision + recall, 1e-12)
-    score = s_measure(torch.tensor(prediction)[None], torch.tensor(mask)[None])
-    return Metrics(float(score), float(error), f_curve)
+    return Metrics(_s_measure(counts, np.arange(256) - low, int(high - low)), float(error), f_curve)
+
+
+def _halves(counts: NDArray[np.intp]) -> tuple[slice, slice]:
+    """Split at floor(mean + 0.5) + 1, as in the original."""
+    total = max(int(counts.sum()), 1)
+    split = (2 * int(counts @ np.arange(len(counts))) + total) // (2 * total) + 1
+    return slice(split), slice(split, None)
+
+
+def _s_measure(counts: NDArray[np.int64], values: NDArray[np.int64], span: int) -> float:
+    import torch  # Late, so that a window can be up before torch is.
+
+    from mqc.score.s_measure import from_sums
+
+    everywhere, inside = (counts @ np.stack([values**0, values, values**2], 1)).transpose(1, 2, 0)
+    sums = np.stack([everywhere[0], inside[0], *everywhere[1:], *inside[1:]])
+    return float(from_sums(torch.from_numpy(sums)[None].double(), torch.tensor([float(span)], dtype=torch.float64)))

@@ -1,4 +1,4 @@
-"""The reference that motion maps are scored against, and how far a map overlaps it."""
+"""The reference that motion maps are scored against, how far a map overlaps it, and how decided a map is."""
 
 from torch import Tensor
 
@@ -20,3 +20,9 @@ def overlap(motion_maps: Tensor, references: Tensor) -> Tensor:
     """Intersection over union, (B,)."""
     moving = binarize(motion_maps)
     return (moving & references).sum((1, 2)) / (moving | references).sum((1, 2)).clamp(min=1)
+
+
+def confidence(maps: Tensor) -> Tensor:
+    """The mean of a map's values, weighted by themselves, (B,): 1 for a black and white map, and 0 for an empty one."""
+    values = maps.int()
+    return (values * values).sum((1, 2)) / (255 * values.sum((1, 2))).clamp(min=1)

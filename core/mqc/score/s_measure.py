@@ -15,8 +15,11 @@ def s_measure(predictions: Tensor, references: Tensor) -> Tensor:
     low, high = predictions.amin((1, 2), keepdim=True), predictions.amax((1, 2), keepdim=True)
     varies = high > low
     sums = _quadrant_sums((predictions - low * varies).int(), references).cpu().double()
-    span = torch.where(varies, high - low, 255).flatten().cpu().double()
+    return from_sums(sums, torch.where(varies, high - low, 255).flatten().cpu().double())
 
+
+def from_sums(sums: Tensor, span: Tensor) -> Tensor:
+    """`sums` is as `_quadrant_sums` gives it, and `span` (B,) is the value that stands for 1."""
     count, marked, total, squares, inside, inside_squares = sums.sum(2).unbind(1)
     unmarked, outside = count - marked, total - inside
     on_object = _object_term(marked, inside / span, _spread(marked, inside, inside_squares) / span**2)

@@ -1,35 +1,40 @@
-"""`mqc train color` (Eq. 4)."""
+"""`mqc train color` (Eq. 4). The backbone is frozen, so each sample passes through it once."""
 
-from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from mqc.device import mixed_precision
 from mqc.progress import Report
-from mqc.saliency.color import ColorDecoder, normalize
-from mqc.tensors import to_batch
-from mqc.train.color_samples import color_samples
+from mqc.saliency.color import FEATURE_CHANNELS, Backbone, ColorDecoder
+from mqc.saliency.dinov2 import find_backbone
+from mqc.tensors import normalize
+from mqc.train.color_samples import color_sample
 from mqc.train.job import Job
 from mqc.train.loop import Batch
-from mqc.train.pairs import ImagePair, files_of
+from mqc.train.material import Material
+
+_KEPT_CHANNELS = 0.9
 
 
-def train_color(pairs: Sequence[ImagePair], job: Job, report: Report) -> None:
+def train_color(material: Material, job: Job, report: Report) -> None:
     decoder = job.prepare(ColorDecoder, "color")
-    samples = color_samples(pairs, job.work, job.device, report)
+    backbone = Backbone(find_backbone(report)).to(job.device)
 
-    def draw(random: np.random.Generator) -> Batch:
-        chosen = random.integers(len(pairs), size=job.schedule.batch_size)
-        features = to_batch(samples["features"][chosen], job.device).float()
-        images = normalize(to_batch(samples["pictures"][chosen], job.device))
-        masks = to_batch(samples["masks"][chosen][..., None], job.device) / 255
-        # Cached features can't be augmented as pictures can; dropping channels and mirroring stand in.
-        kept = random.random((len(chosen), features.shape[1], 1, 1), np.float32) > 0.1
-        features *= torch.from_numpy(kept).to(job.device) / 0.9
-        if random.random() < 0.5:
-            features, images, masks = features.flip(3), images.flip(3), masks.flip(3)
-        return (features, images), masks
+    def add_features(sample: list[Tensor]) -> list[Tensor]:
+        with torch.no_grad(), mixed_precision(job.device):
+            return [backbone(normalize(sample[0])).permute(0, 2, 3, 1).half(), *sample]
 
-    job.train(decoder, draw, files=files_of(pairs), recipe={"images": len(pairs)}, report=report)
-    samples.clear()  # Windows can't delete a mapped file.
-    job.clean_up()
+    pool = job.pool(partial(color_sample, material), report, add_features)
+
+    def draw(step: int, random: np.random.Generator) -> Batch:
+        features, pictures, masks = pool.draw(step, random, job.schedule.batch_size)
+        kept = random.random((len(features), FEATURE_CHANNELS, 1, 1), np.float32) < _KEPT_CHANNELS
+        features = features.permute(0, 3, 1, 2) * (
+            torch.from_numpy(kept).to(job.device, non_blocking=True) / _KEPT_CHANNELS
+        )
+        return (features, normalize(pictures).contiguous(memory_format=torch.channels_last)), masks / 255
+
+    job.train(decoder, draw, material, report)

@@ -1,20 +1,24 @@
 """What the two training commands have in common."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from mqc.errors import ModelError
 from mqc.files import fingerprint
+from mqc.flow.model import FlowModel
 from mqc.progress import Report
-from mqc.saliency.weights import load_weights, save_weights
-from mqc.train.loop import Batch, Schedule, fit
+from mqc.saliency.recipe import trained_sequences
+from mqc.train.loop import Draw, Loss, Schedule, fit, saliency_loss
+from mqc.train.material import Material
+from mqc.train.pool import Make, SamplePool, Supply
+from mqc.weights import load_weights, save_weights
+from mqc.zoo import DIS
 
 Item = TypeVar("Item")
 
@@ -23,12 +27,16 @@ Item = TypeVar("Item")
 class Job:
     output: Path
     schedule: Schedule
+    supply: Supply
     device: torch.device
     initial_weights: Path | None = None
+    flow: FlowModel | None = None
+    """An estimator for the motion samples, in place of DIS."""
+    flow_name: str = DIS
 
     @property
     def work(self) -> Path:
-        """Samples and checkpoints. It goes once the weights are written."""
+        """It holds the checkpoint, and goes once the weights are written."""
         return self.output.with_name(self.output.name + ".work")
 
     def prepare(self, build: Callable[[], nn.Module], role: str) -> nn.Module:
@@ -43,22 +51,34 @@ class Job:
         self.work.mkdir(parents=True, exist_ok=True)
         return network.to(self.device)
 
+    def pool(self, make: Make, report: Report, finish: Callable[[list[Tensor]], list[Tensor]] = list) -> SamplePool:
+        steps, seed = self.schedule.steps, self.schedule.seed
+        return SamplePool(make, self.supply, steps=steps, seed=seed, device=self.device, report=report, finish=finish)
+
     def train(
         self,
         network: nn.Module,
-        draw: Callable[[np.random.Generator], Batch],
-        *,
-        files: Sequence[Path],
-        recipe: Mapping[str, object],
+        draw: Draw,
+        material: Material,
         report: Report,
+        *,
+        loss: Loss = saliency_loss,
+        halved: bool = True,
     ) -> None:
-        recipe = {**recipe, **asdict(self.schedule), "fine_tuned": self.initial_weights is not None}
-        inputs = [*files, *([self.initial_weights] if self.initial_weights else [])]
+        recipe = (
+            material.recipe
+            | asdict(self.schedule)
+            | {"samples": self.supply.samples, "window": self.supply.window, "flow": self.flow_name}
+        )
+        inputs = material.files
+        if self.initial_weights:
+            inputs.append(self.initial_weights)
+            # What the first weights have seen, these have too.
+            seen = {clip.name for clip in material.clips} | trained_sequences(self.initial_weights)
+            recipe |= {"fine_tuned": True, "sequences": sorted(seen)}
         checkpoint = self.work / f"checkpoint-{fingerprint(inputs, recipe)}.pt"
-        fit(network, draw, self.schedule, checkpoint=checkpoint, report=report)
-        save_weights(network, self.output, recipe)
-
-    def clean_up(self) -> None:
+        fit(network, draw, self.schedule, device=self.device, checkpoint=checkpoint, report=report, loss_of=loss)
+        save_weights(network, self.output, recipe, halved=halved)
         shutil.rmtree(self.work)
 
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mqc.device import mixed_precision
 from mqc.errors import ModelError
 from mqc.progress import Progress, Report
 from mqc.tensors import rescale
@@ -20,6 +21,12 @@ _WARM_UP = 0.03
 
 Batch = tuple[tuple[Tensor, ...], Tensor]
 """A network's inputs, and the masks (B, 1, H, W) in 0…1."""
+
+Loss = Callable[[Tensor, Tensor], Tensor]
+"""Of logits and masks."""
+
+Draw = Callable[[int, np.random.Generator], Batch]
+"""Gives a step's batch."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,11 +52,13 @@ def saliency_loss(logits: Tensor, masks: Tensor) -> Tensor:
 
 def fit(
     network: nn.Module,
-    draw: Callable[[np.random.Generator], Batch],
+    draw: Draw,
     schedule: Schedule,
     *,
+    device: torch.device,
     checkpoint: Path,
     report: Report,
+    loss_of: Loss = saliency_loss,
 ) -> None:
     """Each step draws from its own seed, so a resumed run ends where an unbroken one does."""
     network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
@@ -64,15 +73,19 @@ def fit(
     for step in range(start, schedule.steps):
         report(Progress("Training", step, schedule.steps))
         optimizer.param_groups[0]["lr"] = schedule.rate(step)
-        inputs, masks = draw(np.random.default_rng([schedule.seed, step]))
-        loss = saliency_loss(network(*inputs), masks)
-        if not loss.isfinite():
-            raise ModelError(f"Training diverged at step {step}. Try a lower --learning-rate.")
+        inputs, masks = draw(step, np.random.default_rng([schedule.seed, step]))
+        with mixed_precision(device):
+            logits = network(*inputs)
+        loss = loss_of(logits.float(), masks)
+        saves = time.monotonic() - saved_at > _CHECKPOINT_SECONDS
+        # Reading the loss waits for the device, so it is read only before the weights are kept.
+        if (saves or step + 1 == schedule.steps) and not loss.isfinite():
+            raise ModelError(f"Training diverged by step {step}. Try a lower --learning-rate.")
         optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         optimizer.step()
-        if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+        if saves:
             state = {"network": network.state_dict(), "optimizer": optimizer.state_dict(), "step": step + 1}
             torch.save(state, checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").replace(checkpoint)

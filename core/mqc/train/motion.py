@@ -1,56 +1,70 @@
 """`mqc train motion` (Eq. 2)."""
 
-from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mqc.footage.source import Source
 from mqc.progress import Report
-from mqc.saliency.motion import MotionNetwork
-from mqc.tensors import rescale, to_batch
+from mqc.saliency.motion import GRID, MotionNetwork, describe
+from mqc.tensors import rescale_flows
 from mqc.train.job import Job
 from mqc.train.loop import Batch
-from mqc.train.motion_samples import MaskedFrames, motion_samples
-from mqc.train.pairs import ImagePair, files_of
+from mqc.train.material import Material
+from mqc.train.motion_samples import motion_sample, pair_sample
+from mqc.train.pool import SamplePool
+
+# Wide video, 4:3, upright video, and the half size at which candidates are screened.
+_SHAPES = {GRID.shape: 0.62, (256, 336): 0.16, GRID.shape[::-1]: 0.06, (GRID.height // 2, GRID.width // 2): 0.16}
 
 
-def train_motion(
-    sources: Sequence[Source], stills: Sequence[ImagePair], job: Job, *, count: int, report: Report
-) -> None:
+def train_motion(material: Material, job: Job, report: Report) -> None:
     network = job.prepare(MotionNetwork, "motion")
-    clips = [MaskedFrames.of(source) for source in sources]
-    samples = motion_samples(clips, stills, count=count, seed=job.schedule.seed, work=job.work, report=report)
+    pool = flow_pool(material, job, report)
 
-    def draw(random: np.random.Generator) -> Batch:
-        chosen = random.integers(count, size=job.schedule.batch_size)
-        flows = to_batch(samples["flows"][chosen], job.device).float()
-        masks = to_batch(samples["masks"][chosen][..., None], job.device) / 255
-        flows, masks = _augment(random, flows, masks)
-        return (flows,), functional.avg_pool2d(masks, 2)
+    def draw(step: int, random: np.random.Generator) -> Batch:
+        flows, masks = pool.draw(step, random, job.schedule.batch_size)
+        flows, masks = augment(random, flows.float(), masks / 255)
+        return (describe(flows),), masks
 
-    recipe = {"samples": count, "images": len(stills), "sequences": [source.name for source in sources]}
-    files = [*files_of(stills), *(file for clip in clips for file in clip.files)]
-    job.train(network, draw, files=files, recipe=recipe, report=report)
-    samples.clear()  # Windows can't delete a mapped file.
-    job.clean_up()
+    job.train(network, draw, material, report)
 
 
-def _augment(random: np.random.Generator, flows: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-    """Turns and mirrors each sample's vectors, then crops, mirrors and reshapes the batch."""
-    angles = random.normal(0, 0.4, len(flows)) + np.pi * random.integers(2, size=len(flows))
-    mirrors = random.choice([-1, 1], len(flows))
-    turns = np.array([[np.cos(angles), -np.sin(angles)], [mirrors * np.sin(angles), mirrors * np.cos(angles)]])
-    both = torch.cat([torch.einsum("ijb,bjhw->bihw", flows.new_tensor(turns), flows), masks], 1)
-    shape = tuple(both.shape[2:])
-    if random.random() < 0.6:
-        top, bottom, left, right = (random.uniform(0, 0.1, 4) * np.repeat(shape, 2)).astype(int)
-        cropped = both[:, :, top : shape[0] - bottom, left : shape[1] - right]
-        both = rescale(cropped, (192, 240) if random.random() < 0.25 else shape)
-    if random.random() < 0.5:
-        both = both.flip(3)
-    if random.random() < 0.12:  # Upright video.
-        both = both.transpose(2, 3)
-    return both[:, :2].contiguous(), both[:, 2:]
+def flow_pool(material: Material, job: Job, report: Report) -> SamplePool:
+    """Of flows and masks. DIS runs in the workers, and a learned estimator on the device."""
+    if (estimator := job.flow) is None:
+        return job.pool(partial(motion_sample, material), report)
+
+    @torch.no_grad()
+    def estimate(sample: list[Tensor]) -> list[Tensor]:
+        *pictures, masks = sample
+        flows = estimator.estimate(*map(estimator.encode, pictures)).to(job.device, torch.float32)
+        return [rescale_flows(flows, GRID.shape).nan_to_num(0, 0, 0).clamp(-GRID.width, GRID.width).half(), masks]
+
+    return job.pool(partial(pair_sample, material), report, estimate)
+
+
+def augment(random: np.random.Generator, flows: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+    """Crops, turns and mirrors each sample. Its vectors follow, as occlusion lies ahead of a moving object."""
+    count = len(flows)
+    height, width = list(_SHAPES)[random.choice(len(_SHAPES), p=list(_SHAPES.values()))]
+    zooms = random.uniform(0.78, 1.0, (count, 1, 1)) * random.uniform(0.92, 1.0, (count, 1, 2))
+    shifts = random.uniform(-1, 1, (count, 2, 1)) * (1 - zooms.transpose(0, 2, 1))
+    signs = np.where(random.random((count, 1, 2)) < [0.5, 0.05], -1, 1)
+    turns = random.normal(0, 0.06, count)
+    aspect = GRID.width / GRID.height
+    linear = np.array([[np.cos(turns), -np.sin(turns) / aspect], [np.sin(turns) * aspect, np.cos(turns)]])
+    linear = linear.transpose(2, 0, 1) * zooms * signs
+    if height > width:
+        linear = linear[:, :, ::-1]
+    to_pixels = np.array([[width], [height]]) * np.linalg.inv(linear) / np.array(GRID)
+    speeds = np.exp(random.normal(0, 0.25, (count, 1, 1)))
+    placement, vectors = (
+        torch.from_numpy(values.astype(np.float32)).to(flows.device, non_blocking=True)
+        for values in (np.concatenate([linear, shifts], 2), to_pixels * speeds)
+    )
+    grid = functional.affine_grid(placement, [count, 3, height, width], align_corners=False)
+    both = functional.grid_sample(torch.cat([flows, masks], 1), grid, padding_mode="reflection", align_corners=False)
+    return both[:, :1] * vectors[:, :, :1, None] + both[:, 1:2] * vectors[:, :, 1:, None], both[:, 2:]

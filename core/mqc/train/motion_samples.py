@@ -1,138 +1,99 @@
-"""The motion network's samples: DIS flows of real footage and of synthetic scenes, with their masks."""
+"""The motion network's samples: flows of real footage and of synthetic scenes, made as analysis makes them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
+from typing import Any
 
 import cv2
 import numpy as np
+import torch
+from numpy.typing import NDArray
 
-from mqc.arrays import Floats, Flow, Mask, Picture
-from mqc.errors import FootageError
-from mqc.files import fingerprint
-from mqc.flow.dis import DisTuning, dis_flow
+from mqc.arrays import Floats, Flow, Map, Mask, Picture
+from mqc.flow.dis import OpenCvDis
 from mqc.flow.field import resize_flow
-from mqc.footage.masks import Masks
-from mqc.footage.source import Source
+from mqc.flow.sharpen import Sharpened
 from mqc.geometry import Box, Size, resize
-from mqc.images import list_images, read_picture
-from mqc.progress import Report
 from mqc.saliency.motion import GRID
-from mqc.train.cache import Samples, cached_samples
-from mqc.train.pairs import ImagePair, files_of
-from mqc.train.scenes import CANVAS, Scene, add_subjects, gray, photograph, synthetic_scene
+from mqc.tensors import to_batch
+from mqc.train.material import Material, box_around, box_beside
+from mqc.train.scenes import CANVAS, Scene, add_filmed_subject, add_subjects, fitted, photograph, synthetic_scene
 
-_OFFSETS = (1, 1, 1, 2, 2, 3, 4)
-# The canvas is smaller than the grid that analysis uses, so the patches are too.
-_TUNING = DisTuning(patch_size=5, patch_stride=3, refinements=5, smoothness=40)
-_REAL_SHARE = 0.33
+_REAL_SHARE = 0.3
 _REAL_BACKGROUND_SHARE = 0.25
-_TRUE_FLOW_SHARE = 0.1
+_FILMED_SUBJECT_SHARE = 0.3
+# Learned estimators give flow much nearer the truth than DIS does, and the network serves them too.
+_TRUE_FLOW_SHARE = 0.12
+_SCREENING_SHARE = 0.08
+_UNSHARPENED_SHARE = 0.08
 
 
-@dataclass(frozen=True)
-class MaskedFrames:
-    frames: list[Path]
-    masks: Masks
-
-    @classmethod
-    def of(cls, source: Source) -> "MaskedFrames":
-        if source.masks is None or not source.path.is_dir():
-            raise FootageError(f"Training needs folders of frames with masks, and {source.path} isn't one.")
-        frames = list_images(source.path)
-        masks = Masks(source.masks, [frame.stem for frame in frames])
-        if len(frames) < 2 or not masks.files:
-            raise FootageError(f"{source.path} needs at least two frames and one mask to train on.")
-        return cls(frames, masks)
-
-    @property
-    def files(self) -> list[Path]:
-        return [*self.frames, *(file for files in self.masks.files.values() for file in files)]
-
-    def draw(self, random: np.random.Generator) -> tuple[Picture, Picture, Mask]:
-        """A frame, a partner up to four frames away, and the frame's mask."""
-        frame = int(random.choice(list(self.masks.files)))
-        partners = [frame + sign * offset for offset in _OFFSETS for sign in (1, -1)]
-        partner = random.choice([other for other in partners if 0 <= other < len(self.frames)])
-        first, second = read_picture(self.frames[frame]), read_picture(self.frames[partner])
-        mask = self.masks.read(frame)
-        if mask is None or not Size.of(first) == Size.of(second) == Size.of(mask):
-            raise FootageError(f"{self.frames[frame]}, its mask and {self.frames[partner]} differ in size.")
-        return first, second, mask
-
-
-def motion_samples(
-    clips: Sequence[MaskedFrames],
-    stills: Sequence[ImagePair],
-    *,
-    count: int,
-    seed: int,
-    work: Path,
-    report: Report,
-) -> Samples:
-    def make(indices: Sequence[int]) -> Samples:
-        made = [_sample(np.random.default_rng([seed, index]), clips, stills) for index in indices]
-        return {
-            "flows": np.stack([resize_flow(flow, GRID) for flow, _ in made]),
-            "masks": np.stack([resize(mask, GRID) * 255 + 0.5 for _, mask in made]),
-        }
-
-    fields = {"flows": np.dtype((np.float16, (*GRID.shape, 2))), "masks": np.dtype((np.uint8, GRID.shape))}
-    files = [file for clip in clips for file in clip.files]
-    folder = work / f"flows-{fingerprint([*files, *files_of(stills)], count, seed, GRID)}"
-    return cached_samples(folder, count=count, fields=fields, make=make, stage="Flows", report=report)
-
-
-def _sample(
-    random: np.random.Generator, clips: Sequence[MaskedFrames], stills: Sequence[ImagePair]
-) -> tuple[Flow, Floats]:
-    def still() -> tuple[Picture, Mask]:
-        return stills[int(random.integers(len(stills)))].read()
-
-    kind = random.random()
-    if clips and (kind < _REAL_SHARE or not stills):
-        scene = _real_scene(random, clips[int(random.integers(len(clips)))])
-        return dis_flow(scene.first.astype(np.uint8), scene.second.astype(np.uint8), _TUNING), scene.mask
-    background = _real_background(random, clips) if clips and kind > 1 - _REAL_BACKGROUND_SHARE else None
-    if background is None:
-        scene = synthetic_scene(random, still)
-    else:
-        scene = background
-        shift = np.array(cv2.phaseCorrelate(scene.first.copy(), scene.second.copy())[0], np.float32).clip(-25, 25)
-        pace = random.uniform(0.5, 3) + 0.4 * float(np.hypot(*shift))
-        add_subjects(scene, random, still, np.broadcast_to(shift, (*CANVAS.shape, 2)), pace)
-    # Learned estimators give flow much nearer the truth than DIS does, and the network serves them too.
+def motion_sample(material: Material, random: np.random.Generator) -> tuple[NDArray[Any], ...]:
+    """A flow (2, H, W) on the network's grid, and its mask (1, H, W)."""
+    scene, real = _scene(material, random)
     if scene.flow is not None and random.random() < _TRUE_FLOW_SHARE:
-        return scene.flow, scene.mask
-    first, second = photograph(scene, random)
-    return dis_flow(first, second, _TUNING), scene.mask
+        flow = np.asarray(cv2.GaussianBlur(scene.flow, (0, 0), random.uniform(0.3, 2)), np.float32)
+    else:
+        flow = _estimate(photograph(scene, random, clean=real), random)
+    return resize_flow(flow, GRID).transpose(2, 0, 1).astype(np.float16), _mask(scene)
 
 
-def _real_scene(random: np.random.Generator, clip: MaskedFrames) -> Scene:
-    first, second, mask = clip.draw(random)
-    for _ in range(10):
-        box = _random_box(random, Size.of(mask), min(1.0, random.uniform(0.55, 1.25)))
-        if mask[box.slices].sum() >= 0.75 * mask.sum():
-            return _cropped(first, second, mask, box)
-    return _cropped(first, second, mask, Box(0, 0, *Size.of(mask)))
+def pair_sample(material: Material, random: np.random.Generator) -> tuple[NDArray[Any], ...]:
+    """Two frames (3, H, W), and the first one's mask on the network's grid."""
+    scene, real = _scene(material, random)
+    return *(picture.transpose(2, 0, 1) for picture in photograph(scene, random, clean=real)), _mask(scene)
 
 
-def _real_background(random: np.random.Generator, clips: Sequence[MaskedFrames]) -> Scene | None:
-    """Part of a real pair without its object: true parallax, water and blur to set a subject against."""
-    first, second, mask = clips[int(random.integers(len(clips)))].draw(random)
-    for _ in range(30):
-        box = _random_box(random, Size.of(mask), random.uniform(0.33, 0.6))
-        if not mask[box.slices].any():
-            return _cropped(first, second, mask, box)
-    return None
+def _scene(material: Material, random: np.random.Generator) -> tuple[Scene, bool]:
+    """A scene, and whether it is real footage."""
+    real = bool(material.clips) and (random.random() < _REAL_SHARE or not material.stills)
+    return _real_scene(material, random) if real else _staged_scene(material, random), real
 
 
-def _random_box(random: np.random.Generator, frame: Size, scale: float) -> Box:
-    width, height = (max(1, round(side * scale)) for side in frame)
-    left, top = random.integers([frame.width - width + 1, frame.height - height + 1])
-    return Box(left, top, width, height)
+def _mask(scene: Scene) -> Map:
+    return (resize(scene.mask, GRID)[None] * 255 + 0.5).astype(np.uint8)
 
 
-def _cropped(first: Picture, second: Picture, mask: Mask, box: Box) -> Scene:
-    area = box.slices
-    return Scene(gray(first[area]), gray(second[area]), resize(mask[area].astype(np.float32), CANVAS), None)
+@torch.inference_mode()
+def _estimate(pictures: Sequence[Picture], random: np.random.Generator) -> Flow:
+    size = Size(CANVAS.width // 2, CANVAS.height // 2) if random.random() < _SCREENING_SHARE else CANVAS
+    model = OpenCvDis() if random.random() < _UNSHARPENED_SHARE else Sharpened(OpenCvDis())
+    first, second = (model.encode(to_batch([resize(picture, size)], torch.device("cpu"))) for picture in pictures)
+    return model.estimate(first, second)[0].permute(1, 2, 0).contiguous().numpy()
+
+
+def _real_scene(material: Material, random: np.random.Generator) -> Scene:
+    clip = material.clip(random)
+    pictures, masks = clip.read(*clip.choose(random))
+    return _cropped(pictures, masks[0], box_around(random, masks[0], 0.5))
+
+
+def _staged_scene(material: Material, random: np.random.Generator) -> Scene:
+    still = partial(material.still, random)
+
+    def subjects(scene: Scene, behind: Floats, pace: float) -> None:
+        if material.clips and random.random() < _FILMED_SUBJECT_SHARE:
+            clip = material.clip(random)
+            pictures, masks = clip.read(*clip.choose(random))
+            if len(masks) == 2 and all(mask.any() for mask in masks):
+                add_filmed_subject(scene, random, (pictures, masks), behind, pace)
+                return
+        add_subjects(scene, random, still, behind, pace)
+
+    if material.clips and random.random() < _REAL_BACKGROUND_SHARE / (1 - _REAL_SHARE):
+        # Part of a real pair without its object: true parallax, water and blur to set a subject against.
+        clip = material.clip(random)
+        pictures, masks = clip.read(*clip.choose(random))
+        if box := box_beside(random, np.logical_or.reduce(masks)):
+            scene = _cropped(pictures, masks[0], box)
+            small = (np.ascontiguousarray(frame[::4, ::4, 1]) for frame in (scene.first, scene.second))
+            shift = 4 * np.array(cv2.phaseCorrelate(*small)[0], np.float32).clip(-10, 10)
+            pace = random.uniform(0.5, 3) + 0.4 * float(np.hypot(*shift))
+            subjects(scene, np.broadcast_to(shift, (*CANVAS.shape, 2)), pace)
+            return scene
+    return synthetic_scene(random, still, subjects)
+
+
+def _cropped(pictures: Sequence[Picture], mask: Mask, box: Box) -> Scene:
+    first, second = (fitted(picture[box.slices]) for picture in pictures)
+    return Scene(first, second, resize(mask[box.slices].astype(np.float32), CANVAS), None)

@@ -1,28 +1,30 @@
 """Synthetic frame pairs with true flow and masks, from still images: masked stills have no flow of their own."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from mqc.arrays import Floats, Mask, Picture
-from mqc.geometry import Size, resize
+from mqc.geometry import Box, Size, resize
 
-CANVAS = Size(427, 240)
+CANVAS = Size(512, 288)
 _Y, _X = np.mgrid[: CANVAS.height, : CANVAS.width].astype(np.float32)
 _PIXELS = np.dstack([_X, _Y])
 
 Still = Callable[[], tuple[Picture, Mask]]
 """Draws a random image with its mask."""
 
+Filmed = tuple[Sequence[Picture], Sequence[Mask]]
+"""Two frames of real footage, with their masks."""
+
 
 @dataclass
 class Scene:
-    """Two gray frames, with the first one's mask and, where it is known, its true flow."""
+    """Two RGB frames, with the first one's mask and, where it is known, its true flow."""
 
     first: Floats
     second: Floats
@@ -32,21 +34,28 @@ class Scene:
     def add(self, texture: Floats, alpha: Floats, flow: Floats, *, label: float) -> None:
         """Lays a layer on top. `texture` and `alpha` are as the second frame shows them."""
         before = _pull(alpha, flow, cv2.BORDER_CONSTANT)
-        self.first += before * (_pull(texture, flow) - self.first)
-        self.second += alpha * (texture - self.second)
-        self.mask += before * (label - self.mask)
+        self.paste((_pull(texture, flow), texture), (before, alpha), label=label)
         if self.flow is not None:
-            self.flow += before[..., None] * (flow - self.flow)
+            self.flow = _blend(self.flow, flow, before)
+
+    def paste(self, textures: Sequence[Floats], alphas: Sequence[Floats], *, label: float) -> None:
+        """Lays a layer on top, as each of the two frames shows it."""
+        self.first, self.second = map(_blend, (self.first, self.second), textures, alphas)
+        self.mask += alphas[0] * (label - self.mask)
 
 
-def gray(picture: Picture, size: Size = CANVAS) -> Floats:
-    return resize(np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8), size).astype(np.float32)
+Subjects = Callable[[Scene, Floats, float], None]
+"""Adds the salient objects, given the background's flow and a typical speed in pixels."""
 
 
-def synthetic_scene(random: np.random.Generator, still: Still) -> Scene:
-    pace = _log_uniform(random, 0.8, 10)
+def fitted(picture: Picture, size: Size = CANVAS) -> Floats:
+    return resize(picture, size).astype(np.float32)
+
+
+def synthetic_scene(random: np.random.Generator, still: Still, subjects: Subjects) -> Scene:
+    pace = log_uniform(random, 0.3, 20) if random.random() < 0.3 else log_uniform(random, 1.2, 10)
     camera_moves = random.random() < 0.7
-    camera = _affine(random, pace, 0.003 * pace, (213, 120)) * (1.0 if camera_moves else 0.02)
+    camera = _affine(random, pace, 0.003 * pace, (256, 144)) * (1.0 if camera_moves else 0.02)
     travel = random.normal(0, [pace, 0.3 * pace]).astype(np.float32) * camera_moves * (random.random() < 0.6)
     horizon = random.uniform(-0.2, 0.7) * CANVAS.height
     ground = np.maximum(_Y - horizon, 0) / CANVAS.height * random.uniform(0, 2.5)
@@ -55,55 +64,75 @@ def synthetic_scene(random: np.random.Generator, still: Still) -> Scene:
         ripples = np.dstack([_smooth_noise(random, int(random.integers(8, 40))) for _ in range(2)])
         flow += ripples * np.clip(_smooth_noise(random, 3), 0, 1)[..., None] * pace * random.uniform(0.05, 0.35)
     backdrop = _backdrop(random, still)
-    scene = Scene(_pull(backdrop, flow), backdrop, np.zeros_like(backdrop), flow.copy())
+    scene = Scene(_pull(backdrop, flow), backdrop, np.zeros(CANVAS.shape, np.float32), flow.copy())
     if travel.any() and random.random() < 0.4:  # A wall or a tree, nearer than the rest.
         side = np.abs(_X / CANVAS.width - 0.5) * 4 + 0.6 * _smooth_noise(random, 4) > random.uniform(1.2, 2)
         scene.add(_backdrop(random, still), side.astype(np.float32), flow + travel * random.uniform(0.3, 1), label=0)
-    add_subjects(scene, random, still, flow, pace)
+    subjects(scene, flow, pace)
     if random.random() < 0.2:
-        scene.add(gray(still()[0]), _posts(random), camera + travel * random.uniform(1.5, 3), label=0)
+        scene.add(fitted(still()[0]), _posts(random), camera + travel * random.uniform(1.5, 3), label=0)
     return scene
 
 
 def add_subjects(scene: Scene, random: np.random.Generator, still: Still, behind: Floats, pace: float) -> None:
-    """`behind` is the background's flow, and `pace` a typical speed in pixels."""
-    area = _log_uniform(random, 0.004, 0.3) if random.random() < 0.5 else _log_uniform(random, 0.03, 0.2)
-    if random.random() < 0.15:  # Something small that stirs, far from the subject.
+    area = log_uniform(random, 0.004, 0.3) if random.random() < 0.5 else log_uniform(random, 0.03, 0.2)
+    for _ in range(random.choice([0, 1, 2, 5], p=[0.78, 0.12, 0.06, 0.04])):  # Bystanders, smaller and slower.
         place = (random.uniform(0, CANVAS.width), random.uniform(0, CANVAS.height))
-        texture, alpha = _cut_out(random, still, area * random.uniform(0.02, 0.12), place)
-        scene.add(texture, alpha, behind + _affine(random, 0.6 * pace, 0, place), label=0)
-    for share in (1.0, random.uniform(0.4, 1))[: 1 + (random.random() < 0.12)]:
+        texture, alpha = _cut_out(random, still, area * random.uniform(0.02, 0.2), place)
+        scene.add(texture, alpha, behind + _affine(random, random.uniform(0.1, 0.6) * pace, 0, place), label=0)
+    for share in (1.0, random.uniform(0.4, 1))[: 1 + (random.random() < 0.1)]:
         x, y = np.clip(random.normal(0.5, [0.17, 0.13]), 0.08, 0.92) * CANVAS
         texture, alpha = _cut_out(random, still, area * share, (x, y))
         radius = math.sqrt(area * share * CANVAS.area) / 2
-        speed = pace * _log_uniform(random, 0.4, 2.2)
+        speed = pace * log_uniform(random, 0.4, 2.2)
         flow = _body_motion(random, speed, radius, (x, y)) + behind[int(y), int(x)] * random.choice([1, 1, 0])
         if random.random() < 0.15:
             _cast_shadow(scene, random, alpha, flow, y + radius)
         scene.add(texture, alpha, flow, label=1)
 
 
-def photograph(scene: Scene, random: np.random.Generator) -> list[NDArray[np.uint8]]:
-    """Both frames as a camera would give them: soft, noisy, compressed, and not equally bright."""
-    blur, noise, quality = (
-        random.uniform(0.2, 0.8),
-        _log_uniform(random, 0.1, 1.5),
-        int(random.integers(78, 101)),
-    )
+def add_filmed_subject(scene: Scene, random: np.random.Generator, filmed: Filmed, behind: Floats, pace: float) -> None:
+    """An object from real footage, whose limbs and wheels move as no warp does."""
+    pictures, masks = filmed
+    wanted = log_uniform(random, 0.006, 0.22) * CANVAS.area
+    size = Size.of(masks[0]).with_area(masks[0].size * min(wanted / max(int(masks[0].sum()), 1), 1), min_side=4)
+    alphas = [resize(mask.astype(np.float32), size) for mask in masks]
+    place = np.clip(random.normal(0.5, [0.17, 0.13]), 0.08, 0.92) * CANVAS
+    drift = random.normal(0, [pace, 0.4 * pace]) + behind[int(place[1]), int(place[0])] * random.choice([1, 1, 0])
+    turn, mirror = random.normal(0, 10), random.choice([1, -1])
+    textures, layers = [], []
+    for picture, alpha, target in zip(pictures, alphas, (place, place + drift), strict=True):
+        moments = cv2.moments(alpha)
+        middle = np.array([moments["m10"], moments["m01"]]) / max(moments["m00"], 1)
+        linear = cv2.getRotationMatrix2D((0, 0), turn, 1)[:, :2] * [mirror, 1]
+        placement = np.column_stack([linear, target - linear @ middle])
+        textures.append(_floats(cv2.warpAffine(fitted(picture, size), placement, CANVAS)))
+        layers.append(_floats(cv2.warpAffine(alpha, placement, CANVAS)))
+    scene.paste(textures, layers, label=1)
+    scene.flow = None
+
+
+def photograph(scene: Scene, random: np.random.Generator, *, clean: bool) -> list[Picture]:
+    """Both frames as a camera would give them: soft, noisy, compressed, and not equally bright. Some are small."""
+    blur, noise, quality = random.uniform(0.2, 0.8), log_uniform(random, 0.1, 2), int(random.integers(70, 101))
+    size = CANVAS.with_area(CANVAS.area * random.uniform(0.25, 0.7)) if random.random() < 0.15 else CANVAS
+    if clean and size == CANVAS:
+        return [scene.first.astype(np.uint8), scene.second.astype(np.uint8)]
     frames = []
     for frame in (scene.first, scene.second):
-        exposed = cv2.GaussianBlur(frame, (5, 5), blur) * np.float32(random.normal(1, 0.004))
-        noisy = (exposed + noise * random.standard_normal(frame.shape, np.float32)).clip(0, 255).astype(np.uint8)
+        exposed = resize(_floats(cv2.GaussianBlur(frame, (3, 3), blur)), size) * np.float32(random.normal(1, 0.004))
+        grain = _floats(cv2.merge([noise * random.standard_normal(size.shape, np.float32)] * 3))
+        noisy = cv2.convertScaleAbs(exposed + grain)
         compressed = cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
-        frames.append(np.asarray(cv2.imdecode(compressed, cv2.IMREAD_GRAYSCALE), np.uint8))
+        frames.append(resize(np.asarray(cv2.imdecode(compressed, cv2.IMREAD_COLOR), np.uint8), CANVAS))
     return frames
 
 
 def _backdrop(random: np.random.Generator, still: Still) -> Floats:
     """Portraits have blurred backgrounds, so most get the fine detail that video scenery has."""
-    detail = np.tile(gray(still()[0], Size(170, 110)), (3, 3))[: CANVAS.height, : CANVAS.width]
+    detail = np.tile(fitted(still()[0], Size(200, 130)), (3, 3, 1))[: CANVAS.height, : CANVAS.width]
     share = np.float32(random.uniform(0.15, 0.5) * (random.random() < 0.75))
-    return _floats((1 - share) * gray(still()[0]) + share * detail)
+    return _floats((1 - share) * fitted(still()[0]) + share * detail)
 
 
 def _body_motion(random: np.random.Generator, speed: float, radius: float, center: tuple[float, float]) -> Floats:
@@ -131,7 +160,7 @@ def _cut_out(
     middle = (left + width / 2, top + height / 2)
     placement = cv2.getRotationMatrix2D(middle, random.normal(0, 15), 1)
     placement[:, 2] += np.subtract(center, middle)
-    texture = cv2.warpAffine(gray(picture, size), placement, CANVAS, borderMode=cv2.BORDER_REFLECT)
+    texture = cv2.warpAffine(fitted(picture, size), placement, CANVAS, borderMode=cv2.BORDER_REFLECT)
     return _floats(texture), _floats(cv2.warpAffine(alpha, placement, CANVAS))
 
 
@@ -139,15 +168,15 @@ def _cast_shadow(scene: Scene, random: np.random.Generator, alpha: Floats, flow:
     shear, length = random.normal(0, 0.8), random.uniform(0.15, 0.5)
     lying = np.array([[1, shear, -shear * feet], [0, -length, feet * (1 + length)]])
     shadow = _floats(cv2.GaussianBlur(cv2.warpAffine(alpha, lying, CANVAS), (7, 7), 0)) * random.uniform(0.2, 0.6)
-    scene.first *= 1 - _pull(shadow, flow)
-    scene.second *= 1 - shadow
+    scene.first *= 1 - _pull(shadow, flow)[..., None]
+    scene.second *= 1 - shadow[..., None]
 
 
 def _posts(random: np.random.Generator) -> Floats:
     alpha = np.zeros(CANVAS.shape, np.float32)
     for x in random.uniform(0, CANVAS.width, random.integers(1, 4)):
         ends = (int(x), -20), (int(x + random.normal(0, 25)), CANVAS.height + 20)
-        cv2.line(alpha, *ends, (1.0,), int(_log_uniform(random, 3, 40)))
+        cv2.line(alpha, *ends, (1.0,), int(log_uniform(random, 3, 40)))
     return alpha
 
 
@@ -169,9 +198,16 @@ def _pull(image: Floats, flow: Floats, border: int = cv2.BORDER_REFLECT) -> Floa
     return _floats(cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=border))
 
 
+def _blend(under: Floats, over: Floats, alpha: Floats) -> Floats:
+    """In place, and only where the layer lies."""
+    area = Box(*cv2.boundingRect((alpha > 0).astype(np.uint8))).slices
+    under[area] += alpha[area][..., None] * (over[area] - under[area])
+    return under
+
+
 def _floats(values: Any) -> Floats:
     return np.asarray(values, np.float32)
 
 
-def _log_uniform(random: np.random.Generator, low: float, high: float) -> float:
+def log_uniform(random: np.random.Generator, low: float, high: float) -> float:
     return math.exp(random.uniform(math.log(low), math.log(high)))

@@ -30,6 +30,7 @@ class FrameMode(StrEnum):
     FRAME = "frame"
     FLICKER = "flicker"
     WARP_ERROR = "warp error"
+    COMPARE = "compare"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +66,8 @@ class FrameView:
     reference_map: Map | None
     shown: FlowView | None
     adjacent: FlowView | None
+    compared: FlowView | None
+    """The compared flow model's adjacent flow, on the same color scale as `shown`."""
     outlines: Mapping[str, Sequence[Floats]]
     """Closed lines of (x, y) in source pixels, for `reference`, `motion` and `mask`."""
 
@@ -95,8 +98,15 @@ def load_frame(
     size, crop = clip.survey.size, clip.survey.crop
     shown_size = size.with_area(min(size.area, _LARGEST_AREA))
     picture = resize(clip.picture(number), shown_size)
+    compared = None
+    if other := sequence.compared() if mode == FrameMode.COMPARE else None:
+        offset = frame.adjacent_offset
     shown = load_flow(sequence, number, offset, scale)
-    partner = resize(clip.picture(number + offset), shown_size) if mode != FrameMode.FRAME else None
+    if other and shown:
+        compared = load_flow(other, number, offset, ColorScale(mode=ScaleMode.FIXED, fixed=shown.scale))
+    partner = (
+        resize(clip.picture(number + offset), shown_size) if mode in (FrameMode.FLICKER, FrameMode.WARP_ERROR) else None
+    )
     warp_error = None
     if (
         mode == FrameMode.WARP_ERROR
@@ -119,6 +129,7 @@ def load_frame(
         reference_map=reference_map,
         shown=shown,
         adjacent=load_flow(sequence, number, frame.adjacent_offset, scale) if wipe else None,
+        compared=compared,
         outlines={
             "reference": _outline(reference_map, crop),
             "motion": _outline(shown.motion_map if shown else None, crop),

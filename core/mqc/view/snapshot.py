@@ -35,6 +35,10 @@ class Curves:
     """Only where a proposal isn't applied."""
     true: Floats
     """The picked flow against the mask."""
+    compared: Floats
+    """The compared flow model's adjacent flows."""
+    flow_names: Sequence[str]
+    """The project's flow model, and the compared one if there is one."""
     threshold: Floats
     doubtful: NDArray[np.bool_]
     lanes: NDArray[np.bool_]
@@ -57,6 +61,7 @@ class Snapshot:
     boxes: Mapping[int, Box]
     cut_edits: Mapping[int, bool]
     has_masks: bool
+    has_imported_maps: bool
     size: Size
     rate: float
     clip_peak: float
@@ -88,6 +93,7 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
         boxes=sequence.edits.boxes(),
         cut_edits=sequence.edits.cuts(),
         has_masks=bool(masks),
+        has_imported_maps=sequence.clip.source.reference_maps is not None,
         size=sequence.clip.survey.size,
         rate=sequence.clip.rate,
         clip_peak=float(np.percentile(sequence.results.adjacent_peaks() or [0], _CLIP_SCALE_PERCENTILE)),
@@ -100,6 +106,8 @@ def _curves(sequence: OpenSequence, frames: Sequence[FrameReview], mask_key: str
         return np.array([value(frame) for frame in frames], np.float32)
 
     truth = sequence.results.candidates(mask_key) if mask_key else {}
+    other = sequence.compared()
+    others = other.evidence().candidates if other else {}
     reach = max(sequence.settings.n, 1)
     offsets = [offset for offset in range(-reach, reach + 1) if offset]
     return Curves(
@@ -107,6 +115,14 @@ def _curves(sequence: OpenSequence, frames: Sequence[FrameReview], mask_key: str
         picked=curve(lambda frame: frame.score),
         proposed=curve(lambda frame: frame.score_of(frame.proposal or 0) if frame.unapplied else None),
         true=curve(lambda frame: known.score if (known := truth.get(frame.frame, {}).get(frame.pick.offset)) else None),
+        compared=curve(
+            lambda frame: (
+                known.score
+                if (known := others.get(frame.frame, {}).get(frame.adjacent_offset)) and known.offset
+                else None
+            )
+        ),
+        flow_names=[each.flow_name for each in (sequence, other) if each],
         threshold=curve(lambda frame: frame.threshold),
         doubtful=np.array([frame.doubt is not None for frame in frames]),
         lanes=np.array([[applies(frame) for frame in frames] for applies in LANES.values()]),

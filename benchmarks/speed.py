@@ -1,0 +1,159 @@
+"""Time from reading to the written export, for each policy and for the plain script. Loading the models isn't timed."""
+
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+from unittest.mock import patch
+
+import cv2
+import torch
+import typer
+
+from mqc.device import has_bf16
+from mqc.evaluate.folder import evaluate_folder
+from mqc.export.options import ExportOptions
+from mqc.export.writer import plan_export, write_export
+from mqc.footage.discover import discover
+from mqc.footage.source import Selection, Source
+from mqc.images import list_images
+from mqc.pipeline.dispatch import analyze_sequence
+from mqc.pipeline.engine import Engine
+from mqc.pipeline.models import Models
+from mqc.pipeline.worker import finish
+from mqc.progress import Progress, silent
+from mqc.project.project import Project
+from mqc.settings import Policy, Settings
+from mqc.threads import thread_count
+
+_RUNS: dict[str, dict[str, Any]] = {"-n 0": {"n": 0}, "paper": {"policy": Policy.PAPER}, "default": {}}
+
+
+class Stopwatch:
+    """A report that adds up the seconds of each stage."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = defaultdict(float)
+        self._stage, self._since = "Opening", time.perf_counter()
+
+    def __call__(self, progress: Progress) -> None:
+        now = time.perf_counter()
+        self.seconds[self._stage] += now - self._since
+        self._stage, self._since = progress.stage.rpartition(": ")[2], now
+
+
+@contextmanager
+def model_calls(models: Models) -> Iterator[list[tuple[str, float]]]:
+    """The processor time of each call to a model. It leaves out waiting, and so is what the bare calls would take."""
+    calls: list[tuple[str, float]] = []
+
+    def timed(name: str, call: Callable[..., object]) -> Callable[..., object]:
+        def run(*arguments: object) -> object:
+            start = time.thread_time()
+            result = call(*arguments)
+            calls.append((name, time.thread_time() - start))
+            return result
+
+        return run
+
+    methods = (
+        ("DINOv2", models.color, "features"),
+        ("color decoder", models.color, "decode"),
+        ("flow", models.flow, "encode"),
+        ("flow", models.flow, "estimate"),
+        ("motion network", models.motion, "predict"),
+        ("motion network", models.screening_motion, "predict"),
+    )
+    with ExitStack() as patches:
+        for name, model, method in methods:
+            patches.enter_context(patch.object(model, method, timed(name, getattr(model, method))))
+        yield calls
+
+
+def run_ours(
+    sources: Sequence[Source], settings: Settings, engine: Engine, folder: Path, selection: Selection | None = None
+) -> dict[str, float]:
+    watch = engine.report = Stopwatch()
+    with Project.open_or_create(folder / "project") as project:
+        project.configure(settings)
+        for name in project.add(sources, selection):
+            if problem := analyze_sequence(project, name, name, engine).problem:
+                raise SystemExit(problem)
+        watch(Progress("Exporting", 0, 0))
+        plan = plan_export(project, folder / "out", ExportOptions(), engine.compute, silent)
+        finish(write_export(project, plan, engine.compute), silent)
+    watch(Progress("", 0, 0))
+    return watch.seconds
+
+
+def run_plain(sources: Sequence[Source], folder: Path) -> float:
+    from benchmarks.plain import PlainScript
+
+    script = PlainScript()
+    torch.set_num_threads(thread_count())
+    cv2.setNumThreads(thread_count())
+    start = time.perf_counter()
+    for source in sources:
+        script.run(list_images(source.path), folder)
+    return time.perf_counter() - start
+
+
+def shares(seconds: dict[str, float], total: float) -> str:
+    return ", ".join(f"{name} {value / total:.0%}" for name, value in seconds.items() if value > total / 200)
+
+
+def main(
+    footage: Path,
+    split: str | None = None,
+    sequence: Annotated[list[str] | None, typer.Option(help="Only this one; may be repeated.")] = None,
+    device: str = "auto",
+    plain: bool = True,
+) -> None:
+    sources = [source for source in discover(footage, split=split) if not sequence or source.name in sequence]
+    frames = sum(len(list_images(source.path)) for source in sources)
+    engine = Engine(device)
+    settings = engine.prepare(Settings())
+    models = engine.models(settings)
+    on_cpu = models.device.type == "cpu"
+    print(
+        f"{frames} frames, {settings.flow} on {models.device}, {thread_count()} threads",
+        "bf16" if has_bf16(models.device) else "fp32",
+        sep=", ",
+    )
+    totals = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch)
+
+        def quality(maps: Path) -> str:
+            return f"S-M {finish(evaluate_folder(sources, maps), silent).overall().s_measure:.4f}"
+
+        run_ours(sources[:1], settings, engine, root / "warm-up", Selection(stop=8) if on_cpu else None)
+        for name, changes in _RUNS.items():
+            with model_calls(models) as calls:
+                stages = run_ours(sources, replace(settings, **changes), engine, root / name)
+            total = totals[name] = sum(stages.values())
+            print(f"{name}: {total:.1f} s, {frames / total:.1f} frames a second, {quality(root / name / 'out')}")
+            print(f"  by stage: {shares(stages, total)}", flush=True)
+            if on_cpu:
+                bare: dict[str, float] = defaultdict(float)
+                for model, seconds in calls:
+                    bare[model] += seconds / thread_count()
+                print(f"  {total / sum(bare.values()):.2f}× the bare calls: {shares(bare, total)}", flush=True)
+        print(", ".join(f"{name} over -n 0: {totals[name] / totals['-n 0']:.2f}×" for name in ("paper", "default")))
+        if plain and on_cpu:
+            seconds = run_plain(sources, root / "plain")
+            print(
+                f"plain script: {seconds:.1f} s, {quality(root / 'plain/maps')}",
+                f"paper is {seconds / totals['paper']:.2f}× as fast",
+                sep="; ",
+            )
+        if models.device.type == "cuda":
+            print(f"{torch.cuda.get_device_name()}, peak {torch.cuda.max_memory_allocated() / 1e9:.1f} GB")
+
+
+if __name__ == "__main__":
+    typer.run(main)

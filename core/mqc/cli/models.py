@@ -1,0 +1,41 @@
+"""`mqc models`."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument
+
+from mqc.cli.console import out, progress_bar
+from mqc.settings import Settings
+from mqc.zoo import PTLFLOW_NOTE, Role
+
+app = typer.Typer()
+
+
+@app.callback(invoke_without_command=True)
+def models(context: typer.Context) -> None:
+    """List the models, whether each is ready, its weights' terms, and what to install or download."""
+    if context.invoked_subcommand:
+        return
+    from mqc.pipeline.inventory import inventory
+
+    states = inventory(Settings())
+    for role in Role:
+        out.print(f"{role.capitalize()} ({role.option})", style="bold underline")
+        for state in (each for each in states if each.listing.role == role):
+            out.print(f"  {state.listing.name:<13} {state.word:<10} Weights: {state.listing.terms}")
+            for need in state.needs:
+                out.print(f"{'':<27}{need}")
+        out.print(f"  {PTLFLOW_NOTE}\n" if role == Role.FLOW else "")
+
+
+@app.command()
+def download(
+    names: Annotated[list[str] | None, Argument(help="Models to fetch.", show_default="dinov2")] = None,
+) -> None:
+    """Fetch published weights now, for work offline. Copy the folders that it prints to another machine."""
+    from mqc.pipeline import inventory
+
+    with progress_bar() as report:
+        for place in inventory.download(names or [], report):
+            out.print(place)

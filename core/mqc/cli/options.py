@@ -1,0 +1,11 @@
+"""Arguments that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+ProjectFolder = Annotated[Path, Argument(metavar="PROJECT", help="A project's folder.")]
+MaskFolder = Annotated[Path | None, Option(help="Masks, if they aren't found beside the frames.")]
+Split = Annotated[str | None, Option(help="A data set's split, such as val.")]

@@ -1,0 +1,98 @@
+"""Evaluating a project, after computing the candidates that the rows need and it lacks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from mqc.errors import ModelError, MqcError, ProjectError
+from mqc.evaluate.choices import policies_tried
+from mqc.evaluate.folder import score_maps
+from mqc.evaluate.protocol import scored_frames
+from mqc.evaluate.records import BEST, MAPS, Agreement, Evaluation, EvaluationOptions
+from mqc.evaluate.sequence import Judge, measure_sequence
+from mqc.pick.review import review
+from mqc.pipeline.engine import Engine
+from mqc.pipeline.worker import Job
+from mqc.progress import Progress
+from mqc.project.identity import identify, weights_file
+from mqc.project.project import Project
+from mqc.project.sequence import OpenSequence
+from mqc.saliency.recipe import trained_sequences
+from mqc.zoo import Role
+
+
+def evaluate_project(project: Project, options: EvaluationOptions, engine: Engine) -> Job[Evaluation]:
+    """`project` is a reader. Only the thread that owns the device may run this."""
+    evaluation = Evaluation(folder=project.folder, settings=project.settings)
+    if options.maps and not options.maps.is_dir():
+        raise ProjectError(f"The folder {options.maps} doesn't exist.")
+    judge = engine.judge(replace(project.settings, motion_weights=options.judge)) if options.judge else None
+    if identify(project.settings) != project.catalog.models:
+        options = replace(options, stored_only=True)
+        evaluation.notes.append("The project has other weights than today's, by which trained-on sequences are marked.")
+    weights = filter(
+        None, [options.judge, *(weights_file(project.settings, role) for role in (Role.COLOR, Role.MOTION))]
+    )
+    trained = frozenset[str]().union(*map(trained_sequences, weights))
+    for name in project.names:
+        try:
+            with project.sequence(name, engine.report) as sequence:
+                alone = len(project.names) == 1
+                yield from _add(evaluation, sequence, options, engine, judge, trained_on=name in trained, alone=alone)
+        except ModelError:
+            raise
+        except MqcError as error:
+            evaluation.notes.append(f"Left out: {error}")
+    if not evaluation.sequences and not evaluation.unmasked:
+        raise ProjectError(" ".join([f"Nothing in {project.folder} can be evaluated.", *evaluation.notes[:3]]))
+    if any(BEST not in each.metrics for each in evaluation.sequences):
+        evaluation.notes.append("Rows are missing where they need candidates that the project doesn't hold.")
+    return evaluation
+
+
+def _add(
+    evaluation: Evaluation,
+    sequence: OpenSequence,
+    options: EvaluationOptions,
+    engine: Engine,
+    judge: Judge | None,
+    *,
+    trained_on: bool,
+    alone: bool,
+) -> Job[None]:
+    clip, frames = sequence.clip, sequence.finished_review(unaided=True).frames
+    if clip.masks is None or not clip.masked_frames():
+        offsets = [(frame.adjacent_offset, frame.automatic_offset) for frame in frames]
+        scores = [
+            [frame.candidates[offset].score for offset in pair] for frame, pair in zip(frames, offsets, strict=True)
+        ]
+        evaluation.unmasked.append(Agreement(sequence.name, len(frames), *map(fmean, zip(*scores, strict=True))))
+        return
+    scored = scored_frames(clip.source, clip.masked_frames())
+    if not options.stored_only:
+        try:
+            for progress in _complete(sequence, scored, engine, sweep=options.sweep):
+                yield replace(progress, stage=f"{sequence.name}: {progress.stage}")
+        except ProjectError as error:  # Such as a project on a read-only disk.
+            evaluation.notes.append(str(error))
+    result = yield from measure_sequence(sequence, scored, sweep=options.sweep, judge=judge, trained_on=trained_on)
+    if options.maps:
+        numbers = [clip.numbers[frame] for frame in scored]
+        given = yield from score_maps(options.maps, sequence.name, clip.masks, numbers, clip.stems, alone=alone)
+        result = replace(result, metrics={**result.metrics, MAPS: given})
+    if sequence.edits.cuts():
+        evaluation.notes.append(f"{sequence.name} has scene cuts set by hand, which every row follows.")
+    evaluation.sequences.append(result)
+
+
+def _complete(sequence: OpenSequence, scored: Sequence[int], engine: Engine, *, sweep: bool) -> Iterator[Progress]:
+    """The models load only if something is lacking."""
+    sequence.database.allow_caching()
+    frames = sequence.review(unaided=True).frames
+    needed = [frames[number] for number in scored]
+    if any(offset not in frame.candidates for frame in needed for offset in frame.offsets):
+        yield from engine.analysis(sequence).filling_steps(needed)
+    for policy, n in policies_tried(sequence.settings, sweep=sweep):
+        frames = review(sequence.evidence(unaided=True), n, policy).frames
+        if undecided := [frames[number] for number in scored if frames[number].missing]:
+            yield from engine.analysis(sequence).candidate_steps(undecided, keeps_flows=False)

@@ -1,0 +1,134 @@
+"""What an evaluation holds. A row is one way of choosing each frame's map."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mqc.errors import ProjectError
+from mqc.score.metrics import Metrics
+from mqc.settings import Policy, Settings
+
+ADJACENT, PICKED, BEST = "adjacent", "picked", "best possible pick"
+HAND_PICKS, MAPS = "with hand picks", "given maps"
+HELPED = "helped by"
+RANDOM, COLOR_ALONE = "random candidate", "color map alone"
+UNSCREENED = "picked without screening"
+JUDGED = {ADJACENT: "adjacent, by the judge", PICKED: "picked, by the judge"}
+SWEEP_REACHES = (0, 2, 4, 6, 8)
+
+
+def sweep_row(policy: Policy, n: int) -> str:
+    return f"{policy} policy, n = {n}"
+
+
+def offset_row(offset: int) -> str:
+    return f"always offset {offset:+d}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluationOptions:
+    sweep: bool = False
+    """Adds the paper's Table 1."""
+    maps: Path | None = None
+    """A folder of predicted maps to score too."""
+    judge: Path | None = None
+    """Other motion weights, which rescore the adjacent and the picked flows."""
+    stored_only: bool = False
+    """Computes no flow, and leaves out the rows that would need one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorstFrame:
+    sequence: str
+    frame: int
+    offset: int
+    s_measure: float
+    sheet: bytes
+    """A JPEG of the frame with its mask's outline, the picked flow and its motion map."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequenceResult:
+    name: str
+    dataset: str
+    trained_on: bool = False
+    frames: Sequence[int]
+    """Those that were scored."""
+    metrics: Mapping[str, Metrics]
+    """By row. A row for help that this sequence didn't get is absent."""
+    curves: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """The true S-M of each of `frames`, for the adjacent and the picked flow."""
+    scores: Sequence[float] = ()
+    """The adjacent flows' agreement with the color map, which is what the timeline shows."""
+    worst: Sequence[WorstFrame] = ()
+    seconds: float | None = None
+    flow_bytes: int = 0
+
+    def row(self, name: str) -> Metrics:
+        return self.metrics.get(name) or self.metrics[PICKED]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """All that can be said of a sequence without masks."""
+
+    name: str
+    frames: int
+    adjacent: float
+    picked: float
+
+
+def is_helped(row: str) -> bool:
+    return row == HAND_PICKS or row.startswith(HELPED)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Sequences that may be pooled: one data set's, and either all trained on or none."""
+
+    dataset: str
+    trained_on: bool
+    sequences: Sequence[SequenceResult]
+
+    @property
+    def label(self) -> str:
+        return f"{self.dataset}{', trained on' * self.trained_on}".removeprefix(", ")
+
+    @property
+    def rows(self) -> list[str]:
+        """Those that every sequence has, and those for help that any had."""
+        named = dict.fromkeys(row for sequence in self.sequences for row in sequence.metrics)
+        return [row for row in named if is_helped(row) or all(row in each.metrics for each in self.sequences)]
+
+    def mean(self, row: str) -> Metrics:
+        """Over frames, then over sequences."""
+        return Metrics.mean([sequence.row(row) for sequence in self.sequences])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    folder: Path
+    settings: Settings | None = None
+    sequences: list[SequenceResult] = field(default_factory=list)
+    unmasked: list[Agreement] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What was left out, and why."""
+
+    @property
+    def groups(self) -> list[Group]:
+        keys = sorted({(each.trained_on, each.dataset) for each in self.sequences})
+        return [
+            Group(
+                dataset,
+                trained,
+                [each for each in self.sequences if (each.trained_on, each.dataset) == (trained, dataset)],
+            )
+            for trained, dataset in keys
+        ]
+
+    def overall(self, row: str | None = None) -> Metrics:
+        """Of the one data set's sequences that no model was trained on. `groups` has the others."""
+        fair = [group for group in self.groups if not group.trained_on]
+        if len(fair) != 1:
+            raise ProjectError(f"{self.folder} has {len(fair)} data sets with masks that weren't trained on, not one.")
+        return fair[0].mean(row or (PICKED if self.settings else MAPS))

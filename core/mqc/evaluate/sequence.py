@@ -1,0 +1,122 @@
+"""Measuring one sequence's stored maps against its masks."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import cv2
+import numpy as np
+
+from mqc.arrays import Flow, Map
+from mqc.errors import ProjectError
+from mqc.evaluate.choices import Choices, automatic_choices, fixed_choices, helped_choices
+from mqc.evaluate.protocol import against
+from mqc.evaluate.records import ADJACENT, BEST, COLOR_ALONE, JUDGED, PICKED, RANDOM, SequenceResult, WorstFrame
+from mqc.export.render import source_flow, source_map, source_motion_map, velocity_picture
+from mqc.footage.clip import Clip
+from mqc.geometry import resize
+from mqc.images import encode_image
+from mqc.pick.records import FrameReview
+from mqc.pipeline.worker import Job
+from mqc.progress import Progress
+from mqc.project.sequence import OpenSequence
+from mqc.score.metrics import Metrics
+from mqc.threads import in_order
+
+Judge = Callable[[Flow, Map], Map]
+_WORST_FRAMES = 2
+_PANEL_AREA = 320 * 180
+
+
+@dataclass(frozen=True)
+class _Maps:
+    """One frame's, read on the database's thread for any other to measure."""
+
+    frame: FrameReview
+    motion: Mapping[int, Map]
+    others: Mapping[str, Map]
+
+
+def measure_sequence(
+    sequence: OpenSequence, scored: Sequence[int], *, sweep: bool, judge: Judge | None, trained_on: bool
+) -> Job[SequenceResult]:
+    frames = sequence.finished_review(unaided=True).frames
+    choices = {ADJACENT: [frame.adjacent_offset for frame in frames]}
+    choices |= automatic_choices(sequence.evidence(unaided=True), sequence.settings, scored, sweep=sweep)
+    choices |= helped_choices(sequence, choices[PICKED])
+    has_all = all(offset in frames[number].candidates for number in scored for offset in frames[number].offsets)
+    if has_all:
+        choices |= fixed_choices(frames, sequence.settings.n)
+
+    measured: dict[str, list[Metrics]] = defaultdict(list)
+    stored = _stored_maps(sequence, [frames[number] for number in scored], choices, judge, everything=has_all)
+    for done, by_row in enumerate(in_order(partial(_measure_frame, sequence.clip, choices, has_all), stored)):
+        yield Progress(f"Evaluating {sequence.name}", done, len(scored))
+        for row, metrics in by_row.items():
+            measured[row].append(metrics)
+
+    curves = {row: [metrics.s_measure for metrics in measured[row]] for row in (ADJACENT, PICKED)}
+    worst = sorted(zip(curves[PICKED], scored, strict=True))[:_WORST_FRAMES]
+    sizes = sequence.results.stored_flows()
+    return SequenceResult(
+        name=sequence.name,
+        dataset=sequence.clip.source.dataset or "",
+        trained_on=trained_on,
+        frames=scored,
+        metrics={row: Metrics.mean(parts) for row, parts in measured.items()},
+        curves=curves,
+        scores=[frames[number].candidates[frames[number].adjacent_offset].score for number in scored],
+        worst=[
+            each for score, number in worst if (each := _worst_frame(sequence, number, choices[PICKED][number], score))
+        ],
+        seconds=sequence.results.seconds(),
+        flow_bytes=sum(sizes.get(pair, 0) for pair in {*enumerate(choices[ADJACENT]), *enumerate(choices[PICKED])}),
+    )
+
+
+def _stored_maps(
+    sequence: OpenSequence, frames: Sequence[FrameReview], choices: Choices, judge: Judge | None, *, everything: bool
+) -> Iterator[_Maps]:
+    results, survey = sequence.results, sequence.clip.survey
+    for frame in frames:
+        number = frame.frame
+        offsets = {*(chosen[number] for chosen in choices.values()), *(frame.offsets if everything else ())}
+        motion = {offset: found for offset in offsets if (found := results.motion_map(number, offset)) is not None}
+        color = results.reference_map(number)
+        judged = {row: choices[row][number] for row in JUDGED} if judge else {}
+        flows = {offset: held for offset in judged.values() if (held := results.flow(number, offset)) is not None}
+        if color is None or motion.keys() != offsets or flows.keys() != set(judged.values()):
+            raise ProjectError(f"Frame {number} of {sequence.name} lacks a pick's flow or map. Run it again.")
+        redrawn = {offset: judge(flow, motion[offset]) for offset, flow in flows.items() if judge}
+        others = {JUDGED[row]: source_motion_map(redrawn[offset], survey) for row, offset in judged.items()}
+        yield _Maps(frame, motion, {COLOR_ALONE: source_map(color, survey)} | others)
+
+
+def _measure_frame(clip: Clip, choices: Choices, has_all: bool, maps: _Maps) -> dict[str, Metrics]:
+    number = maps.frame.frame
+    mask = np.asarray(clip.mask(number))
+    by_offset = {offset: against(source_motion_map(each, clip.survey), mask) for offset, each in maps.motion.items()}
+    by_row = {row: by_offset[chosen[number]] for row, chosen in choices.items()}
+    if has_all:
+        candidates = [by_offset[offset] for offset in maps.frame.offsets]
+        by_row[BEST] = max(candidates, key=lambda metrics: metrics.s_measure)
+        by_row[RANDOM] = Metrics.mean(candidates)  # What a random choice gives on average, with no luck in it.
+    return by_row | {row: against(each, mask) for row, each in maps.others.items()}
+
+
+def _worst_frame(sequence: OpenSequence, frame: int, offset: int, score: float) -> WorstFrame | None:
+    clip, survey = sequence.clip, sequence.clip.survey
+    flow, motion_map = sequence.results.flow(frame, offset), sequence.results.motion_map(frame, offset)
+    if flow is None or motion_map is None:
+        return None
+    panel = survey.size.with_area(_PANEL_AREA)
+    picture = resize(clip.picture(frame), panel).copy()
+    mask = resize(np.asarray(clip.mask(frame), np.uint8) * np.uint8(255), panel) > 127
+    cv2.drawContours(
+        picture, cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], -1, (255, 225, 77)
+    )
+    colored = resize(velocity_picture(source_flow(flow, survey), offset), panel)
+    marked = np.dstack([resize(source_motion_map(motion_map, survey), panel)] * 3)
+    sheet = encode_image(np.hstack([picture, colored, marked]), ".jpg")
+    return WorstFrame(sequence=sequence.name, frame=frame, offset=offset, s_measure=score, sheet=sheet)

@@ -1,0 +1,178 @@
+"""An evaluation as tables of text, the same for the terminal, the window and the report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from mqc.cost import duration_text
+from mqc.evaluate.records import (
+    ADJACENT,
+    BEST,
+    JUDGED,
+    MAPS,
+    PICKED,
+    SWEEP_REACHES,
+    Evaluation,
+    Group,
+    is_helped,
+    sweep_row,
+)
+from mqc.evaluate.statistics import gain_interval, rank_correlation
+from mqc.score.metrics import Metrics
+from mqc.settings import Policy
+
+NO_MASKS = (
+    "These have no masks, so only their agreement with the color map can be reported. That is the very thing that "
+    "picking maximizes: a gain here doesn't show that the flows are better. Masks are added with `mqc run --masks`, "
+    "or File ▸ Load Masks."
+)
+_FIGURES = ("S-M", "maxF", "MAE")
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    labels: int
+    """How many columns hold names. The rest hold figures."""
+    note: str = ""
+    totals: Sequence[int] = field(default_factory=list)
+    """The rows to emphasize."""
+
+
+def tables_of(evaluation: Evaluation) -> list[Table]:
+    tables = []
+    if evaluation.sequences:
+        tables.append(_quality(evaluation))
+    if evaluation.sequences and evaluation.settings:
+        tables += [_controls(evaluation), _ranking(evaluation), _sweep(evaluation)]
+    if evaluation.unmasked:
+        rows = [
+            [each.name, str(each.frames), f"{each.adjacent:.4f}", f"{each.picked:.4f}"] for each in evaluation.unmasked
+        ]
+        tables.append(
+            Table("Agreement with the color map", ("sequence", "frames", ADJACENT, PICKED), rows, 1, NO_MASKS)
+        )
+    return [table for table in tables if table.rows]
+
+
+def comparison(evaluations: Sequence[Evaluation]) -> Table:
+    """The paper's Tables 2 to 4."""
+    rows: list[list[str]] = []
+    names = [each.folder.name for each in evaluations]
+    members: dict[str, set[frozenset[str]]] = {}
+    for evaluation in evaluations:
+        name = evaluation.folder.name if len(set(names)) == len(names) else str(evaluation.folder)
+        settings = evaluation.settings
+        setup = f"{settings.flow}, {settings.policy}, n = {settings.n}" if settings else ""
+        for group in evaluation.groups:
+            members.setdefault(group.label, set()).add(frozenset(each.name for each in group.sequences))
+            times = [each.seconds for each in group.sequences]
+            time = "unknown" if None in times else duration_text(sum(filter(None, times)))
+            storage = f"{sum(each.flow_bytes for each in group.sequences) / 1e6:.1f} MB"
+            rows.append(
+                [group.label, name, setup, str(len(group.sequences)), *_figures(group.mean(PICKED)), time, storage]
+            )
+    note = (
+        "Time is what the analysis took with the project's present models, over all its runs, without what it reused. "
+        "Storage is that of the adjacent and picked flows."
+    )
+    if any(len(sets) > 1 for sets in members.values()):
+        note += " These projects hold different sequences of one data set, so their rows can't be compared."
+    columns = ("data", "project", "set-up", "sequences", *_FIGURES, "time", "storage")
+    return Table("Projects compared", columns, sorted(rows, key=lambda row: row[0]), 3, note)
+
+
+def gains(group: Group, row: str) -> list[float]:
+    """Each sequence's S-M over that of its adjacent flows, as the same network draws them."""
+    base = JUDGED[ADJACENT] if row in JUDGED.values() else ADJACENT
+    return [each.row(row).s_measure - each.row(base).s_measure for each in group.sequences]
+
+
+def correlations(group: Group) -> tuple[float | None, float | None]:
+    """Over all frames, and the mean within a sequence."""
+    pairs = [(each.scores, each.curves[ADJACENT]) for each in group.sequences]
+    pooled = rank_correlation(*([value for pair in pairs for value in pair[side]] for side in (0, 1)))
+    within = [value for pair in pairs if (value := rank_correlation(*pair)) is not None]
+    return pooled, fmean(within) if within else None
+
+
+def main_rows(rows: Sequence[str]) -> list[str]:
+    return [
+        *(row for row in (ADJACENT, PICKED, BEST) if row in rows),
+        *(row for row in rows if is_helped(row) or row == MAPS),
+    ]
+
+
+def _figures(metrics: Metrics) -> list[str]:
+    return [f"{value:.4f}" for value in (metrics.s_measure, metrics.max_f, metrics.mae)]
+
+
+def _pooled(group: Group) -> str:
+    return f"mean of {len(group.sequences)}" + (f" ({group.label})" if group.label else "")
+
+
+def _labelled(label: str, rows: Sequence[Sequence[str]]) -> Iterator[list[str]]:
+    return (["" if position else label, *row] for position, row in enumerate(rows))
+
+
+def _quality(evaluation: Evaluation) -> Table:
+    rows: list[list[str]] = []
+    totals: list[int] = []
+    for group in evaluation.groups:
+        for each in group.sequences:
+            label = each.name + " (trained on)" * each.trained_on
+            rows += _labelled(label, [[row, *_figures(each.row(row))] for row in main_rows(list(each.metrics))])
+    for group in evaluation.groups:
+        means = [[row, *_figures(group.mean(row))] for row in main_rows(group.rows)]
+        totals += range(len(rows), len(rows) + len(means))
+        rows += _labelled(_pooled(group), means)
+    note = "Picked is the policy's own choice against the color map. The best possible pick looks at the masks."
+    title = "Motion-saliency quality" if evaluation.settings else "Saliency quality"
+    return Table(title, ("sequence", "maps", *_FIGURES), rows, 2, note if evaluation.settings else "", totals)
+
+
+def _controls(evaluation: Evaluation) -> Table:
+    rows: list[list[str]] = []
+    n = evaluation.settings.n if evaluation.settings else 0
+    swept = {sweep_row(policy, reach) for policy in Policy for reach in SWEEP_REACHES if reach != n}
+    for group in evaluation.groups:
+        lines = []
+        for row in dict.fromkeys([*main_rows(group.rows), *group.rows]):
+            if row not in swept:
+                each = gains(group, row)
+                interval = gain_interval(each)
+                spread = f"{interval[0]:+.4f} to {interval[1]:+.4f}" if interval else ""
+                gain = [f"{fmean(each):+.4f}", spread, f"{min(each):+.4f}"] if any(each) else [""] * 3
+                lines.append([row, *_figures(group.mean(row)), *gain])
+        rows += _labelled(_pooled(group), lines)
+    note = (
+        "Gain is in S-M, over the adjacent flow. Its 95% interval is a paired bootstrap over sequences, and worst is "
+        "the least gain of any sequence."
+    )
+    return Table("Gains and controls", ("data", "maps", *_FIGURES, "gain", "interval", "worst"), rows, 2, note)
+
+
+def _ranking(evaluation: Evaluation) -> Table:
+    rows = [
+        [_pooled(group), *("none" if value is None else f"{value:.2f}" for value in correlations(group))]
+        for group in evaluation.groups
+    ]
+    note = (
+        "Spearman's correlation of the adjacent flows' scores against the color map with their S-M against the masks."
+    )
+    return Table("How well the score ranks frames", ("data", "over all frames", "within a sequence"), rows, 1, note)
+
+
+def _sweep(evaluation: Evaluation) -> Table:
+    rows: list[list[str]] = []
+    for group in evaluation.groups:
+        lines: list[list[str]] = []
+        for policy in Policy:
+            names = [sweep_row(policy, n) for n in SWEEP_REACHES]
+            if set(names) <= set(group.rows):
+                by_figure = zip(_FIGURES, *(_figures(group.mean(name)) for name in names), strict=True)
+                lines += _labelled(policy, list(by_figure))
+        rows += _labelled(_pooled(group), lines)
+    return Table("Reach", ("data", "policy", "", *(f"n = {n}" for n in SWEEP_REACHES)), rows, 3, "The paper's Table 1.")

@@ -1,0 +1,36 @@
+"""Finding the files that another program made for a sequence's frames, such as saliency maps or flows."""
+
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from mqc.errors import FootageError
+from mqc.footage.masks import paired_with_frames
+from mqc.images import visible_entries
+
+
+def folder_for(root: Path, name: str, suffixes: Collection[str], *, alone: bool) -> Path | None:
+    """`root/name`, or `root/dataset/name`. A sequence that is `alone` may have its files in `root` itself."""
+    if not root.is_dir():
+        raise FootageError(f"The folder {root} doesn't exist.")
+    parents = [root, *(entry for entry in visible_entries(root) if entry.is_dir())]
+    options = [*(parent / name for parent in parents), *[root] * alone]
+    return next((folder for folder in options if folder.is_dir() and _files(folder, suffixes)), None)
+
+
+def files_by_frame(
+    folder: Path, suffixes: Collection[str], stems: Sequence[str] | None, rename: Callable[[str], str] = str
+) -> dict[int, Path]:
+    """By source frame. Each file has its frame's name or number, once `rename` has been at it."""
+    if not folder.is_dir():
+        raise FootageError(f"The folder {folder} doesn't exist.")
+    files = _files(folder, suffixes)
+    paired = paired_with_frames(files, stems, rename)
+    if not paired:
+        raise FootageError(f"No file in {folder} has a frame's name or number.")
+    if rivals := next((each for each in paired.values() if len(each) > 1), None):
+        raise FootageError(f"{rivals[0]} and {rivals[1].name} belong to the same frame. Remove one.")
+    return {frame: each[0] for frame, each in paired.items()}
+
+
+def _files(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    return [path for path in visible_entries(folder) if path.suffix.lower() in suffixes]

@@ -1,0 +1,64 @@
+"""Saliency maps and adjacent flows that the user already has."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from mqc.errors import FootageError
+from mqc.files import fingerprint, normalized
+from mqc.flow.files import FLOW_SUFFIXES
+from mqc.footage.companions import files_by_frame, folder_for
+from mqc.footage.source import Source
+from mqc.images import IMAGE_SUFFIXES
+
+_SUFFIXES = {"reference_maps": IMAGE_SUFFIXES, "flows": FLOW_SUFFIXES}
+_PAIR_NAME = re.compile(r"(.*?(\d+))\D+(\d+)")
+
+
+@dataclass(frozen=True)
+class Imported:
+    files: dict[int, Path]
+    """By source frame."""
+    stamp: str
+
+
+def with_imports(sources: Sequence[Source], **roots: Path | str | None) -> list[Source]:
+    """Each keyword is a field of `Source`. Its root has a folder for each sequence, or is a lone sequence's own."""
+    found = list(sources)
+    for field, root in roots.items():
+        for position, source in enumerate(found if root else ()):
+            folder = folder_for(normalized(Path(str(root))), source.name, _SUFFIXES[field], alone=len(found) == 1)
+            if folder is None:
+                raise FootageError(f"{root} has no {field.replace('_', ' ')} for {source.name}.")
+            change: dict[str, Any] = {field: folder}
+            found[position] = replace(source, **change)
+    return found
+
+
+def imported_maps(folder: Path, stems: Sequence[str] | None, numbers: range) -> Imported:
+    return _covering(folder, files_by_frame(folder, IMAGE_SUFFIXES, stems), numbers, stems)
+
+
+def imported_flows(folder: Path, stems: Sequence[str] | None, numbers: range) -> Imported:
+    """From each frame to the next, so the last has none."""
+    if numbers.step != 1:
+        raise FootageError(f"The flows in {folder} lead to the very next frame, and so need a stride of 1.")
+    # Flow scripts often write a colored PNG beside each .flo.
+    suffixes: Collection[str] = {".flo"} if any(folder.glob("*.flo")) else FLOW_SUFFIXES
+    return _covering(folder, files_by_frame(folder, suffixes, stems, _first_of_pair), numbers[:-1], stems)
+
+
+def _first_of_pair(stem: str) -> str:
+    """`00003_00004` is frame 3's."""
+    pair = _PAIR_NAME.fullmatch(stem)
+    return pair[1] if pair and len(pair[2]) == len(pair[3]) and int(pair[2]) + 1 == int(pair[3]) else stem
+
+
+def _covering(folder: Path, files: dict[int, Path], numbers: range, stems: Sequence[str] | None) -> Imported:
+    """A gap is refused: files that are numbered from another start would otherwise be paired wrongly."""
+    if lacking := [number for number in numbers if number not in files]:
+        first = stems[lacking[0]] if stems else lacking[0]
+        raise FootageError(f"{folder} has no file for {len(lacking)} frames; the first is frame {first}.")
+    return Imported(files, fingerprint(list(files.values()), list(files)))

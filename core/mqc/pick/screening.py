@@ -1,0 +1,27 @@
+"""Which candidates are worth computing at full size, judged by their scores at half size."""
+
+from collections.abc import Collection, Mapping
+
+from mqc.pick.records import Candidate, FlowKind
+
+KEY = "screening"
+"""Half-size scores are stored under this name. They are compared only with each other, and never shown."""
+FINALISTS = 2
+MARGIN = 0.04
+
+
+def nearest(offsets: Collection[int]) -> set[int]:
+    """+1 and −1 always compete: they win most often, and often by less than half size can show."""
+    return {offset for offset in offsets if abs(offset) <= 1}
+
+
+def saves_work(offsets: Collection[int]) -> bool:
+    return len(offsets) - len(nearest(offsets)) > FINALISTS
+
+
+def finalists(screened: Mapping[int, Candidate]) -> set[int]:
+    """The nearest, and the best few of the others that come near the best of all."""
+    moving = [candidate for candidate in screened.values() if candidate.kind == FlowKind.MOVING]
+    ranked = sorted(moving, key=lambda candidate: (-candidate.score, abs(candidate.offset), candidate.offset))
+    near = [each.offset for each in ranked if abs(each.offset) > 1 and each.score >= ranked[0].score - MARGIN]
+    return nearest(screened) | set(near[:FINALISTS])

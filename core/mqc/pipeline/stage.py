@@ -1,0 +1,73 @@
+"""Running a stage of the analysis step by step, with reading, computing and encoding overlapped."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+
+from mqc.pick import screening
+from mqc.pick.records import Candidate, Reference
+from mqc.pipeline.scorer import Scorer, frames_of
+from mqc.progress import Progress
+from mqc.project.results import FlowResult, PackedFlow, ReferenceResult, pack
+from mqc.project.sequence import OpenSequence
+
+
+@dataclass
+class Outcome:
+    """What one step computed. It is saved together or not at all."""
+
+    colors: list[ReferenceResult] = field(default_factory=list)
+    screened: list[tuple[int, Candidate]] = field(default_factory=list)
+    kept: list[FlowResult] = field(default_factory=list)
+    scored: list[FlowResult] = field(default_factory=list)
+    """Their maps and scores are stored, but not their flows."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    name: str
+    wanted: Mapping[int, Sequence[int]]
+    """The offsets that each frame may need, in the frames' order."""
+    compute: Callable[[Sequence[int]], Outcome]
+    frames_a_step: int
+    timed: bool = False
+    """Whether it counts as the analysis's time, and not as a person's or an evaluation's."""
+
+    def steps(self, sequence: OpenSequence, scorer: Scorer, helpers: Executor) -> Iterator[Progress]:
+        """A step is saved while the next is done, so stopping loses at most one."""
+        # Fixed groups give a resumed run the same batches, and so the same rounding, as an unbroken one.
+        groups = [list(group) for _, group in groupby(self.wanted, lambda frame: frame // self.frames_a_step)]
+        save: Callable[[float], None] | None = None
+        done, unsaved_seconds = 0, 0.0
+        for position, group in enumerate(groups):
+            yield Progress(self.name, done, len(self.wanted))
+            start = time.perf_counter()
+            coming = [frame for each in groups[position : position + 2] for frame in each]
+            scorer.expect(frames_of((frame, offset) for frame in coming for offset in self.wanted[frame]))
+            try:
+                outcome = self.compute(group)
+                packing = [helpers.submit(pack, result, with_flow=True) for result in outcome.kept]
+                packing += [helpers.submit(pack, result, with_flow=False) for result in outcome.scored]
+            finally:
+                if save:
+                    save(unsaved_seconds * self.timed)
+            save, unsaved_seconds = partial(_save, sequence, outcome, packing), time.perf_counter() - start
+            done += len(group)
+        if save:
+            save(unsaved_seconds * self.timed)
+        scorer.expect(())
+
+
+def _save(sequence: OpenSequence, outcome: Outcome, packing: Sequence[Future[PackedFlow]], seconds: float) -> None:
+    results, packed = sequence.results, [future.result() for future in packing]
+    with sequence.database.transaction():
+        for color in outcome.colors:
+            results.add_reference(Reference.COLOR, color)
+        for frame, candidate in outcome.screened:
+            results.add_score(frame, screening.KEY, candidate)
+        for each in packed:
+            results.add_candidate(each, disposable=False)
+        results.add_seconds(seconds)

@@ -1,0 +1,68 @@
+"""Weight files: safe and strict loading, and saving with the recipe."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlparse
+
+import torch
+from safetensors.torch import load_file, save
+from torch import nn
+
+from mqc.errors import ModelError
+from mqc.files import write_whole
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """Safetensors, or a torch file that holds nothing but data: code in a checkpoint is never run."""
+    try:
+        content = load_file(path) if path.suffix == ".safetensors" else torch.load(path, "cpu", weights_only=True)
+    except OSError as error:
+        raise ModelError(
+            f"Can't read the weights {path}: {error.strerror or 'the file is missing or cut short'}."
+        ) from error
+    except Exception as error:  # Each way of being damaged has an error type of its own.
+        raise ModelError(
+            f"Can't load the weights {path}: the file is cut short, isn't a checkpoint, or holds more than tensors."
+        ) from error
+    if not isinstance(content, dict):
+        raise ModelError(f"{path} doesn't hold named tensors.")
+    return content
+
+
+def load_weights(network: nn.Module, path: Path, what: str, checkpoint: Mapping[str, Any] | None = None) -> None:
+    """Every tensor must be there and fit. `what` names the weights in the error."""
+    checkpoint = checkpoint or read_checkpoint(path)
+    try:
+        network.load_state_dict(checkpoint.get("state_dict", checkpoint))
+    except (RuntimeError, AttributeError, TypeError) as error:
+        raise ModelError(f"{path} doesn't hold {what} weights: its tensors have other names or shapes.") from error
+
+
+def save_weights(network: nn.Module, path: Path, recipe: Mapping[str, object], *, halved: bool) -> None:
+    """`halved` saves kernels and matrices in half precision."""
+    state = network.state_dict().items()
+    tensors = {name: (each.half() if halved and each.ndim > 1 else each).cpu().contiguous() for name, each in state}
+    write_whole(path, save(tensors, {"recipe": json.dumps(recipe)}))
+
+
+def download_folder() -> Path:
+    """Where torchvision and ptlflow keep their published weights."""
+    return Path(torch.hub.get_dir()) / "checkpoints"
+
+
+def published(url: str, model: str) -> Path:
+    """Downloads the file once, and checks it against the hash in its name."""
+    path = download_folder() / Path(urlparse(url).path).name
+    if not path.exists():
+        digest = torch.hub.HASH_REGEX.search(path.name)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            torch.hub.download_url_to_file(url, str(path), digest[1] if digest else None)
+        except Exception as error:  # urllib, http.client and the hash check each raise their own.
+            raise ModelError(
+                f"The weights of {model} aren't on this machine and couldn't be downloaded ({error}). "
+                f"Fetch {url} into {path.parent}, or name a file with --flow-weights."
+            ) from error
+    return path

@@ -1,0 +1,122 @@
+"""The GPU's way of working. What needs no GPU is checked without one, and the rest is skipped."""
+
+import numpy as np
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+import kit
+from mqc import api
+from mqc.api import Settings
+from mqc.errors import ModelError
+from mqc.flow.dis_torch import TorchDis
+from mqc.flow.equalize import equalize
+from mqc.flow.noise import gray_for_noise_test, is_still
+from mqc.flow.sharpen import Sharpened
+from mqc.pipeline import loading, models
+from mqc.pipeline.lanes import Lanes
+from mqc.progress import silent
+from mqc.tensors import rescale_frames
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+SHORT = [50, 55, 55, 55, 60]
+
+
+def outcome(project):
+    with api.Project(project) as opened, opened.sequence("walk") as sequence:
+        frames = sequence.review().frames
+        return opened.settings.flow, [frame.replaced for frame in frames], np.array([frame.score for frame in frames])
+
+
+def gpu_like_lanes(device, **options):
+    return Lanes(torch.device("cuda"))
+
+
+def test_no_tensor_strays_off_the_device_and_nothing_waits_for_it():
+    """The meta device holds no values, so reading one, which on a GPU would wait, is an error."""
+    meta, devices = torch.device("meta"), set()
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+            devices.update(each.device for each in arguments if isinstance(each, torch.Tensor) and each.ndim)
+            return operation(*arguments, **options or {})
+
+    color, (motion, _) = loading.load_color(Settings(), meta, silent), loading.load_motion(Settings(), meta)
+    flow, frames = Sharpened(TorchDis()), torch.zeros(2, 3, 90, 160, dtype=torch.uint8, device=meta)
+    with torch.no_grad(), Watch():
+        encoded, gray = flow.encode(equalize(rescale_frames(frames, (45, 80)))), gray_for_noise_test(frames)
+        flows = flow.estimate(encoded, encoded)
+        outputs = is_still(gray, gray, flows), motion.predict(flows), color.decode(color.features(frames))
+    assert devices == {meta}
+    assert [len(output) for output in outputs] == [2, 2, 2]
+
+
+def test_batches_halve_when_memory_runs_out_and_the_result_is_the_same(quick, tmp_path, monkeypatch):
+    clip, settings = kit.write_clip(tmp_path / "walk", SHORT), Settings(flow="dis-torch", n=2)
+    api.run(clip, tmp_path / "alone", settings, device="cpu")
+    sizes = []
+
+    class Cramped(TorchDis):
+        def estimate(self, first, second):
+            sizes.append(len(first[0]))
+            if sizes[-1] > 3:
+                raise torch.OutOfMemoryError("CUDA out of memory")
+            return super().estimate(first, second)
+
+    monkeypatch.setattr(models, "Lanes", gpu_like_lanes)
+    monkeypatch.setattr(loading, "TorchDis", Cramped)
+    api.run(clip, tmp_path / "batched", settings, device="cpu")
+    assert sizes[:3] == [5, 2, 2]
+    assert outcome(tmp_path / "batched")[1] == outcome(tmp_path / "alone")[1] == [False, True, True, False, False]
+    assert outcome(tmp_path / "batched")[2] == pytest.approx(outcome(tmp_path / "alone")[2], abs=2e-3)
+
+
+def test_too_little_memory_for_one_frame_is_a_clear_error():
+    def work(batch):
+        raise RuntimeError("MPS backend out of memory")
+
+    with pytest.raises(ModelError, match="too little free memory"):
+        Lanes(torch.device("mps")).run("flows", work, range(5))
+
+
+def test_a_project_keeps_the_flow_that_auto_first_meant(quick, tmp_path, monkeypatch):
+    clip = kit.write_clip(tmp_path / "walk", [50, 55])
+    with monkeypatch.context() as on_a_gpu:
+        on_a_gpu.setattr(models, "DIS", "dis-torch")
+        api.run(clip, tmp_path / "moved", device="cpu")
+    api.run(clip, tmp_path / "moved", Settings(n=1), device="cpu")
+    api.run(clip, tmp_path / "local", device="cpu")
+    assert [outcome(tmp_path / name)[0] for name in ("moved", "local")] == ["dis-torch", "dis"]
+
+
+def test_the_number_of_threads_changes_no_result(quick, tmp_path, monkeypatch):
+    clip, exports = kit.write_clip(tmp_path / "walk", SHORT), []
+    for threads in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        api.run(clip, tmp_path / threads, device="cpu")
+        exports.append(kit.contents(api.export(tmp_path / threads, tmp_path / f"out{threads}").folder))
+    assert exports[0] == exports[1]
+
+
+@needs_cuda
+def test_cuda_takes_torch_dis_and_agrees_with_the_cpu(tmp_path):
+    clip = kit.write_clip(tmp_path / "walk", SHORT)
+    api.run(clip, tmp_path / "gpu", device="cuda")
+    api.run(clip, tmp_path / "cpu", Settings(flow="dis-torch"), device="cpu")
+    gpu, cpu = outcome(tmp_path / "gpu"), outcome(tmp_path / "cpu")
+    assert gpu[:2] == cpu[:2]
+    assert gpu[2] == pytest.approx(cpu[2], abs=0.01)
+
+
+@needs_cuda
+def test_cuda_goes_on_when_its_memory_really_runs_out(quick, tmp_path):
+    clip = kit.write_clip(tmp_path / "walk", SHORT * 10)
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(1e9 / torch.cuda.get_device_properties(0).total_memory)
+    before = torch.cuda.memory_stats().get("num_ooms", 0)
+    try:
+        result = api.run(clip, tmp_path / "project", device="cuda")
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert torch.cuda.memory_stats()["num_ooms"] > before
+    assert result.sequences["walk"].complete

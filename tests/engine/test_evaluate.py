@@ -1,0 +1,181 @@
+import csv
+import json
+import re
+import shutil
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+import kit
+from mqc import api
+from mqc.api import EvaluationOptions, Settings
+from mqc.evaluate.statistics import gain_interval, rank_correlation
+from mqc.images import read_mask
+from mqc.pick.records import Reference
+from mqc.project.edits import Change
+from mqc.score.metrics import Metrics, measure
+from mqc_resources import MOTION_WEIGHTS
+
+STORED = EvaluationOptions(stored_only=True)
+SHORT = [50, 55, 55, 60]
+
+
+def exported_quality(project, folder, **options):
+    api.export(project, folder, api.ExportOptions(**options))
+    pairs = [
+        (kit.unchanged(folder / row["motion_saliency"]), read_mask(folder / row["mask"]))
+        for row in kit.manifest(folder)
+    ]
+    return Metrics.mean([measure(*pair) for pair in pairs[1:-1]])
+
+
+def picks(project):
+    with api.Project(project) as opened, opened.sequence("walk") as sequence:
+        return [(frame.pick, frame.proposal) for frame in sequence.review().frames]
+
+
+def test_the_command_scores_the_exported_maps_and_writes_three_files_that_agree(project, tmp_path, mqc):
+    expected = exported_quality(project, tmp_path / "out")
+    code, printed = mqc("evaluate", project)
+    assert code == 0
+    assert re.search(rf"picked\s+{expected.s_measure:.4f}\s+{expected.max_f:.4f}\s+{expected.mae:.4f}", printed)
+    with (project / "evaluation/evaluation.csv").open(newline="") as file:
+        means = {row["maps"]: float(row["s_measure"]) for row in csv.DictReader(file) if not row["sequence"]}
+    assert means["picked"] == pytest.approx(expected.s_measure, abs=1e-6)
+    assert means["adjacent"] == means["always offset +1"] < means["picked"] - 0.05
+    assert all(value <= means["best possible pick"] for row, value in means.items() if row != "color map alone")
+    (group,) = json.loads((project / "evaluation/evaluation.json").read_text())["projects"][0]["groups"]
+    assert {row: figures["s_measure"] for row, figures in group["means"].items()} == pytest.approx(means, abs=1e-6)
+    assert group["rank_correlation"]["all_frames"] > 0.5
+    assert f"{expected.s_measure:.4f}" in (project / "evaluation/evaluation.html").read_text("utf-8")
+
+
+def test_the_sweep_equals_real_runs_changes_no_pick_and_is_cached(project, tmp_path, monkeypatch):
+    with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
+        sequence.pick(4, 1)
+    before = picks(project)
+    swept = api.evaluate(project, EvaluationOptions(sweep=True))
+    assert picks(project) == before
+    assert swept.overall("guarded policy, n = 0").s_measure == swept.overall("adjacent").s_measure
+    assert swept.overall("guarded policy, n = 4").s_measure == swept.overall().s_measure
+    api.run(tmp_path / "footage/walk", tmp_path / "paper", Settings(n=2, policy="paper"))
+    assert (
+        swept.overall("paper policy, n = 2").s_measure
+        == exported_quality(tmp_path / "paper", tmp_path / "out").s_measure
+    )
+    monkeypatch.setattr("mqc.pipeline.models.load_models", None)
+    again = api.evaluate(project, EvaluationOptions(sweep=True))
+    assert again.overall("paper policy, n = 8").s_measure == swept.overall("paper policy, n = 8").s_measure
+
+
+def test_help_gets_labelled_rows_and_leaves_the_others_alone(project):
+    before = api.evaluate(project, STORED)
+    with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
+        sequence.pick(4, 1)
+        sequence.apply(Change(thresholds={0: 0.0}, reference=Reference.MASK))
+    api.run(None, project, Settings(policy="paper"))
+    after = api.evaluate(project)
+    assert after.overall("guarded policy, n = 4").s_measure == before.overall().s_measure
+    assert after.overall("helped by a moved threshold and masks").s_measure < after.overall().s_measure
+    api.run(None, project, Settings())
+    assert api.evaluate(project).overall("with hand picks").s_measure < before.overall().s_measure - 0.02
+
+
+def test_sequences_that_were_trained_on_are_marked_and_never_pooled(quick, mqc, tmp_path):
+    weights = tmp_path / "mine.safetensors"
+    save_file(load_file(MOTION_WEIGHTS), weights, {"recipe": json.dumps({"sequences": ["seen"]})})
+    for seed, name in enumerate(("seen", "new")):
+        kit.write_clip(tmp_path / "set" / name, SHORT, seed=seed)
+    api.run(tmp_path / "set", tmp_path / "project", Settings(n=1, motion_weights=weights))
+    evaluation = api.evaluate(tmp_path / "project")
+    assert [(group.trained_on, [each.name for each in group.sequences]) for group in evaluation.groups] == [
+        (False, ["new"]),
+        (True, ["seen"]),
+    ]
+    assert evaluation.overall().s_measure == evaluation.groups[0].mean("picked").s_measure
+    printed = mqc("evaluate", tmp_path / "project")[1]
+    assert "seen (trained on)" in printed
+    assert "mean of 2" not in printed
+
+
+def test_without_masks_only_agreement_is_reported_with_its_caveat(quick, mqc, tmp_path):
+    api.run(kit.write_clip(tmp_path / "walk", SHORT, masks=False), tmp_path / "project")
+    code, printed = mqc("evaluate", tmp_path / "project")
+    assert code == 0
+    assert "the very thing that picking maximizes" in printed
+    assert "maxF" not in printed
+    adjacent, picked = map(float, re.search(r"walk\s+4\s+(\S+)\s+(\S+)", printed).groups())
+    assert adjacent < picked
+
+
+def test_a_judge_rescores_the_same_picks(project, tmp_path):
+    same = api.evaluate(project, EvaluationOptions(judge=MOTION_WEIGHTS, stored_only=True))
+    assert same.overall("picked, by the judge").s_measure == pytest.approx(same.overall().s_measure, abs=2e-3)
+    tensors = load_file(MOTION_WEIGHTS)
+    save_file(
+        tensors | {name: -tensors[name] for name in ("head.weight", "head.bias")}, tmp_path / "contrary.safetensors"
+    )
+    contrary = api.evaluate(project, EvaluationOptions(judge=tmp_path / "contrary.safetensors", stored_only=True))
+    assert contrary.overall("picked, by the judge").s_measure < 0.2
+    assert contrary.overall().s_measure == same.overall().s_measure
+
+
+def test_any_folder_of_maps_is_scored_with_or_without_a_project(project, tmp_path, mqc):
+    footage = tmp_path / "footage/walk"
+    shutil.copytree(footage / "masks", tmp_path / "maps/method/walk")
+    assert api.evaluate_maps(footage, tmp_path / "maps").overall().s_measure == pytest.approx(1)
+    expected = exported_quality(project, tmp_path / "out").s_measure
+    given = api.evaluate(project, EvaluationOptions(maps=tmp_path / "out", stored_only=True))
+    assert given.overall("given maps").s_measure == expected
+    (tmp_path / "maps/method/walk/00004.png").unlink()
+    code, printed = mqc("evaluate", footage, "--maps", tmp_path / "maps", "-o", tmp_path / "report")
+    assert code == 1
+    assert "the first is frame 00004's" in printed
+
+
+def test_projects_are_compared_in_quality_time_and_storage(project, tmp_path, mqc):
+    api.run(tmp_path / "footage/walk", tmp_path / "baseline", Settings(n=0))
+    printed = mqc("evaluate", project, tmp_path / "baseline", "--stored-only", "-o", tmp_path / "report")[1]
+    rows = re.findall(r"n = (\d)\s+1\s+(\S+)\s+\S+\s+\S+\s+\d+ s\s+(\S+) MB", printed.partition("Projects compared")[2])
+    (full, baseline) = np.array(rows, float)
+    assert (full > baseline).all()
+    assert "Projects compared" in (tmp_path / "report/evaluation.html").read_text("utf-8")
+
+
+def test_the_page_stands_alone_and_keeps_names_as_text(quick, tmp_path):
+    name = "=<img src=x>&[red]"
+    api.run(kit.write_clip(tmp_path / name, SHORT), tmp_path / "project", Settings(n=1))
+    page = api.write_report([api.evaluate(tmp_path / "project")], tmp_path / "report")
+    links, texts = [], []
+
+    class Reader(HTMLParser):
+        def handle_starttag(self, tag, attributes):
+            links.extend(value for key, value in attributes if key in ("src", "href"))
+
+        def handle_data(self, data):
+            texts.append(data)
+
+    Reader().feed(page.read_text("utf-8"))
+    assert [link[:23] for link in links] == ["data:image/jpeg;base64,"] * 2
+    assert name in texts
+    assert f"'{name}" in page.with_suffix(".csv").read_text("utf-8")
+
+
+def test_evaluation_is_let_in_beside_a_writer(project):
+    with api.Project(project, writable=True):
+        assert "best possible pick" in api.evaluate(project).groups[0].rows
+
+
+def test_the_interval_is_that_of_the_mean_gain():
+    gains = torch.randn(100, generator=torch.Generator().manual_seed(0)).numpy() + 3
+    assert gain_interval(gains) == pytest.approx(gains.mean() + np.array([-1.96, 1.96]) * gains.std() / 10, abs=0.01)
+    assert gain_interval([0.1]) is None
+
+
+def test_rank_correlation_shares_ranks_among_ties():
+    assert rank_correlation([1, 2, 3], [1, 10, 1000]) == pytest.approx(1)
+    assert rank_correlation([1, 2, 2, 3], [4, 3, 2, 1]) == pytest.approx(-(0.9**0.5))
+    assert rank_correlation([1, 1], [1, 2]) is None

@@ -1,0 +1,140 @@
+"""Each adapter against its library's own inference, on seeded checkpoint files."""
+
+import hashlib
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from importlib.util import find_spec
+from threading import Thread
+
+import numpy as np
+import pytest
+import torch
+
+import kit
+from mqc import api
+from mqc.api import Settings
+from mqc.errors import ModelError
+from mqc.pipeline.loading import load_flow
+from mqc.tensors import to_batch
+from mqc.zoo import PTLFLOW_EXTRA, listings
+
+pytestmark = [
+    pytest.mark.learned_flow,
+    pytest.mark.skipif(find_spec("ptlflow") is None, reason="it needs the extras: `make test-extras`"),
+    # ptlflow's models use what torch has deprecated.
+    pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning", "ignore::DeprecationWarning"),
+]
+CPU = torch.device("cpu")
+PICTURES = kit.scene([60, 66, 75], size=(203, 139), pan=2)[0]
+PTLFLOW_LISTINGS = [each for each in listings() if each.extra == PTLFLOW_EXTRA]
+
+
+@torch.inference_mode()
+def ours(name, file, pictures=PICTURES):
+    """From the first picture to each of the others, in one batch."""
+    model = load_flow(Settings(flow=name, flow_weights=file), CPU).model
+    first, second = (model.encode(to_batch(each, CPU)) for each in (pictures[:1] * (len(pictures) - 1), pictures[1:]))
+    return model.estimate(first, second)
+
+
+def assert_equal(flows, expected):
+    assert flows.shape == expected.shape == (2, 2, 139, 203)
+    tolerance = 1e-3 * expected.std()
+    assert (flows - expected).abs().max() < tolerance
+    assert (expected[0] - expected[1]).abs().max() > 2 * tolerance, "this flow hardly depends on the frames"
+
+
+def seeded_ptlflow(name, file):
+    import ptlflow
+
+    torch.manual_seed(0)
+    network = ptlflow.get_model(name)
+    for layer in network.modules():
+        if name in ("liteflownet", "pwcnet", "flownets") and isinstance(layer, torch.nn.Conv2d):
+            torch.nn.init.kaiming_normal_(layer.weight, 0.5)  # With torch's own start, the signal dies away.
+    torch.save({"state_dict": network.state_dict()}, file)
+    return file
+
+
+@pytest.mark.parametrize("name", [*(each.name for each in PTLFLOW_LISTINGS), "flownets"])
+def test_a_ptlflow_model_equals_the_librarys_own_inference(name, tmp_path):
+    import ptlflow
+    from ptlflow.utils.io_adapter import IOAdapter
+
+    file = seeded_ptlflow(name, tmp_path / "seeded.ckpt")
+    network = ptlflow.get_model(name, ckpt_path=str(file)).eval()
+    bgr = [np.ascontiguousarray(picture[..., ::-1]) for picture in PICTURES]
+    adapter = IOAdapter(network.output_stride, bgr[0].shape[:2])
+    with torch.inference_mode():
+        expected = torch.cat([network(adapter.prepare_inputs([bgr[0], other]))["flows"][:, 0] for other in bgr[1:]])
+    assert_equal(ours(name, file), expected)
+    assert ours(name, file, [picture[:33, :47] for picture in PICTURES[:2]]).shape == (1, 2, 33, 47)
+
+
+@pytest.mark.parametrize(("name", "own_name"), [("raft", "raft_large"), ("raft-small", "raft_small")])
+def test_raft_equals_torchvisions_own_inference(name, own_name, tmp_path):
+    from torchvision.models import get_model, get_model_weights
+
+    torch.manual_seed(0)
+    network, published = get_model(own_name).eval(), get_model_weights(own_name).DEFAULT
+    torch.save(network.state_dict(), tmp_path / "seeded.pth")
+    frames = to_batch([np.pad(picture, ((0, 5), (0, 5), (0, 0)), "edge") for picture in PICTURES], CPU)
+    with torch.inference_mode():
+        expected = network(*published.transforms()(frames[[0, 0]], frames[1:]))[-1]
+    assert_equal(ours(name, tmp_path / "seeded.pth"), expected[:, :, :139, :203])
+    assert next(each for each in listings() if each.name == name).download + "-" in published.url
+
+
+def test_raft_encodes_a_frame_once_for_all_its_candidates(quick, tmp_path, monkeypatch):
+    from torchvision.models import get_model
+    from torchvision.models.optical_flow.raft import FeatureEncoder
+
+    torch.save(get_model("raft_small").state_dict(), tmp_path / "seeded.pth")
+    encoded, forward = [], FeatureEncoder.forward
+    monkeypatch.setattr(
+        FeatureEncoder, "forward", lambda self, images: encoded.append(len(images)) or forward(self, images)
+    )
+    settings = Settings(flow="raft-small", flow_weights=tmp_path / "seeded.pth", screening=False)
+    assert (
+        api.run(kit.write_clip(tmp_path / "walk", [50, 55, 55, 60]), tmp_path / "project", settings)
+        .sequences["walk"]
+        .complete
+    )
+    assert sum(encoded) == 4 * 2  # Features and context.
+
+
+def test_the_list_knows_the_files_that_ptlflow_downloads():
+    import ptlflow
+
+    for listed in PTLFLOW_LISTINGS:
+        assert f"/{listed.download}-" in ptlflow.get_model_reference(listed.name).pretrained_checkpoints["sintel"]
+
+
+def test_a_download_is_checked_kept_and_then_works_offline(mqc, tmp_path, monkeypatch):
+    import ptlflow
+
+    data = seeded_ptlflow("pwcnet", tmp_path / "seeded.ckpt").read_bytes()
+    name = f"pwcdcnet-sintel-{hashlib.sha256(data).hexdigest()[:8]}.ckpt"
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path / "torch"))
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        url = f"http://127.0.0.1:{server.server_port}/{name}"
+        monkeypatch.setattr(ptlflow.get_model_reference("pwcnet"), "pretrained_checkpoints", {"sintel": url})
+        Thread(target=server.serve_forever).start()
+        try:
+            (tmp_path / name).write_bytes(data[:5000])
+            code, printed = mqc("models", "download", "pwcnet")
+            assert (code, url in printed, "--flow-weights" in printed) == (1, True, True)
+            assert "mqc models download pwcnet" in mqc("models")[1]
+            (tmp_path / name).write_bytes(data)
+            assert mqc("models", "download", "pwcnet")[0] == 0
+        finally:
+            server.shutdown()
+    assert "mqc models download pwcnet" not in mqc("models")[1]
+    assert torch.equal(ours("pwcnet", None), ours("pwcnet", tmp_path / "seeded.ckpt"))
+
+
+def test_another_models_file_and_a_mistyped_name_are_refused(tmp_path):
+    with pytest.raises(ModelError, match=r"seeded\.ckpt doesn't hold gmflow weights"):
+        ours("gmflow", seeded_ptlflow("pwcnet", tmp_path / "seeded.ckpt"))
+    with pytest.raises(ModelError, match=r"no flow model 'gmflo'.*gmflow"):
+        ours("gmflo", None)

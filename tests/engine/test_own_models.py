@@ -1,0 +1,151 @@
+"""SpyNet, CPD, plug-ins and the list of models: all that needs no extra."""
+
+import json
+import os
+import pickle
+import re
+import shlex
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import kit
+from mqc import api
+from mqc.api import Settings
+from mqc.errors import ModelError
+from mqc.pipeline import loading
+from mqc.saliency.cpd import Cpd, cpd_input
+from mqc.tensors import to_batch
+from mqc.weights import load_weights, read_checkpoint
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def checkpoints(shared, tmp_path_factory):
+    """Files laid out as the authors' are, in torch's old format."""
+    folder = tmp_path_factory.mktemp("checkpoints")
+    for name, shapes in json.loads((shared / "reference/checkpoint_keys.json").read_text()).items():
+        torch.save(kit.seeded_checkpoint(shapes), folder / f"{name}.pth", _use_new_zipfile_serialization=False)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def expected(shared):
+    with np.load(shared / "reference/networks.npz") as file:
+        return dict(file)
+
+
+def assert_matches(output, reference):
+    assert np.abs(output.numpy()[::4, ::4] - reference).max() < 1e-3 * reference.std()
+
+
+@pytest.mark.parametrize("backbone", ["vgg", "resnet"])
+@torch.inference_mode()
+def test_cpd_computes_what_the_original_does(checkpoints, expected, backbone):
+    file, frames = checkpoints / f"cpd_{backbone}.pth", to_batch([expected["cpd_rgb"]], CPU)
+    network = Cpd(f"cpd-{backbone}").eval()
+    load_weights(network, file, "CPD")
+    assert_matches(network(cpd_input(frames))[0, 0], expected[f"cpd_{backbone}_attention"])
+    model = loading.load_color(Settings(color_model=f"cpd-{backbone}", color_weights=file), CPU, None)
+    assert_matches(model.decode(model.features(frames))[0, 0], expected[f"cpd_{backbone}_detection"])
+
+
+@torch.inference_mode()
+def test_spynet_computes_what_the_original_does(checkpoints, expected):
+    model = loading.load_flow(Settings(flow="spynet", flow_weights=checkpoints / "spynet.pth"), CPU).model
+    first, second = (model.encode(to_batch([expected[f"spynet_{which}_rgb"]], CPU)) for which in ("first", "second"))
+    assert_matches(model.estimate(first, second)[0].permute(1, 2, 0), expected["spynet_flow"])
+
+
+def test_the_preset_refuses_without_motion_weights_and_its_command_trains_them(checkpoints, mqc, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    clip = kit.write_clip(tmp_path / "walk", [50, 55], size=(191, 113))
+    flow = "--flow", "spynet", "--flow-weights", checkpoints / "spynet.pth"
+    run = "run", clip, "-o", "project", "--preset", "paper", *flow, "--color-weights", checkpoints / "cpd_resnet.pth"
+    for motion in ((), ("--motion-weights", checkpoints / "cpd_resnet.pth")):
+        code, printed = mqc(*run, *motion)
+        assert (code, (tmp_path / "project").exists()) == (1, False)
+        assert "RGB only" in printed
+    command = shlex.split(printed.splitlines()[-1].replace("DAVIS2016 --split train", "walk"))
+    assert mqc(*command[1:], *flow[2:], "--steps", 1, "--batch-size", 2)[0] == 0
+    before, after = read_checkpoint(checkpoints / "cpd_resnet.pth"), read_checkpoint(Path(command[-1]))
+    assert all(
+        0 < (before[name] - after[name]).abs().max() < 1e-3 for name in ("agg1.conv5.weight", "agg2.conv5.weight")
+    )
+    assert mqc(*run, "--motion-weights", command[-1])[0] == 0
+    with api.Project("project") as project:
+        settings = project.settings
+    assert (settings.policy, settings.n, settings.equalize, settings.screening) == ("paper", 4, True, False)
+    assert kit.unchanged(next(api.export("project", "out").folder.glob("flow/**/*.jpg"))).shape == (113, 191, 3)
+
+
+def test_wrong_cut_and_unsafe_checkpoints_are_named(checkpoints, tmp_path):
+    class Unsafe:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "ran",)
+
+    (tmp_path / "cut.pth").write_bytes((checkpoints / "spynet.pth").read_bytes()[:100_000])
+    (tmp_path / "page.pth").write_text("<html>Quota exceeded</html>")
+    (tmp_path / "code.pth").write_bytes(pickle.dumps(Unsafe(), 2))
+    for file in (*tmp_path.glob("*.pth"), tmp_path / "absent.pth", checkpoints / "cpd_vgg.pth"):
+        with pytest.raises(ModelError, match=re.escape(file.name)):
+            loading.load_flow(Settings(flow="spynet", flow_weights=file), CPU)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_another_model_does_not_inherit_the_last_ones_weights(checkpoints, quick, mqc, tmp_path):
+    run = "run", kit.write_clip(tmp_path / "walk", [50, 55]), "-o", tmp_path / "project", "--flow"
+    assert mqc(*run, "spynet", "--flow-weights", checkpoints / "spynet.pth")[0] == 0
+    assert mqc(*run, "dis")[0] == 0
+
+
+@pytest.mark.skipif(find_spec("torchvision") is not None, reason="the extras are installed")
+@pytest.mark.parametrize(("name", "extra"), [("raft", "raft"), ("pwcnet", "ptlflow")])
+def test_a_missing_extra_is_named_by_the_run_and_by_the_list(mqc, tmp_path, name, extra):
+    code, printed = mqc("run", kit.write_clip(tmp_path / "walk", [50, 55]), "-o", tmp_path / "project", "--flow", name)
+    assert (code, (tmp_path / "project").exists()) == (1, False)
+    assert f'pip install ".[{extra}]"' in printed
+    assert re.search(rf'{name} +not ready .*\n.*pip install "\.\[{extra}\]"', mqc("models")[1])
+
+
+def test_the_list_follows_what_is_on_the_machine(mqc, tmp_path, monkeypatch):
+    folder = mqc("models", "download")[1].strip().removeprefix("dinov2: ")
+    assert (Path(folder) / "model.safetensors").is_file()
+    assert re.search("dinov2 +ready", mqc("models")[1])
+    monkeypatch.setenv("MQC_DINOV2", str(tmp_path))
+    assert re.search("dinov2 +not ready", mqc("models")[1])
+    assert "CPD.pth" in mqc("models", "download", "cpd-vgg")[1]
+
+
+def test_the_manuals_plug_in_installs_and_repairs_a_pause(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/models.md").read_text("utf-8")
+    (tmp_path / "plugin").mkdir()
+    for name, text in re.findall(r"```\w+\n# (\S+)\n(.*?)```", manual, re.DOTALL):
+        (tmp_path / "plugin" / name).write_text(text)
+    install = [sys.executable, "-m", "pip", "-q", "install", "--no-build-isolation", "--target", tmp_path / "site"]
+    subprocess.run([*install, tmp_path / "plugin"], check=True)
+    command = [
+        kit.program("mqc"),
+        "run",
+        kit.write_clip(tmp_path / "walk", [50, 55, 55, 60]),
+        "-o",
+        tmp_path / "project",
+    ]
+    subprocess.run(
+        [*command, "--flow", "farneback"], env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}, check=True
+    )
+    rows = kit.manifest(api.export(tmp_path / "project", tmp_path / "out").folder)
+    assert float(rows[1]["score"]) > float(rows[1]["adjacent_score"]) + 0.1
+    assert json.loads((tmp_path / "out/export.json").read_text())["models"]["flow_package"] == "farneback 1"
+
+
+def test_a_model_that_gives_the_wrong_shape_is_told_so(quick, tmp_path, monkeypatch):
+    monkeypatch.setattr(kit.RedIsSalient, "decode", lambda self, features: features[0][:, 0])
+    with pytest.raises(ModelError, match=r"color model gave \(1, 112, 192\)"):
+        api.run(kit.write_clip(tmp_path / "walk", [50, 55]), tmp_path / "project", device="cpu")

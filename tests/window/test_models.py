@@ -1,0 +1,68 @@
+import cv2
+import numpy as np
+from PySide6.QtWidgets import QFileDialog
+
+import kit
+from mqc_gui.views.model_choice import ModelSheet
+
+
+def choose(user, choice, name):
+    user.press("Ctrl+,")
+    user.choose(choice.names, choice.names.itemText(choice.names.findData(name)))
+
+
+def test_a_compared_model_gets_a_curve_and_half_the_viewer(user):
+    picks = [frame.proposal for frame in user.frames]
+    choose(user, user.window.settings.compare, "dis-torch")
+    user.go(1)
+    user.press("V")
+    curves, view = user.snapshot.curves, user.viewer.view
+    assert np.isfinite(user.timeline.scores.lines["compared"].getData()[1]).all()
+    assert 0 < np.abs(curves.compared - curves.adjacent).max() < 0.2
+    assert [panel.title.split(" · ")[1] for panel in user.viewer.panels] == ["dis-torch", "dis"] * 2
+    assert view.compared.scale == view.shown.scale
+    assert not np.array_equal(view.compared.velocity, view.shown.velocity)
+    assert [frame.proposal for frame in user.frames] == picks
+    user.press("Ctrl+Z")
+    assert user.viewer.view.compared is None
+    assert not user.workspace.buttons["compare"].isVisible()
+
+
+def test_a_wrong_weights_file_is_refused_and_the_project_keeps_its_model(user, tmp_path):
+    (tmp_path / "wrong.pth").write_bytes(b"not weights")
+    settings = user.window.settings
+    choose(user, settings.flow, "spynet")
+    assert "spynet" in user.dialog(QFileDialog).windowTitle()
+    user.answer_file_dialog(tmp_path / "wrong.pth")
+    assert "wrong.pth" in user.banner
+    assert user.window.session.project.settings.flow == settings.flow.names.currentData() == "dis"
+    assert user.snapshot.summary.complete
+
+
+def test_the_panel_lists_what_each_model_needs(user):
+    user.press("Ctrl+,")
+    settings = user.window.settings
+    assert settings.color.names.itemText(settings.color.names.findData("cpd-vgg")) == "cpd-vgg (not ready)"
+    user.click(settings.list_models)
+    text = user.dialog(ModelSheet).text.toPlainText()
+    assert all(words in text for words in ("CPD-R.pth", "non-commercial", "mqc train motion --model cpd-vgg"))
+
+
+def test_own_maps_and_flows_are_loaded_from_the_menu(user, tmp_path):
+    before = user.snapshot.curves.adjacent
+    user.menu("load_maps")
+    user.answer_file_dialog(tmp_path / "footage/walk/masks")
+    assert {frame.reference for frame in user.frames} == {"imported"}
+    (tmp_path / "flows").mkdir()
+    for frame in range(1, len(kit.PAUSING)):
+        cv2.writeOpticalFlow(str(tmp_path / f"flows/{frame}.flo"), np.zeros((28, 48, 2), np.float32))
+    user.menu("load_flows")
+    user.answer_file_dialog(tmp_path / "flows")
+    assert "the first is frame 00000" in user.banner
+    (tmp_path / "flows/10.flo").rename(tmp_path / "flows/0.flo")
+    user.menu("load_flows")
+    user.answer_file_dialog(tmp_path / "flows")
+    assert all(frame.weak and frame.proposal for frame in user.frames[:-1])
+    user.menu("forget_imports")
+    user.settle()
+    assert np.array_equal(user.snapshot.curves.adjacent, before)
