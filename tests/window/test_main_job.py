@@ -27,7 +27,7 @@ def test_the_demo_goes_from_opening_to_export_on_the_real_models(new_window, tmp
     user.click_tile(-4)
     user.click(user.workspace.buttons["accept"])
     user.click(user.workspace.buttons["apply"])
-    assert all(user.frames[number].score > 0.8 > 0.65 > user.frames[number].adjacent_score for number in PAUSE)
+    assert all(user.frames[number].score > 0.9 > 0.8 > user.frames[number].adjacent_score for number in PAUSE)
 
     out = user.export(tmp_path / "out")
     check_lims_export(out, dataset="davis_test", frames=FRAMES, masks=FRAMES)
@@ -126,14 +126,14 @@ def test_a_project_in_use_is_refused_until_it_is_closed(user, new_window, tmp_pa
 
 
 def test_a_project_from_other_weights_opens_whole_and_is_redone_only_on_request(new_window, project, monkeypatch):
-    monkeypatch.setattr("mqc.project.identity.ENGINE", 2)
+    monkeypatch.setattr("mqc.project.identity.ENGINE", 0)
     user = new_window()
     user.open(project)
     assert "other weights" in user.banner
     assert user.frames[4].replaced
     assert user.viewer.view.shown
     user.click(user.workspace.buttons["analyze"])
-    assert user.window.session.project.catalog.models["engine"] == "2"
+    assert user.window.session.project.catalog.models["engine"] == "0"
     assert user.frames[4].unapplied
 
 

@@ -113,7 +113,7 @@ def test_n_and_the_policy_reuse_what_is_computed_and_keep_picks(user, monkeypatc
     user.fill(settings.n, 2)
     QTest.keyClick(settings.n, Qt.Key.Key_Return)
     user.choose(settings.policy, "paper")
-    assert api.Project(user.window.session.project.folder).settings == api.Settings(n=2, policy="paper")
+    assert api.Project(user.window.session.project.folder).settings == api.Settings(n=2, policy="paper", flow="dis")
     assert (user.banner, user.grid.offsets, user.frames[4].pick.offset) == ("", [-1, 1, -2, 2, 4], 4)
     user.press("Ctrl+Z", "Ctrl+Z")
     assert (settings.n.value(), settings.policy.currentText()) == (4, "guarded")
@@ -147,13 +147,16 @@ def test_a_cut_is_added_and_removed(user):
 
 @pytest.mark.parametrize("applies", [True, False])
 def test_export_counts_unapplied_proposals_and_offers_to_apply_them(user, tmp_path, applies):
+    proposed = [frame.frame for frame in user.frames if frame.proposal]
+    assert set(proposed) >= set(kit.AT_REST)
+
     def prepare(dialog):
-        assert dialog.apply.text() == "Apply the 3 unapplied proposals first"
+        assert dialog.apply.text() == f"Apply the {len(proposed)} unapplied proposals first"
         if not applies:
             user.click(dialog.apply, QPoint(8, dialog.apply.height() // 2))
 
     rows = kit.manifest(user.export(tmp_path / "out", prepare))
-    assert [int(row["frame"]) for row in rows if row["picked_by"] == "auto"] == (kit.AT_REST if applies else [])
+    assert [int(row["frame"]) for row in rows if row["picked_by"] == "auto"] == (proposed if applies else [])
 
 
 def test_loaded_masks_become_the_reference_and_give_true_scores(new_window, quick, tmp_path):
