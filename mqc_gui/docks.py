@@ -1,6 +1,6 @@
 """The side panels, and remembering where the user put things."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea, QWidget
 
@@ -46,19 +46,22 @@ class Docks:
         if not sequences or not self._shown:
             for dock in self._all:
                 dock.setVisible(sequences > 0)
+        arranged = True
         if sequences and not self._shown:
             self._flagged.raise_()
-            self._window.restoreState(self._preferences.layout("docks"))
-        appears = sequences > 1 and self._sequences.isHidden()
+            arranged = self._window.restoreState(self._preferences.layout("docks"))
+        appears = sequences > 1 and (self._sequences.isHidden() or not arranged)
         self._sequences.setVisible(sequences > 1)
         if appears:
-            heights = [self._window.height() * share // 5 for share in (2, 3)]
-            self._window.resizeDocks([self._sequences, self._flagged], heights, Qt.Orientation.Vertical)
+            # The docks have no size to share until the layout has run.
+            QTimer.singleShot(0, self._window, lambda: self._share_height(self._flagged))
         self._shown = sequences > 0
 
     def show_settings(self) -> None:
         self._settings.show()
         self._settings.raise_()
+        if self._sequences.isVisible() and self._settings.height() < self._sequences.height():
+            self._share_height(self._settings)
 
     def save(self) -> None:
         self._preferences.set("layout/window", self._window.saveGeometry())
@@ -66,6 +69,10 @@ class Docks:
             self._preferences.set("layout/docks", self._window.saveState())
             for name, splitter in self._splitters.items():
                 self._preferences.set(f"layout/{name}", splitter.saveState())
+
+    def _share_height(self, lower: QDockWidget) -> None:
+        heights = [self._window.height() * share // 5 for share in (2, 3)]
+        self._window.resizeDocks([self._sequences, lower], heights, Qt.Orientation.Vertical)
 
     def _add(self, title: str, widget: QWidget) -> QDockWidget:
         dock = QDockWidget(title, self._window)

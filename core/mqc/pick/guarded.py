@@ -47,14 +47,14 @@ def doubt(candidates: Sequence[Candidate], area: float, median_area: float) -> U
 
 
 def decide(
-    adjacent: Candidate, candidates: Sequence[Candidate], distrust: Unresolved | None, *, by_model: bool
+    adjacent: Candidate, candidates: Sequence[Candidate], distrust: Unresolved | None, *, exact: bool
 ) -> tuple[Candidate, Unresolved | None]:
-    """The flow to use, and why the frame is unresolved if it is. `by_model` says who made the reference."""
+    """The flow to use, and why the frame is unresolved if it is. An `exact` reference can't mislead."""
     if distrust:
         return adjacent, distrust
     if all(candidate.kind != FlowKind.MOVING for candidate in candidates):
         return adjacent, Unresolved.NO_MOTION
-    best = best_candidate(adjacent, (each for each in candidates if not by_model or is_credible(each, adjacent)))
+    best = best_candidate(adjacent, (each for each in candidates if exact or is_credible(each, adjacent)))
     if best.score > adjacent.score + LEAST_GAIN:
         return best, None
     return adjacent, Unresolved.NOTHING_BETTER if is_weak(adjacent.score) else None

@@ -110,11 +110,11 @@ def _review_shot(
         if adjacent and settled and not unscreened and contenders <= known[frame].keys():
             candidates = [known[frame][offset] for offset in sorted(contenders)] if examined else []
             area = evidence.reference_areas[frame]
-            if by_model := reference in (Reference.COLOR, Reference.IMPORTED):
+            if reference in (Reference.COLOR, Reference.IMPORTED):
                 doubt = guarded.doubt([*candidates, *screened.values()], area, median_area)
             if examined and is_guarded:
                 chosen, unresolved = guarded.decide(
-                    adjacent, candidates, doubt if area else Unresolved.NO_OBJECT, by_model=by_model
+                    adjacent, candidates, doubt if area else Unresolved.NO_OBJECT, exact=reference == Reference.MASK
                 )
             elif examined:
                 chosen = paper.best_candidate(adjacent, candidates)
