@@ -16,7 +16,7 @@ from mqc.flow.sharpen import Sharpened
 from mqc.pipeline import loading, models
 from mqc.pipeline.lanes import Lanes
 from mqc.progress import silent
-from mqc.tensors import rescale_frames
+from mqc.tensors import rescale_frames, to_batch
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 SHORT = [50, 55, 55, 55, 60]
@@ -69,6 +69,21 @@ def test_batches_halve_when_memory_runs_out_and_the_result_is_the_same(quick, tm
     assert sizes[:3] == [5, 2, 2]
     assert outcome(tmp_path / "batched")[1] == outcome(tmp_path / "alone")[1] == [False, True, True, False, False]
     assert outcome(tmp_path / "batched")[2] == pytest.approx(outcome(tmp_path / "alone")[2], abs=2e-3)
+
+
+@torch.inference_mode()
+def test_bf16_gives_the_maps_of_fp32(monkeypatch):
+    """It is emulated on a CPU that lacks it."""
+    monkeypatch.setattr("mqc.saliency.color.INPUT_AREA", 140 * 84)
+    loaded = models.load_models(Settings(), "cpu")
+    first, second = (to_batch([picture], loaded.device) for picture in kit.scene([50, 55])[0])
+    flows, outputs = loaded.flow.estimate(loaded.flow.encode(first), loaded.flow.encode(second)), []
+    for native in (False, True):
+        monkeypatch.setattr("mqc.device.has_bf16", lambda device, native=native: native)
+        outputs.append((loaded.color.decode(loaded.color.features(first)), loaded.motion.predict(flows)))
+    assert all(
+        0 < (exact.sigmoid() - mixed.sigmoid()).abs().mean() < 0.01 for exact, mixed in zip(*outputs, strict=True)
+    )
 
 
 def test_too_little_memory_for_one_frame_is_a_clear_error():

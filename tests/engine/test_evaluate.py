@@ -99,6 +99,8 @@ def test_sequences_that_were_trained_on_are_marked_and_never_pooled(quick, mqc, 
     printed = mqc("evaluate", tmp_path / "project")[1]
     assert "seen (trained on)" in printed
     assert "mean of 2" not in printed
+    weights.unlink()
+    assert "trained-on sequences may be unmarked" in mqc("evaluate", tmp_path / "project")[1]
 
 
 def test_without_masks_only_agreement_is_reported_with_its_caveat(quick, mqc, tmp_path):

@@ -82,6 +82,8 @@ def test_the_preset_refuses_without_motion_weights_and_its_command_trains_them(c
     with api.Project("project") as project:
         settings = project.settings
     assert (settings.policy, settings.n, settings.equalize, settings.screening) == ("paper", 4, True, False)
+    weights = {name: getattr(settings, name) for name in ("flow_weights", "color_weights", "motion_weights")}
+    assert settings == Settings.paper(flow="spynet", **weights)
     assert kit.unchanged(next(api.export("project", "out").folder.glob("flow/**/*.jpg"))).shape == (113, 191, 3)
 
 

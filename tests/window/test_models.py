@@ -66,3 +66,4 @@ def test_own_maps_and_flows_are_loaded_from_the_menu(user, tmp_path):
     user.menu("forget_imports")
     user.settle()
     assert np.array_equal(user.snapshot.curves.adjacent, before)
+    assert user.workspace.reference.currentText() == "color map"

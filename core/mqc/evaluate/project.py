@@ -27,13 +27,13 @@ def evaluate_project(project: Project, options: EvaluationOptions, engine: Engin
     if options.maps and not options.maps.is_dir():
         raise ProjectError(f"The folder {options.maps} doesn't exist.")
     judge = engine.judge(replace(project.settings, motion_weights=options.judge)) if options.judge else None
-    if identify(project.settings) != project.catalog.models:
+    own = [file for role in (Role.COLOR, Role.MOTION) if (file := weights_file(project.settings, role))]
+    if not _has_its_models(project):
         options = replace(options, stored_only=True)
-        evaluation.notes.append("The project has other weights than today's, by which trained-on sequences are marked.")
-    weights = filter(
-        None, [options.judge, *(weights_file(project.settings, role) for role in (Role.COLOR, Role.MOTION))]
+        evaluation.notes.append("The project's weights have changed or gone, so trained-on sequences may be unmarked.")
+    trained = frozenset[str]().union(
+        *(trained_sequences(file) for file in (*own, options.judge) if file and file.exists())
     )
-    trained = frozenset[str]().union(*map(trained_sequences, weights))
     for name in project.names:
         try:
             with project.sequence(name, engine.report) as sequence:
@@ -48,6 +48,13 @@ def evaluate_project(project: Project, options: EvaluationOptions, engine: Engin
     if any(BEST not in each.metrics for each in evaluation.sequences):
         evaluation.notes.append("Rows are missing where they need candidates that the project doesn't hold.")
     return evaluation
+
+
+def _has_its_models(project: Project) -> bool:
+    try:
+        return identify(project.settings) == project.catalog.models
+    except ModelError:
+        return False
 
 
 def _add(

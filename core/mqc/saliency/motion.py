@@ -71,8 +71,9 @@ class FlowMotionModel(nn.Module):
         area = GRID.area // 4 if self._rough else GRID.area
         grid = Size(flows.shape[3], flows.shape[2]).with_area(area, multiple=16, min_side=32)
         features = describe(rescale_flows(flows, grid.shape))
-        if self._rough:
-            return self._logits(features)
+        return self._logits(features) if self._rough else self._both_ways(features)
+
+    def _both_ways(self, features: Tensor) -> Tensor:
         # The network errs differently on the mirror image, in which both channels of sideways motion change sign.
         mirrored = features.flip(3) * channel_values(features, -1, 1, 1, -1, 1, 1, 1, 1)
         return (self._logits(features) + self._logits(mirrored).flip(3)) / 2

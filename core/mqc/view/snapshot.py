@@ -77,6 +77,7 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
     review, symptoms = sequence.review(), sequence.symptoms()
     masks = mask_group(sequence.clip)
     flagged = [frame for frame in review.frames if frame.flagged]
+    chosen, has_maps = sequence.edits.reference(), sequence.clip.source.reference_maps is not None
     return Snapshot(
         name=sequence.name,
         review=review,
@@ -89,11 +90,11 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
             if not frame.missing and (seen := symptoms.get((frame.frame, frame.adjacent_offset)))
         },
         n=sequence.settings.n,
-        reference=sequence.edits.reference(),
+        reference=Reference.COLOR if chosen == Reference.IMPORTED and not has_maps else chosen,
         boxes=sequence.edits.boxes(),
         cut_edits=sequence.edits.cuts(),
         has_masks=bool(masks),
-        has_imported_maps=sequence.clip.source.reference_maps is not None,
+        has_imported_maps=has_maps,
         size=sequence.clip.survey.size,
         rate=sequence.clip.rate,
         clip_peak=float(np.percentile(sequence.results.adjacent_peaks() or [0], _CLIP_SCALE_PERCENTILE)),

@@ -1,0 +1,102 @@
+"""What each part of the default set-up is worth, in S-M against the masks."""
+
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from statistics import fmean
+from unittest.mock import patch
+
+import numpy as np
+import typer
+
+from mqc.evaluate.protocol import against, scored_frames
+from mqc.export.render import source_motion_map
+from mqc.flow.dis import OpenCvDis
+from mqc.footage.discover import discover
+from mqc.geometry import Size
+from mqc.pick import guarded
+from mqc.pick.review import review
+from mqc.pipeline.models import Models, load_models
+from mqc.pipeline.scorer import Scorer, map_size
+from mqc.project.project import Project
+from mqc.project.sequence import OpenSequence
+from mqc.saliency.motion import FlowMotionModel
+from mqc.settings import Policy, Settings
+from mqc.train.job import hold_out
+from mqc.train.material import MaskedFrames
+
+app = typer.Typer()
+_FRAMES = 16
+_GUARDS: dict[str, dict[str, float]] = {
+    "all rules": {},
+    "without the vagueness rule": {"CONFIDENCE_SLACK": 1},
+    "without the overlap rule": {"TRUSTED_OVERLAP": -1},
+    "without the area rule": {"LARGEST_AREA_RATIO": np.inf},
+}
+
+
+def _adjacent_quality(clip: MaskedFrames, models: Models) -> float:
+    scorer, measured = Scorer(models, lambda frame: clip.read(frame)[0][0], reach=1), []
+    for frame in np.linspace(4, len(clip.frames) - 5, _FRAMES).astype(int).tolist():
+        mask = clip.read(frame)[1][0]
+        (result,) = scorer.flows([(frame, 1)], {frame: np.zeros(map_size(Size.of(mask)).shape, np.uint8)})
+        measured.append(against(result.motion_map, mask).s_measure)
+    return fmean(measured)
+
+
+@app.command()
+def flows(davis: Path) -> None:
+    """Adjacent flows of the four train sequences that the motion network was kept from."""
+    clips = [MaskedFrames.of(source) for source in hold_out(discover(davis, split="train"), 4)[1]]
+    default = load_models(Settings(), "cpu")
+    one_look = patch.object(FlowMotionModel, "_both_ways", FlowMotionModel._logits)
+    variants: dict[str, tuple[Models, AbstractContextManager[object]]] = {
+        "default": (default, nullcontext()),
+        "without sharpening": (replace(default, flow=OpenCvDis()), nullcontext()),
+        "without the mirror image": (default, one_look),
+        "with brightness equalization": (replace(default, equalizes=True), nullcontext()),
+        "DIS at 640×360": (replace(default, flow_grid=lambda size: size.with_area(640 * 360)), nullcontext()),
+        "in bf16": (default, patch("mqc.device.has_bf16", lambda device: True)),
+    }
+    for name, (models, change) in variants.items():
+        with change:
+            print(f"{name}: {fmean(_adjacent_quality(clip, models) for clip in clips):.4f}", flush=True)
+
+
+def _gains(sequence: OpenSequence) -> list[float]:
+    clip, evidence = sequence.clip, replace(sequence.evidence(unaided=True), screened=None)
+    scored = scored_frames(clip.source, clip.masked_frames())
+
+    @cache
+    def quality(frame: int, offset: int) -> float:
+        motion_map = source_motion_map(np.asarray(sequence.results.motion_map(frame, offset)), clip.survey)
+        return against(motion_map, np.asarray(clip.mask(frame))).s_measure
+
+    gains = []
+    for constants in _GUARDS.values():
+        with patch.dict(vars(guarded), constants):
+            frames = review(evidence, sequence.settings.n, Policy.GUARDED).frames
+        gains.append(
+            fmean(
+                quality(each, frames[each].automatic_offset) - quality(each, frames[each].adjacent_offset)
+                for each in scored
+            )
+        )
+    return gains
+
+
+@app.command()
+def guards(project: Path) -> None:
+    """The guarded policy without screening, less one rule at a time. Run `mqc evaluate` on the project first."""
+    by_sequence = []
+    with Project(project) as opened:
+        for name in opened.names:
+            with opened.sequence(name) as sequence:
+                by_sequence.append(_gains(sequence))
+    for name, gains in zip(_GUARDS, zip(*by_sequence, strict=True), strict=True):
+        print(f"{name}: gain {fmean(gains):+.4f}, worst {min(gains):+.4f}")
+
+
+if __name__ == "__main__":
+    app()
