@@ -33,6 +33,8 @@ def rescale(images: Tensor, shape: tuple[int, ...]) -> Tensor:
     if images.shape[-2:] == shape:
         return images
     shrinks = shape[0] * shape[1] < images.shape[-2] * images.shape[-1]
+    if shrinks and images.dtype == torch.bfloat16:  # A CPU has no such filter.
+        images = images.float()
     return functional.interpolate(images, shape, mode="bilinear", antialias=shrinks)
 
 
