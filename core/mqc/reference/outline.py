@@ -11,8 +11,6 @@ from mqc.geometry import Box, Size, resize
 _CONTEXT = 0.5
 _SLACK = 0.15
 _LEAST_FILL = 0.15
-# An object fills well under half of a loosely drawn box. A fatter ellipse would favor flows that bleed.
-_ELLIPSE = 0.7
 
 
 def outline_in_box(picture: Picture, box: Box, size: Size, color_map: Callable[[Picture], Map]) -> Map:
@@ -27,5 +25,5 @@ def outline_in_box(picture: Picture, box: Box, size: Size, color_map: Callable[[
         # The person said that there is an object here, and an ellipse is the least that says so.
         outline[:] = 0
         middle = (box.left + box.width / 2, box.top + box.height / 2)
-        cv2.ellipse(outline, (middle, (_ELLIPSE * box.width, _ELLIPSE * box.height), 0), (255,), cv2.FILLED)
+        cv2.ellipse(outline, (middle, (0.9 * box.width, 0.9 * box.height), 0), (255,), cv2.FILLED)
     return (resize(outline, size) > 127) * np.uint8(255)
