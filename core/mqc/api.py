@@ -11,7 +11,8 @@ from mqc.evaluate.folder import evaluate_folder
 from mqc.evaluate.project import evaluate_project
 from mqc.evaluate.records import Evaluation, EvaluationOptions
 from mqc.evaluate.report import write_report
-from mqc.export.options import ExportOptions
+from mqc.export.options import ExportOptions, SegmentOptions
+from mqc.export.segmentation import SegmentResult, write_segmentation
 from mqc.export.writer import ExportPlan, plan_export, write_export
 from mqc.footage.discover import discover
 from mqc.footage.imports import with_imports
@@ -36,6 +37,8 @@ __all__ = [
     "Progress",
     "Project",
     "RunResult",
+    "SegmentOptions",
+    "SegmentResult",
     "Selection",
     "Settings",
     "evaluate",
@@ -43,6 +46,7 @@ __all__ = [
     "export",
     "relink",
     "run",
+    "segment",
     "write_report",
 ]
 
@@ -161,6 +165,24 @@ def export(
     return plan
 
 
+def segment(
+    project: Path | str,
+    folder: Path | str,
+    options: SegmentOptions | None = None,
+    *,
+    device: str = "auto",
+    report: Report = silent,
+) -> SegmentResult:
+    """Writes each frame's final map, by the LIMS scheme, into a new folder. It changes no pick and no weights.
+
+    The project keeps the maps, so the same inputs and seed aren't computed twice.
+    """
+    with Project(project) as opened:
+        return finish(
+            write_segmentation(opened, Path(folder), options or SegmentOptions(), Engine(device, report)), report
+        )
+
+
 def evaluate(
     project: Path | str,
     options: EvaluationOptions | None = None,
@@ -168,9 +190,9 @@ def evaluate(
     device: str = "auto",
     report: Report = silent,
 ) -> Evaluation:
-    """Scores the motion maps, as they are exported, against the masks. It changes no pick and no setting.
+    """Scores the motion maps and the LIMS scheme's final maps against the masks. It changes no pick and no setting.
 
-    Candidates that the project lacks are computed, and kept for the next time.
+    Candidates and final maps that the project lacks are computed, and kept for the next time.
     """
     with Project(project) as opened:
         return finish(evaluate_project(opened, options or EvaluationOptions(), Engine(device, report)), report)

@@ -55,6 +55,19 @@ class Box(NamedTuple):
         right, bottom = min(self.left + self.width, frame.width), min(self.top + self.height, frame.height)
         return Box(left, top, max(right - left, 1), max(bottom - top, 1))
 
+    def joined(self, other: "Box") -> "Box":
+        """The least box that holds both."""
+        left, top = min(self.left, other.left), min(self.top, other.top)
+        right = max(self.left + self.width, other.left + other.width)
+        return Box(left, top, right - left, max(self.top + self.height, other.top + other.height) - top)
+
+    def holds(self, other: "Box") -> bool:
+        return self.joined(other) == self
+
+    def overlaps(self, other: "Box") -> bool:
+        both = self.joined(other)
+        return both.width < self.width + other.width and both.height < self.height + other.height
+
     def grown(self, share: float) -> "Box":
         """By `share` of its size on each side."""
         across, down = round(share * self.width), round(share * self.height)

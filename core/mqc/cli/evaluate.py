@@ -22,12 +22,13 @@ def evaluate(
     sweep: Annotated[bool, Option("--sweep", help="Add the paper's Table 1: each policy at n = 0 to 8.")] = False,
     maps: Annotated[Path | None, Option(help="Score this folder of predicted maps too.")] = None,
     judge: Annotated[Path | None, Option(help="Other motion weights, to rescore the picks with.")] = None,
-    stored_only: Annotated[bool, Option("--stored-only", help="Skip the rows that need more flows.")] = False,
+    seeds: Annotated[int, Option(help="Runs of the LIMS scheme to average. 0 leaves its rows out.")] = 1,
+    stored_only: Annotated[bool, Option("--stored-only", help="Skip the rows that aren't computed yet.")] = False,
     split: Split = None,
     masks: MaskFolder = None,
     device: Device = "auto",
 ) -> None:
-    """Score the motion maps against the masks, with controls. Several projects are compared."""
+    """Score the motion maps and the final maps against the masks. Several projects are compared."""
     first = projects[0]
     with progress_bar() as report:
         if maps and len(projects) == 1 and not is_project(first):
@@ -39,7 +40,7 @@ def evaluate(
                 read_catalog(project)
             if split or masks:
                 raise MqcError("A project has its own sequences and masks. Change them with `mqc run`.")
-            options = api.EvaluationOptions(sweep=sweep, maps=maps, judge=judge, stored_only=stored_only)
+            options = api.EvaluationOptions(sweep=sweep, maps=maps, judge=judge, seeds=seeds, stored_only=stored_only)
             evaluations = [api.evaluate(project, options, device=device, report=report) for project in projects]
     for evaluation in evaluations:
         if len(evaluations) > 1:

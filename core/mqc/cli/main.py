@@ -11,8 +11,9 @@ from mqc import api
 from mqc.cli import models
 from mqc.cli.console import err, out, progress_bar
 from mqc.cli.evaluate import evaluate
-from mqc.cli.options import Device, MaskFolder, ProjectFolder
+from mqc.cli.options import Device, MaskFolder, NewFolder, ProjectFolder, Sequences, SkipUnfinished
 from mqc.cli.run import run
+from mqc.cli.segment import segment
 from mqc.cli.train import train
 from mqc.errors import MqcError
 from mqc.export.layouts import LAYOUTS, LIMS_DATASETS
@@ -32,15 +33,15 @@ app.command()(run)
 @app.command()
 def export(
     project: ProjectFolder,
-    folder: Annotated[Path, Option("--output", "-o", help="A new or empty folder.")],
+    folder: NewFolder,
     layout: Annotated[str, Option(help=", ".join(LAYOUTS))] = "lims",
     dataset: Annotated[str | None, Option(help=f"LIMS's name for it: {', '.join(LIMS_DATASETS)}")] = None,
     flo: Annotated[bool, Option("--flo", help="Write the vectors too, as .flo files.")] = False,
     raw: Annotated[bool, Option("--raw", help="Don't divide displacement by the offset.")] = False,
     candidates: Annotated[bool, Option("--candidates", help="Write every frame's 2n candidates too.")] = False,
     adjacent: Annotated[bool, Option("--adjacent", help="Ignore the picks, for a control set.")] = False,
-    sequence: Annotated[list[str] | None, Option(help="Only this sequence; may be repeated.")] = None,
-    skip_unfinished: Annotated[bool, Option("--skip-unfinished", help="Leave out failed sequences.")] = False,
+    sequence: Sequences = None,
+    skip_unfinished: SkipUnfinished = False,
     device: Device = "auto",
 ) -> None:
     """Write the picked flows and their motion maps in a trainer's layout."""
@@ -70,6 +71,7 @@ def relink(
     out.print(f"Relinked: {', '.join(api.relink(project, source, name=sequence, masks=masks))}")
 
 
+app.command()(segment)
 app.command()(evaluate)
 app.command()(train)
 app.add_typer(models.app, name="models")

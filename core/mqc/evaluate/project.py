@@ -1,4 +1,4 @@
-"""Evaluating a project, after computing the candidates that the rows need and it lacks."""
+"""Evaluating a project, after computing the candidates and final maps that the rows need and it lacks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +8,8 @@ from mqc.errors import ModelError, MqcError, ProjectError
 from mqc.evaluate.choices import policies_tried
 from mqc.evaluate.folder import score_maps
 from mqc.evaluate.protocol import scored_frames
-from mqc.evaluate.records import BEST, MAPS, Agreement, Evaluation, EvaluationOptions
+from mqc.evaluate.records import BEST, FINAL_ROWS, MAPS, Agreement, Evaluation, EvaluationOptions
+from mqc.evaluate.scheme import segment_all, with_scheme
 from mqc.evaluate.sequence import Judge, measure_sequence
 from mqc.pick.review import review
 from mqc.pipeline.engine import Engine
@@ -29,7 +30,7 @@ def evaluate_project(project: Project, options: EvaluationOptions, engine: Engin
     judge = engine.judge(replace(project.settings, motion_weights=options.judge)) if options.judge else None
     own = [file for role in (Role.COLOR, Role.MOTION) if (file := weights_file(project.settings, role))]
     if not _has_its_models(project):
-        options = replace(options, stored_only=True)
+        options = replace(options, stored_only=True, seeds=options.seeds * all(file.exists() for file in own))
         evaluation.notes.append("The project's weights have changed or gone, so trained-on sequences may be unmarked.")
     trained = frozenset[str]().union(
         *(trained_sequences(file) for file in (*own, options.judge) if file and file.exists())
@@ -47,6 +48,8 @@ def evaluate_project(project: Project, options: EvaluationOptions, engine: Engin
         raise ProjectError(" ".join([f"Nothing in {project.folder} can be evaluated.", *evaluation.notes[:3]]))
     if any(BEST not in each.metrics for each in evaluation.sequences):
         evaluation.notes.append("Rows are missing where they need candidates that the project doesn't hold.")
+    if options.seeds and any(row not in each.metrics for each in evaluation.sequences for row in FINAL_ROWS):
+        evaluation.notes.append("Rows are missing where they need final maps that the project doesn't hold.")
     return evaluation
 
 
@@ -80,9 +83,13 @@ def _add(
         try:
             for progress in _complete(sequence, scored, engine, sweep=options.sweep):
                 yield replace(progress, stage=f"{sequence.name}: {progress.stage}")
+            if options.seeds:
+                yield from segment_all(sequence, options.seeds, engine)
         except ProjectError as error:  # Such as a project on a read-only disk.
             evaluation.notes.append(str(error))
     result = yield from measure_sequence(sequence, scored, sweep=options.sweep, judge=judge, trained_on=trained_on)
+    if options.seeds:
+        result = yield from with_scheme(result, sequence, options.seeds)
     if options.maps:
         numbers = [clip.numbers[frame] for frame in scored]
         given = yield from score_maps(options.maps, sequence.name, clip.masks, numbers, clip.stems, alone=alone)

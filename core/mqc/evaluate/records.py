@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 
-from mqc.errors import ProjectError
+from mqc.errors import MqcError, ProjectError
 from mqc.score.metrics import Metrics
 from mqc.settings import Policy, Settings
 
@@ -12,6 +13,10 @@ ADJACENT, PICKED, BEST = "adjacent", "picked", "best possible pick"
 HAND_PICKS, MAPS = "with hand picks", "given maps"
 HELPED = "helped by"
 RANDOM, COLOR_ALONE = "random candidate", "color map alone"
+CLOSE_UPS = "color model with close-ups"
+ON_ADJACENT, ON_IMPROVED = "LIMS scheme on adjacent flow", "LIMS scheme on improved flow"
+FINAL_ROWS = (CLOSE_UPS, ON_ADJACENT, ON_IMPROVED)
+MAX_SEEDS = 10
 UNSCREENED = "picked without screening"
 JUDGED = {ADJACENT: "adjacent, by the judge", PICKED: "picked, by the judge"}
 SWEEP_REACHES = (0, 2, 4, 6, 8)
@@ -33,8 +38,14 @@ class EvaluationOptions:
     """A folder of predicted maps to score too."""
     judge: Path | None = None
     """Other motion weights, which rescore the adjacent and the picked flows."""
+    seeds: int = 1
+    """The LIMS scheme's rows are the mean of this many runs. 0 leaves them out."""
     stored_only: bool = False
-    """Computes no flow, and leaves out the rows that would need one."""
+    """Computes no flow and no final map, and leaves out the rows that would need one."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seeds <= MAX_SEEDS:
+            raise MqcError(f"The number of seeds is {self.seeds}, and must be from 0 to {MAX_SEEDS}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +74,11 @@ class SequenceResult:
     worst: Sequence[WorstFrame] = ()
     seconds: float | None = None
     flow_bytes: int = 0
+    by_seed: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """For the LIMS scheme's rows, each run's S-M."""
+    row_seconds: Mapping[str, float] = field(default_factory=dict)
+    """What a row's final maps took, for all `length` frames."""
+    length: int = 0
 
     def row(self, name: str) -> Metrics:
         return self.metrics.get(name) or self.metrics[PICKED]
@@ -103,6 +119,14 @@ class Group:
     def mean(self, row: str) -> Metrics:
         """Over frames, then over sequences."""
         return Metrics.mean([sequence.row(row) for sequence in self.sequences])
+
+    def by_seed(self, row: str) -> list[float]:
+        """Each run's mean S-M."""
+        return [fmean(run) for run in zip(*(each.by_seed.get(row, ()) for each in self.sequences), strict=False)]
+
+    def frames_a_second(self, row: str) -> float | None:
+        seconds = [each.row_seconds.get(row, 0) for each in self.sequences]
+        return sum(each.length for each in self.sequences) / sum(seconds) if all(seconds) else None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from statistics import fmean
 from jinja2 import Environment, StrictUndefined
 
 from mqc.errors import ExportError
-from mqc.evaluate.records import ADJACENT, Evaluation, Group, WorstFrame
+from mqc.evaluate.records import ADJACENT, ON_ADJACENT, ON_IMPROVED, Evaluation, Group, WorstFrame
 from mqc.evaluate.statistics import gain_interval
 from mqc.evaluate.tables import comparison, correlations, gains, tables_of
 from mqc.export import manifest
@@ -19,7 +19,19 @@ from mqc.score.metrics import Metrics
 from mqc_resources import REPORT_TEMPLATE
 
 STEM = "evaluation"
-_COLUMNS = ("project", "dataset", "trained_on", "sequence", "sequences", "frames", "maps", "s_measure", "max_f", "mae")
+_COLUMNS = (
+    "project",
+    "dataset",
+    "trained_on",
+    "sequence",
+    "sequences",
+    "frames",
+    "maps",
+    "s_measure",
+    "max_f",
+    "mae",
+    "frames_a_second",
+)
 _WORST_SHOWN = 12
 _MOST_DOTS = 3000
 
@@ -52,7 +64,8 @@ def _rows(evaluation: Evaluation) -> Iterator[manifest.Row]:
         for name, part in (*parts, ("", group)):
             counts = {"sequences": len(part.sequences), "frames": sum(len(each.frames) for each in part.sequences)}
             for row in part.rows:
-                yield {**shared, **counts, "sequence": name, "maps": row, **_figures(part.mean(row))}  # type: ignore[dict-item]
+                figures = {**_figures(part.mean(row)), "frames_a_second": part.frames_a_second(row)}
+                yield {**shared, **counts, "sequence": name, "maps": row, **figures}  # type: ignore[dict-item]
 
 
 def _described(evaluation: Evaluation) -> dict[str, object]:
@@ -71,6 +84,11 @@ def _described_group(group: Group) -> dict[str, object]:
     if ADJACENT in means:
         for row, figures in means.items():
             figures |= {"gain": fmean(gains(group, row)), "gain_interval": gain_interval(gains(group, row))}
+            if speed := group.frames_a_second(row):
+                figures |= {"frames_a_second": speed, "s_measure_by_seed": group.by_seed(row)}
+        if {ON_ADJACENT, ON_IMPROVED} <= means.keys():
+            differences = gains(group, ON_IMPROVED, ON_ADJACENT)
+            described["improved_over_adjacent"] = {"gain": fmean(differences), "interval": gain_interval(differences)}
         described["rank_correlation"] = dict(zip(("all_frames", "within_sequence"), correlations(group), strict=True))
     described["sequences"] = [
         {"name": each.name, "seconds": each.seconds, "flow_bytes": each.flow_bytes}

@@ -8,8 +8,12 @@ from mqc.cost import duration_text
 from mqc.evaluate.records import (
     ADJACENT,
     BEST,
+    COLOR_ALONE,
+    FINAL_ROWS,
     JUDGED,
     MAPS,
+    ON_ADJACENT,
+    ON_IMPROVED,
     PICKED,
     SWEEP_REACHES,
     Evaluation,
@@ -46,7 +50,7 @@ def tables_of(evaluation: Evaluation) -> list[Table]:
     if evaluation.sequences:
         tables.append(_quality(evaluation))
     if evaluation.sequences and evaluation.settings:
-        tables += [_controls(evaluation), _ranking(evaluation), _sweep(evaluation)]
+        tables += [_controls(evaluation), _ranking(evaluation), _sweep(evaluation), _final(evaluation)]
     if evaluation.unmasked:
         rows = [
             [each.name, str(each.frames), f"{each.adjacent:.4f}", f"{each.picked:.4f}"] for each in evaluation.unmasked
@@ -84,9 +88,9 @@ def comparison(evaluations: Sequence[Evaluation]) -> Table:
     return Table("Projects compared", columns, sorted(rows, key=lambda row: row[0]), 3, note)
 
 
-def gains(group: Group, row: str) -> list[float]:
-    """Each sequence's S-M over that of its adjacent flows, as the same network draws them."""
-    base = JUDGED[ADJACENT] if row in JUDGED.values() else ADJACENT
+def gains(group: Group, row: str, base: str | None = None) -> list[float]:
+    """Each sequence's S-M over its adjacent flows', as the same network draws them; for final maps, its color maps'."""
+    base = base or (JUDGED[ADJACENT] if row in JUDGED.values() else COLOR_ALONE if row in FINAL_ROWS else ADJACENT)
     return [each.row(row).s_measure - each.row(base).s_measure for each in group.sequences]
 
 
@@ -107,6 +111,11 @@ def main_rows(rows: Sequence[str]) -> list[str]:
 
 def _figures(metrics: Metrics) -> list[str]:
     return [f"{value:.4f}" for value in (metrics.s_measure, metrics.max_f, metrics.mae)]
+
+
+def _gain(each: Sequence[float]) -> list[str]:
+    interval = gain_interval(each)
+    return [f"{fmean(each):+.4f}", f"{interval[0]:+.4f} to {interval[1]:+.4f}" if interval else "", f"{min(each):+.4f}"]
 
 
 def _pooled(group: Group) -> str:
@@ -140,18 +149,47 @@ def _controls(evaluation: Evaluation) -> Table:
     for group in evaluation.groups:
         lines = []
         for row in dict.fromkeys([*main_rows(group.rows), *group.rows]):
-            if row not in swept:
+            if row not in swept and row not in FINAL_ROWS:
                 each = gains(group, row)
-                interval = gain_interval(each)
-                spread = f"{interval[0]:+.4f} to {interval[1]:+.4f}" if interval else ""
-                gain = [f"{fmean(each):+.4f}", spread, f"{min(each):+.4f}"] if any(each) else [""] * 3
-                lines.append([row, *_figures(group.mean(row)), *gain])
+                lines.append([row, *_figures(group.mean(row)), *(_gain(each) if any(each) else [""] * 3)])
         rows += _labelled(_pooled(group), lines)
     note = (
         "Gain is in S-M, over the adjacent flow. Its 95% interval is a paired bootstrap over sequences, and worst is "
         "the least gain of any sequence."
     )
     return Table("Gains and controls", ("data", "maps", *_FIGURES, "gain", "interval", "worst"), rows, 2, note)
+
+
+def _final(evaluation: Evaluation) -> Table:
+    rows: list[list[str]] = []
+    totals: list[int] = []
+    for group in evaluation.groups:
+        if not (present := [row for row in FINAL_ROWS if row in group.rows]):
+            continue
+        for each in group.sequences if len(group.sequences) > 1 else ():
+            rows += _labelled(
+                each.name, [[row, *_figures(each.row(row)), *[""] * 5] for row in (COLOR_ALONE, *present)]
+            )
+        lines = [
+            [row, *_figures(group.mean(row)), *(_gain(gains(group, row)) if row in present else [""] * 3)]
+            for row in (COLOR_ALONE, *present)
+        ]
+        for line in lines:
+            by_seed, speed = group.by_seed(line[0]), group.frames_a_second(line[0])
+            line += [
+                f"{min(by_seed):.4f} to {max(by_seed):.4f}" if len(by_seed) > 1 else "",
+                f"{speed:.1f}" if speed else "",
+            ]
+        if {ON_ADJACENT, ON_IMPROVED} <= set(present):
+            lines.append(["improved over adjacent", *[""] * 3, *_gain(gains(group, ON_IMPROVED, ON_ADJACENT)), "", ""])
+        totals += range(len(rows), len(rows) + len(lines))
+        rows += _labelled(_pooled(group), lines)
+    note = (
+        "The paper's Tables 5 to 7, by our LIMS scheme and not by LIMS. Gain is in S-M, over the color map alone. "
+        "Frames a second count fine-tuning and prediction, and not the analysis."
+    )
+    columns = ("data", "maps", *_FIGURES, "gain", "interval", "worst", "S-M by seed", "frames a second")
+    return Table("Final maps", columns, rows, 2, note, totals)
 
 
 def _ranking(evaluation: Evaluation) -> Table:

@@ -1,19 +1,17 @@
 """A video of the flows before and after picking, side by side."""
 
-from fractions import Fraction
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 
 from mqc.arrays import Map, Picture
-from mqc.errors import ExportError
-from mqc.export.frames import Compute, candidate_data
+from mqc.export.frames import candidate_data
 from mqc.export.render import velocity_picture
-from mqc.files import PARTIAL
+from mqc.export.video import video_file
 from mqc.geometry import Size, resize
 from mqc.pick.records import FrameReview
+from mqc.pipeline.engine import Compute
 from mqc.pipeline.worker import Job
 from mqc.progress import Progress
 from mqc.project.sequence import OpenSequence
@@ -27,22 +25,12 @@ def write_comparison(sequence: OpenSequence, path: Path, compute: Compute) -> Jo
     """The after side shows each frame's hand pick, or else its proposal. `path` is replaced only by a whole video."""
     frames = sequence.finished_review().frames
     panel = sequence.clip.survey.crop.size.with_area(_PANEL_AREA, multiple=2, min_side=16)
-    partial = path.with_name(path.name + PARTIAL)
-    try:
-        with av.open(f"file:{partial}", "w", "mp4") as container:
-            rate = Fraction(sequence.clip.rate).limit_denominator(1001)
-            stream = container.add_stream("h264", rate, {"crf": "18", "preset": "veryfast"})
-            stream.width, stream.height = 3 * panel.width, 2 * (panel.height + _CAPTION_HEIGHT)
-            for frame in frames:
-                yield Progress("Writing the video", frame.frame, len(frames))
-                sheet = _sheet(sequence, frame, panel, compute)
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(sheet, "rgb24")))
-            container.mux(stream.encode(None))
-        return partial.replace(path)
-    except (av.FFmpegError, OSError) as error:
-        raise ExportError(f"Can't write {path}: {error.strerror}.") from error
-    finally:
-        partial.unlink(missing_ok=True)
+    size = Size(3 * panel.width, 2 * (panel.height + _CAPTION_HEIGHT))
+    with video_file(path, size, sequence.clip.rate) as add_picture:
+        for frame in frames:
+            yield Progress("Writing the video", frame.frame, len(frames))
+            add_picture(_sheet(sequence, frame, panel, compute))
+    return path
 
 
 def _sheet(sequence: OpenSequence, frame: FrameReview, panel: Size, compute: Compute) -> Picture:

@@ -15,15 +15,13 @@ from mqc.export.names import frame_stems
 from mqc.export.options import ExportOptions
 from mqc.export.render import source_flow, source_map, source_motion_map, velocity_picture
 from mqc.flow.files import flo_bytes
+from mqc.footage.clip import Clip
 from mqc.geometry import resize
 from mqc.images import encode_image, is_plain
 from mqc.pick.records import FrameReview, Pick, PickedBy
+from mqc.pipeline.engine import Compute
 from mqc.project.codec import unpack_flow
-from mqc.project.results import FlowResult
 from mqc.project.sequence import OpenSequence
-
-Compute = Callable[[OpenSequence, int, Sequence[int]], list[FlowResult]]
-"""Computes a frame's candidates at the given offsets, for those that the project doesn't hold."""
 
 
 class CandidateData(NamedTuple):
@@ -53,6 +51,13 @@ def candidate_data(
 
 Render = Callable[[], bytes]
 """Makes a file's content. It touches no database, so any thread may call it."""
+
+
+def frame_file(clip: Clip, frame: int, suffix: str) -> Render:
+    file = clip.file(frame)
+    if file.suffix.lower() == suffix and is_plain(file):  # A copy spares a JPEG a second loss.
+        return file.read_bytes
+    return partial(encode_image, clip.picture(frame), suffix)  # Read now, as a video must be read in order.
 
 
 @dataclass
@@ -126,7 +131,7 @@ class FrameExporter:
     def _add_inputs(self, exported: ExportedFrame, frame: int) -> None:
         if self._layout.frame:
             path = self._path(self._layout.frame, frame)
-            exported.attach(exported.row, "image", path, self._image(frame, PurePosixPath(path).suffix))
+            exported.attach(exported.row, "image", path, frame_file(self._clip, frame, PurePosixPath(path).suffix))
         if self._layout.mask and frame in self._masked:
             exported.attach(exported.row, "mask", self._path(self._layout.mask, frame), partial(self._mask, frame))
         if self._layout.color_saliency and (color_map := self._sequence.results.reference_map(frame)) is not None:
@@ -134,12 +139,6 @@ class FrameExporter:
             exported.attach(
                 exported.row, "color_saliency", path, lambda: encode_image(source_map(color_map, survey), ".png")
             )
-
-    def _image(self, frame: int, suffix: str) -> Render:
-        file = self._clip.file(frame)
-        if file.suffix.lower() == suffix and is_plain(file):  # A copy spares a JPEG a second loss.
-            return file.read_bytes
-        return partial(encode_image, self._clip.picture(frame), suffix)  # Read now, as a video must be read in order.
 
     def _mask(self, frame: int) -> bytes:
         mask = np.asarray(self._clip.mask(frame), np.uint8) * np.uint8(255)

@@ -2,27 +2,17 @@
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from mqc.arrays import Flow, Map, Picture
 from mqc.flow.field import resize_flow
 from mqc.flow.picture import flow_picture
 from mqc.footage.survey import Survey
-from mqc.geometry import Scalar, resize
+from mqc.geometry import resize
 from mqc.images import histogram
 
 
-def with_bars(image: NDArray[Scalar], survey: Survey) -> NDArray[Scalar]:
-    """Puts back, as zeros, the bars that were cropped for analysis."""
-    if survey.crop.size == survey.size:
-        return image
-    whole = np.zeros((*survey.size.shape, *image.shape[2:]), image.dtype)
-    whole[survey.crop.slices] = image
-    return whole
-
-
 def source_map(saliency: Map, survey: Survey) -> Map:
-    return with_bars(resize(saliency, survey.crop.size), survey)
+    return survey.with_bars(resize(saliency, survey.crop.size))
 
 
 def source_motion_map(motion_map: Map, survey: Survey) -> Map:
@@ -31,12 +21,12 @@ def source_motion_map(motion_map: Map, survey: Survey) -> Map:
     counts = histogram(resized).cumsum()
     low, high = np.searchsorted(counts, [2, resized.size - 1])
     levels = (np.arange(256) - low) * 255 / (high - low) if high > low else np.zeros(256)
-    return with_bars(np.asarray(cv2.LUT(resized, levels.clip(0, 255).round().astype(np.uint8)), np.uint8), survey)
+    return survey.with_bars(np.asarray(cv2.LUT(resized, levels.clip(0, 255).round().astype(np.uint8)), np.uint8))
 
 
 def source_flow(flow: Flow, survey: Survey) -> Flow:
     """Raw displacement, in source pixels."""
-    return with_bars(resize_flow(flow, survey.crop.size), survey)
+    return survey.with_bars(resize_flow(flow, survey.crop.size))
 
 
 def velocity_picture(displacement: Flow, offset: int) -> Picture:

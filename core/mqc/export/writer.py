@@ -12,13 +12,14 @@ from pathlib import Path
 from mqc.cost import Cost
 from mqc.errors import ExportError, MqcError
 from mqc.export import manifest
-from mqc.export.frames import Compute, ExportedFrame, FrameExporter
+from mqc.export.frames import ExportedFrame, FrameExporter
 from mqc.export.layouts import LAYOUTS
 from mqc.export.names import folder_names
 from mqc.export.options import ExportOptions
 from mqc.export.staging import check_target, staged
 from mqc.files import free_bytes
 from mqc.pick.review import Review
+from mqc.pipeline.engine import Compute
 from mqc.progress import Progress, Report, tracked
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
@@ -123,7 +124,7 @@ def _write_files(root: Path, exported: ExportedFrame) -> ExportedFrame:
     return exported
 
 
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     found = {}
     for package in _PACKAGES:
         with suppress(PackageNotFoundError):
@@ -144,7 +145,7 @@ def _describe(project: Project, plan: ExportPlan) -> dict[str, object]:
             **project.catalog.models,
             **({"color_backbone": f"{REPOSITORY}@{REVISION}"} if project.settings.color_model == DINO else {}),
         },
-        "versions": _versions(),
+        "versions": versions(),
         "notices": plan.notices,
     }
 

@@ -5,13 +5,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mqc.errors import FootageError
 from mqc.footage.bars import BarFinder
 from mqc.footage.cuts import ChangeFinder
 from mqc.footage.folder import FolderReader
 from mqc.footage.reader import Reader, VideoIndex
 from mqc.footage.source import MAX_FRAMES, Selection, Source
-from mqc.geometry import Box, Size
+from mqc.geometry import Box, Scalar, Size
 from mqc.progress import Progress, Report
 
 
@@ -34,6 +37,14 @@ class Survey:
     @property
     def numbers(self) -> range:
         return self.selection.of(self.selection.start + len(self.checksums))
+
+    def with_bars(self, image: NDArray[Scalar]) -> NDArray[Scalar]:
+        """Puts back, as zeros, the bars that were cropped for analysis."""
+        if self.crop.size == self.size:
+            return image
+        whole = np.zeros((*self.size.shape, *image.shape[2:]), image.dtype)
+        whole[self.crop.slices] = image
+        return whole
 
     def checksum(self, number: int) -> int:
         return self.checksums[number - self.selection.start]

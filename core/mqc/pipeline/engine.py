@@ -1,22 +1,30 @@
 """The models of one thread, loaded when first needed, and the jobs that use them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mqc.arrays import Flow, Map
 from mqc.cost import Cost
 from mqc.errors import ProjectError
+from mqc.pipeline.worker import Job
 from mqc.progress import Progress, Report, silent
-from mqc.project.identity import identify
+from mqc.project.identity import identify, scheme_model
 from mqc.project.project import Project
 from mqc.project.results import FlowResult
+from mqc.project.segment_plan import ShotPlan
+from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
 from mqc.settings import Settings
-from mqc.zoo import Readiness
+from mqc.zoo import DINO, Readiness
 
 if TYPE_CHECKING:
     from mqc.pipeline.analysis import Analysis
     from mqc.pipeline.models import Models
+    from mqc.pipeline.segmenter import Segmenter
+
+Compute = Callable[[OpenSequence, int, Sequence[int]], list[FlowResult]]
+"""Computes a frame's candidates at the given offsets, for those that the project doesn't hold."""
 
 
 class Engine:
@@ -26,6 +34,7 @@ class Engine:
         self._device = device
         self.report = report
         self._loaded: list[Models] = []
+        self._segmenters: dict[str, Segmenter] = {}
         self._latest: tuple[OpenSequence, Analysis] | None = None
 
     def prepare(self, settings: Settings) -> Settings:
@@ -82,6 +91,30 @@ class Engine:
 
     def compute(self, sequence: OpenSequence, frame: int, offsets: Sequence[int]) -> list[FlowResult]:
         return self.analysis(sequence).compute_as_reviewed(frame, offsets)
+
+    def segment(self, sequence: OpenSequence, plans: Sequence[ShotPlan], *, show: bool) -> Job[list[SegmentedShot]]:
+        """Runs the LIMS scheme for the plans whose results the project lacks. `show` has the window draw them."""
+        model, segments = scheme_model(sequence.settings), sequence.segments
+        sequence.database.allow_caching()
+        by_shot: dict[range, dict[str, ShotPlan]] = {}
+        for plan in plans:
+            by_shot.setdefault(plan.shot, {})[plan.run(model)] = plan
+        for number, runs in enumerate(by_shot.values(), 1):
+            if lacking := {run: plan for run, plan in runs.items() if not segments.finished(run)}:
+                place = sequence.name + f", shot {number}/{len(by_shot)}" * (len(by_shot) > 1)
+                for progress in self._segmenter(sequence.settings, model).steps(sequence, lacking, self.compute):
+                    yield replace(progress, stage=f"{place}: {progress.stage}")
+            for run in runs if show else ():
+                segments.show(run)
+        return [segments.required(plan.run(model)) for plan in plans]
+
+    def _segmenter(self, settings: Settings, model: str) -> "Segmenter":
+        if model not in self._segmenters:
+            self.report(Progress("Loading the models", 0, 0))
+            from mqc.pipeline.segmenter import Segmenter
+
+            self._segmenters = {model: Segmenter(settings.changed(color_model=DINO), self._device, self.report)}
+        return self._segmenters[model]
 
     def _load(self, settings: Settings) -> "Models":
         from mqc.pipeline.models import load_models

@@ -24,7 +24,7 @@ class Lanes:
 
     def __init__(self, device: torch.device, *, light: bool = True) -> None:
         """Only the default models are `light`. Others may be large, or keep state, and get small batches in turn."""
-        self._device = device
+        self.device = device
         threads, on_cpu = thread_count(), device.type == "cpu"
         self.parallel = on_cpu and light
         self.frames_a_step = (
@@ -38,6 +38,13 @@ class Lanes:
         self._limits: dict[str, int] = {}
         self.helpers = ThreadPoolExecutor(threads, initializer=_use_one_core if self.parallel else None)
         """For decoding and encoding, and on a CPU for the models too."""
+
+    def each(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """For items that can't share a batch. Gradients are left on."""
+        try:
+            return list((self.helpers.map if self.parallel else map)(work, items))
+        except torch.OutOfMemoryError as error:
+            raise ModelError(f"{self.device} has too little free memory. Free some, or use --device cpu.") from error
 
     def run(self, kind: str, work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
         """`work` gives one result for each item. Out of memory, the batches of this `kind` are halved from then on."""
@@ -54,7 +61,7 @@ class Lanes:
                     raise
                 if len(batch) == 1:
                     raise ModelError(
-                        f"{self._device} has too little free memory for a single frame. "
+                        f"{self.device} has too little free memory for a single frame. "
                         "Free some, lower --working-size, or use --device cpu. What is done is kept."
                     ) from error
                 self._limits[kind] = len(batch) // 2

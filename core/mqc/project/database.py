@@ -34,11 +34,18 @@ CREATE TABLE IF NOT EXISTS auto_picks (
     analysis TEXT, frame INTEGER, partner INTEGER NOT NULL, reference TEXT NOT NULL,
     PRIMARY KEY (analysis, frame));
 CREATE TABLE IF NOT EXISTS timings (analysis TEXT PRIMARY KEY, seconds REAL NOT NULL);
+CREATE TABLE IF NOT EXISTS segment_runs (
+    run TEXT PRIMARY KEY, inputs TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, shown INTEGER NOT NULL,
+    outcome TEXT, seconds REAL, color_seconds REAL);
+CREATE TABLE IF NOT EXISTS final_maps (run TEXT, frame INTEGER, png BLOB NOT NULL, PRIMARY KEY (run, frame));
+CREATE TABLE IF NOT EXISTS pseudo_labels (
+    run TEXT, frame INTEGER, score REAL NOT NULL, png BLOB NOT NULL, PRIMARY KEY (run, frame));
 CREATE TABLE IF NOT EXISTS edits (
     kind TEXT, frame INTEGER, checksum INTEGER, json TEXT NOT NULL, PRIMARY KEY (kind, frame, checksum));
 CREATE TABLE IF NOT EXISTS choices (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 """
 _PAIR_TABLES = ("motion_maps", "scores", "symptoms", "flows", "auto_picks")
+SEGMENT_TABLES = ("final_maps", "pseudo_labels", "segment_runs")
 _BUSY_SECONDS = 60
 
 
@@ -62,7 +69,8 @@ class Database:
 
     def allow_caching(self) -> None:
         """Lets a reader add computed results, which SQLite keeps safe beside a writer's."""
-        self.rows("PRAGMA query_only = 0")
+        with self._explained():
+            self._connection.executescript(f"PRAGMA query_only = 0; {_SCHEMA}")
 
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._explained():
@@ -93,6 +101,9 @@ class Database:
             self.rows(f"DELETE FROM reference_maps WHERE frame {among}", changed)
             for table in _PAIR_TABLES:
                 self.rows(f"DELETE FROM {table} WHERE frame {among} OR partner {among}", changed, changed)
+            spoiled = "SELECT run FROM segment_runs, json_each(?) WHERE value BETWEEN first AND last"
+            for table in SEGMENT_TABLES:
+                self.rows(f"DELETE FROM {table} WHERE run IN ({spoiled})", changed)
             self.each("REPLACE INTO frames VALUES (?, ?)", current)
             self.rows("REPLACE INTO survey VALUES (0, ?)", json.dumps(survey.to_json()))
 

@@ -29,15 +29,24 @@ def identify(settings: Settings) -> Identity:
         name = identity[role.value] = settings.model(role)[0]
         if (listed := listing(role, name)) and listed.plugin and listed.plugin.dist:
             identity[f"{role}_package"] = f"{listed.plugin.dist.name} {listed.plugin.dist.version}"
-        try:
-            if file := weights_file(settings, role):
-                identity[f"{role}_sha256"] = file_hash(file)
-        except OSError as error:
-            raise ModelError(f"Can't read the weights {error.filename}: {error.strerror}.") from error
+        if file := weights_file(settings, role):
+            identity[f"{role}_sha256"] = _weights_hash(file)
     return identity
+
+
+def scheme_model(settings: Settings) -> str:
+    """The decoder that the LIMS scheme starts from: the project's if its color model is DINOv2, or else the shipped."""
+    return _weights_hash(settings.changed(color_model=DINO).color_weights or COLOR_WEIGHTS)
 
 
 def color_part(identity: Identity) -> list[str | None]:
     """All that a color map depends on."""
     keys = ("color", "color_package") if "color_package" in identity else ()
     return [identity.get(key) for key in ("engine", "color_sha256", *keys)]
+
+
+def _weights_hash(file: Path) -> str:
+    try:
+        return file_hash(file)
+    except OSError as error:
+        raise ModelError(f"Can't read the weights {file}: {error.strerror}.") from error

@@ -57,7 +57,7 @@ class Results:
     def __init__(self, database: Database, numbers: range, *, analysis: str, color_analysis: str) -> None:
         """`color_analysis` leaves out the flow and motion models: color maps cost most, and outlive those."""
         self._database = database
-        self._analysis = analysis
+        self.analysis = analysis
         self._color_analysis = color_analysis
         self._numbers = numbers
 
@@ -99,7 +99,7 @@ class Results:
         scored = "SELECT partner FROM scores WHERE analysis = ? AND reference = ? AND frame = ?"
         query = "SELECT frame, partner, kind, png FROM motion_maps WHERE analysis = ? AND frame = ?"
         number = self._numbers[frame]
-        rows = self._located(f"{query} AND partner NOT IN ({scored})", number, self._analysis, key, number)
+        rows = self._located(f"{query} AND partner NOT IN ({scored})", number, self.analysis, key, number)
         return [(offset, _KINDS[kind], decode_image(png)) for _, offset, (kind, png) in rows]
 
     def candidates(self, key: str) -> dict[int, dict[int, Candidate]]:
@@ -153,11 +153,11 @@ class Results:
     def add_seconds(self, seconds: float) -> None:
         if seconds:
             added = "ON CONFLICT (analysis) DO UPDATE SET seconds = seconds + excluded.seconds"
-            self._database.rows(f"INSERT INTO timings VALUES (?, ?) {added}", self._analysis, seconds)
+            self._database.rows(f"INSERT INTO timings VALUES (?, ?) {added}", self.analysis, seconds)
 
     def seconds(self) -> float | None:
         """What the analysis has taken with these models, over all runs."""
-        rows = self._database.rows("SELECT seconds FROM timings WHERE analysis = ?", self._analysis)
+        rows = self._database.rows("SELECT seconds FROM timings WHERE analysis = ?", self.analysis)
         return rows[0][0] if rows else None
 
     def auto_picks(self) -> dict[int, Pick]:
@@ -165,20 +165,20 @@ class Results:
         return {frame: Pick(offset, PickedBy.AUTO, Reference(reference)) for frame, offset, (reference,) in rows}
 
     def set_auto_picks(self, picks: Mapping[int, Pick | None]) -> None:
-        cleared = [(self._analysis, self._numbers[frame]) for frame in picks]
+        cleared = [(self.analysis, self._numbers[frame]) for frame in picks]
         self._database.each("DELETE FROM auto_picks WHERE analysis = ? AND frame = ?", cleared)
         rows = [(*self._pair(frame, pick.offset), pick.reference) for frame, pick in picks.items() if pick]
         self._database.each("INSERT INTO auto_picks VALUES (?, ?, ?, ?)", rows)
 
     def _owner(self, key: str) -> str:
-        return self._color_analysis if key == Reference.COLOR else self._analysis
+        return self._color_analysis if key == Reference.COLOR else self.analysis
 
     def _pair(self, frame: int, offset: int) -> tuple[str, int, int]:
-        return self._analysis, self._numbers[frame], self._numbers[frame + offset]
+        return self.analysis, self._numbers[frame], self._numbers[frame + offset]
 
     def _located(self, query: str, *values: object) -> Iterator[tuple[int, int, list[Any]]]:
         """Rows that start with two source frames, as (frame, offset, the rest), if both are selected."""
         numbers = self._numbers
-        for number, partner, *rest in self._database.rows(query, self._analysis, *values):
+        for number, partner, *rest in self._database.rows(query, self.analysis, *values):
             if number in numbers and partner in numbers:
                 yield numbers.index(number), (partner - number) // numbers.step, rest

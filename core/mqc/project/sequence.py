@@ -23,6 +23,7 @@ from mqc.project.database import Database
 from mqc.project.edits import Change, Edits
 from mqc.project.identity import color_part
 from mqc.project.results import Results
+from mqc.project.segments import Segments
 from mqc.reference.plan import ReferenceGroup, box_groups, imported_group, mask_group
 
 
@@ -43,6 +44,7 @@ class OpenSequence:
             self._resources = stack.pop_all()
         self._compared_models = catalog.compared_models
         self.results = self._results()
+        self.segments = Segments(self.database, self.clip.numbers)
         self.edits = Edits(self.database, self.clip)
         self._freezes = self.clip.freezes()
 

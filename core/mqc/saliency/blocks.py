@@ -13,7 +13,7 @@ def conv_block(inputs: int, outputs: int, *, kernel: int = 3, stride: int = 1) -
 
 
 def fold_norms(network: nn.Module) -> None:
-    """Merges each block's normalization into its convolution. The network can't be trained after that."""
+    """Merges each block's normalization into its convolution. Its statistics are fixed from then on."""
     for block in list(network.eval().modules()):
         if isinstance(block, nn.Sequential) and [type(layer) for layer in block][:2] == [nn.Conv2d, nn.BatchNorm2d]:
             block[0], block[1] = fuse_conv_bn_eval(block[0], block[1]), nn.Identity()  # type: ignore[type-var,arg-type]

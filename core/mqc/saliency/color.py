@@ -21,6 +21,10 @@ FEATURE_CHANNELS = 384 * len(LAYERS)
 INPUT_AREA = 392 * 224
 
 
+def input_size(picture: Size, area: float = INPUT_AREA) -> Size:
+    return picture.with_area(area, multiple=PATCH, min_side=PATCH)
+
+
 class Backbone(nn.Module):
     """Normalized (B, 3, H, W) to (B, FEATURE_CHANNELS, H / 14, W / 14)."""
 
@@ -78,7 +82,7 @@ class DinoColorModel(nn.Module):
         self.decoder = decoder
 
     def features(self, frames: Tensor) -> tuple[Tensor, ...]:
-        size = Size(frames.shape[3], frames.shape[2]).with_area(INPUT_AREA, multiple=PATCH, min_side=PATCH)
+        size = input_size(Size(frames.shape[3], frames.shape[2]))
         images = normalize(rescale_frames(frames, size.shape))
         with mixed_precision(frames.device):
             return self.backbone(images), images

@@ -9,12 +9,11 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from mqc.device import mixed_precision
 from mqc.errors import ModelError
 from mqc.progress import Progress, Report
-from mqc.tensors import rescale
+from mqc.saliency.loss import saliency_loss
 
 _CHECKPOINT_SECONDS = 60
 _WARM_UP = 0.03
@@ -39,15 +38,6 @@ class Schedule:
     def rate(self, step: int) -> float:
         warm_up = min(1.0, (step + 1) / (_WARM_UP * self.steps))
         return self.learning_rate * warm_up * (1 + math.cos(math.pi * step / self.steps)) / 2
-
-
-def saliency_loss(logits: Tensor, masks: Tensor) -> Tensor:
-    """Binary cross-entropy (Eq. 2 and 4), plus soft IoU so that small objects count as much as large ones."""
-    logits = rescale(logits, masks.shape[2:])
-    maps = logits.sigmoid()
-    overlap = (maps * masks).sum((1, 2, 3))
-    union = (maps + masks).sum((1, 2, 3)) - overlap
-    return functional.binary_cross_entropy_with_logits(logits, masks) + (1 - (overlap + 1) / (union + 1)).mean()
 
 
 def fit(

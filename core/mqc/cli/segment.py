@@ -1,0 +1,33 @@
+"""`mqc segment`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from mqc import api
+from mqc.cli.console import out, progress_bar
+from mqc.cli.options import Device, NewFolder, ProjectFolder, Sequences, SkipUnfinished
+
+
+def segment(
+    project: ProjectFolder,
+    folder: NewFolder,
+    overlay: Annotated[bool, Option("--overlay", help="Write a video with the masks drawn on, too.")] = False,
+    seed: Annotated[int, Option(help="For clustering, mining and fine-tuning.")] = 0,
+    adjacent: Annotated[bool, Option("--adjacent", help="Ignore the picks, for a control.")] = False,
+    sequence: Sequences = None,
+    skip_unfinished: SkipUnfinished = False,
+    device: Device = "auto",
+) -> None:
+    """Turn the improved flows into final salient-object maps, by the LIMS scheme."""
+    options = api.SegmentOptions(
+        seed=seed, overlay=overlay, adjacent=adjacent, sequences=tuple(sequence or ()), skip_unfinished=skip_unfinished
+    )
+    with progress_bar() as report:
+        result = api.segment(project, folder, options, device=device, report=report)
+    for name, shots in result.sequences.items():
+        frames, keys = sum(len(shot.frames) for shot in shots), sum(len(shot.key_frames) for shot in shots)
+        out.print(f"{name}: {frames} frames, {keys} key frame{'s' * (keys != 1)}")
+    for notice in result.notices:
+        out.print(notice)
+    out.print(f"Wrote the final maps to {result.folder}")

@@ -1,0 +1,174 @@
+"""Writing what the LIMS scheme made: final maps, key frames with their pseudo-labels, and an overlay video."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mqc.arrays import Map, Picture
+from mqc.errors import ExportError, MqcError, ProjectError
+from mqc.export import manifest
+from mqc.export.frames import frame_file
+from mqc.export.layouts import Naming
+from mqc.export.names import folder_names, frame_stems
+from mqc.export.options import SegmentOptions
+from mqc.export.staging import staged
+from mqc.export.video import video_file
+from mqc.export.writer import versions
+from mqc.geometry import Size, resize
+from mqc.images import decode_image
+from mqc.pick.records import PickedBy
+from mqc.pipeline.engine import Engine
+from mqc.pipeline.worker import Job
+from mqc.progress import Progress
+from mqc.project.identity import scheme_model
+from mqc.project.project import Project
+from mqc.project.segment_plan import Flows, ShotPlan, plan_shots
+from mqc.project.segments import SegmentedShot, shortfalls
+from mqc.project.sequence import OpenSequence
+from mqc.saliency.dinov2 import REPOSITORY, REVISION
+
+DESCRIPTION_FILE = "segment.json"
+TINT = (255, 64, 160)
+_COLUMNS = (
+    *("sequence", "frame", "source", "source_frame", "shot", "saliency", "outcome"),
+    *("offset", "picked_by", "reference", "excluded", "key_frame", "key_score", "image", "label"),
+)
+_TINT_SHARE = 0.45
+_LARGEST_VIDEO = 1920 * 1080
+
+
+@dataclass(frozen=True)
+class SegmentResult:
+    folder: Path
+    sequences: dict[str, Sequence[SegmentedShot]] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+
+def write_segmentation(project: Project, folder: Path, options: SegmentOptions, engine: Engine) -> Job[SegmentResult]:
+    """`project` is a reader. Closing the job early leaves no folder, and the project keeps the finished shots."""
+    result = SegmentResult(folder.resolve())
+    with staged(result.folder) as root:
+        names = yield from _finished(project, options, engine, result.notices)
+        places = folder_names(names, Naming.SORTABLE)
+        with manifest.table(root / manifest.MANIFEST_FILE, _COLUMNS) as write_row:
+            for name in names:
+                with project.sequence(name, engine.report) as sequence:
+                    review = sequence.finished_review()
+                    plans = plan_shots(
+                        sequence, review, Flows.ADJACENT if options.adjacent else Flows.IMPROVED, options.seed
+                    )
+                    shots = result.sequences[name] = yield from engine.segment(
+                        sequence, plans, show=not options.adjacent
+                    )
+                    result.notices.extend([*sequence.notices(review), *shortfalls(name, shots)])
+                    yield from _Writer(sequence, root, places[name], options).write(plans, shots, write_row)
+        (root / DESCRIPTION_FILE).write_text(json.dumps(_described(project, options, result), indent=2, default=str))
+    return result
+
+
+def tinted(picture: Picture, saliency: Map) -> Picture:
+    share = saliency * np.float32(_TINT_SHARE / 255)
+    blended = np.asarray(cv2.blendLinear(np.full_like(picture, TINT), picture, share, 1 - share), np.uint8)
+    outlines = cv2.findContours((saliency > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    cv2.drawContours(blended, outlines, -1, TINT, 1, cv2.LINE_AA)
+    return blended
+
+
+def _finished(project: Project, options: SegmentOptions, engine: Engine, notices: list[str]) -> Job[list[str]]:
+    """All are checked first, so that a bad last one doesn't waste the work on the others."""
+    wanted = list(dict.fromkeys(project.entry(name).source.name for name in options.sequences)) or project.names
+    names = []
+    for done, name in enumerate(wanted):
+        yield Progress("Checking", done, len(wanted))
+        try:
+            with project.sequence(name, engine.report) as sequence:
+                sequence.finished_review()
+            names.append(name)
+        except MqcError as error:
+            if not options.skip_unfinished:
+                others = " To segment the rest without it, use --skip-unfinished." * (len(wanted) > 1)
+                raise ExportError(f"{error}{others}") from error
+            notices.append(f"Left out: {error}")
+    if not names:
+        raise ExportError(f"{project.folder} has no finished sequence to segment.")
+    return names
+
+
+@dataclass(frozen=True)
+class _Writer:
+    sequence: OpenSequence
+    root: Path
+    place: str
+    options: SegmentOptions
+
+    def write(
+        self, plans: Sequence[ShotPlan], shots: Sequence[SegmentedShot], write_row: Callable[[manifest.Row], None]
+    ) -> Iterator[Progress]:
+        clip, segments, place = self.sequence.clip, self.sequence.segments, self.place
+        stems, pairs = frame_stems(clip, Naming.SORTABLE, folder=place, dataset=""), []
+        with ExitStack() as stack:
+            size = clip.survey.size.with_area(min(clip.survey.size.area, _LARGEST_VIDEO), multiple=2, min_side=16)
+            if self.options.overlay:
+                (self.root / "overlay").mkdir(exist_ok=True)
+                add_picture = stack.enter_context(video_file(self.root / f"overlay/{place}.mp4", size, clip.rate))
+            for number, (plan, shot) in enumerate(zip(plans, shots, strict=True)):
+                for frame in shot.frames:
+                    yield Progress(f"{self.sequence.name}: Writing", frame, len(clip))
+                    png = segments.final_map(shot.run, frame)
+                    files = {"saliency": self._put(f"saliency/{place}/{stems[frame]}.png", png)}
+                    if frame in shot.key_frames:
+                        image, label = frame_file(clip, frame, ".jpg")(), segments.label(shot.run, frame)
+                        files["image"] = self._put(f"key_frames/{place}/images/{stems[frame]}.jpg", image)
+                        files["label"] = self._put(f"key_frames/{place}/labels/{stems[frame]}.png", label)
+                        pairs.append(f"{files['image']},{files['label']}\n")
+                    write_row({**self._row(plan, shot, frame), "shot": number, **files})
+                    if self.options.overlay and png:
+                        add_picture(self._overlay(frame, png, size))
+        self._put(f"key_frames/{place}/list.txt", "".join(pairs).encode())
+
+    def _row(self, plan: ShotPlan, shot: SegmentedShot, frame: int) -> Mapping[str, manifest.Cell]:
+        clip, review = self.sequence.clip, plan.frames[frame - plan.shot.start]
+        offset = plan.offsets.get(frame)
+        automatic = PickedBy.ADJACENT if offset == review.adjacent_offset else PickedBy.AUTO
+        picked_by = PickedBy.USER if review.by_hand and not self.options.adjacent else automatic
+        return {
+            "sequence": self.sequence.name,
+            "frame": frame,
+            "source": clip.file(frame).name,
+            "source_frame": clip.numbers[frame],
+            "outcome": shot.outcome,
+            "offset": offset,
+            "picked_by": None if offset is None else picked_by,
+            "reference": review.reference,
+            "excluded": int(review.excluded),
+            "key_frame": int(frame in shot.key_frames),
+            "key_score": shot.key_frames.get(frame),
+        }
+
+    def _overlay(self, frame: int, png: bytes, size: Size) -> Picture:
+        return tinted(resize(self.sequence.clip.picture(frame), size), resize(decode_image(png), size))
+
+    def _put(self, relative: str, content: bytes | None) -> str:
+        if content is None:
+            raise ProjectError(f"{self.sequence.name} changed while it was being segmented. Try again.")
+        path = self.root / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        return relative
+
+
+def _described(project: Project, options: SegmentOptions, result: SegmentResult) -> dict[str, object]:
+    return {
+        "method": "the LIMS scheme",
+        "options": asdict(options),
+        "settings": asdict(project.settings),
+        "models": project.catalog.models,
+        "tuned_from": {"backbone": f"{REPOSITORY}@{REVISION}", "decoder_sha256": scheme_model(project.settings)},
+        "versions": versions(),
+        "notices": result.notices,
+    }

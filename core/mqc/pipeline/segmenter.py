@@ -1,0 +1,103 @@
+"""Running the LIMS scheme on a project's shots, and storing what it gives."""
+
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from statistics import fmean
+from typing import cast
+
+import numpy as np
+
+from mqc.arrays import Map
+from mqc.device import resolve_device
+from mqc.errors import ProjectError
+from mqc.geometry import resize
+from mqc.images import encode_image
+from mqc.pick.records import Reference
+from mqc.pipeline import loading
+from mqc.pipeline.engine import Compute
+from mqc.pipeline.lanes import Lanes
+from mqc.pipeline.worker import Job
+from mqc.progress import Progress, Report
+from mqc.project.segment_plan import BY_A_PERSON, ShotPlan
+from mqc.project.sequence import OpenSequence
+from mqc.saliency.color import DinoColorModel
+from mqc.segment.cues import Cues, KeyFrame, Outcome, Shot
+from mqc.segment.features import Features
+from mqc.segment.scheme import segment_shot
+from mqc.segment.views import whole_view
+from mqc.settings import Settings
+
+
+class Segmenter:
+    """Only the thread that owns the device may call it."""
+
+    def __init__(self, settings: Settings, device: str, report: Report) -> None:
+        """`settings` name DINOv2 as the color model."""
+        self._lanes = Lanes(resolve_device(device))
+        self._model = cast(DinoColorModel, loading.load_color(settings, self._lanes.device, report))
+
+    def steps(self, sequence: OpenSequence, runs: dict[str, ShotPlan], compute: Compute) -> Job[None]:
+        """The `runs` are of one shot, and share its features."""
+        clip, segments = sequence.clip, sequence.segments
+        size = clip.survey.crop.size
+        with closing(Features(self._model, self._lanes, clip.cropped_picture, size)) as features:
+            for run, plan in runs.items():
+                segments.begin(run, plan.inputs, plan.shot)
+                shot = Shot(frames=plan.shot, teachers=plan.teachers, cues=partial(_cues, sequence, plan, compute))
+                sink = _Store(sequence, run, self._lanes)
+                outcome, seconds = yield from _timed(segment_shot(shot, features, sink, plan.seed))
+                whole = fmean(features.seconds_of([whole_view(frame, size) for frame in plan.shot]) or [0])
+                segments.finish(run, outcome, seconds=seconds + features.settle(), color_seconds=whole * len(plan.shot))
+
+
+def _cues(sequence: OpenSequence, plan: ShotPlan, compute: Compute, frame: int) -> Cues:
+    results, kind = sequence.results, plan.frames[frame - plan.shot.start].reference
+    color = results.reference_map(frame)
+    reference = results.reference_map(frame, plan.references.get(kind, Reference.COLOR))
+    if color is None or reference is None:
+        raise ProjectError(f"Frame {frame} of {sequence.name} isn't analyzed. Run it again.")
+    if (offset := plan.offsets.get(frame)) is None:
+        return Cues(color, np.zeros_like(color))
+    if kind in BY_A_PERSON:
+        # What a person marked takes the motion map's place: it, too, says which of the objects is meant.
+        cues = Cues(np.maximum(color, reference), reference, marked=True)
+        if kind == Reference.MASK and (mask := sequence.clip.mask(frame)) is not None:
+            survey = sequence.clip.survey
+            return replace(cues, mask=resize(mask * np.uint8(255), survey.size)[survey.crop.slices] > 127)
+        return cues
+    motion = results.motion_map(frame, offset)
+    return Cues(reference, compute(sequence, frame, [offset])[0].motion_map if motion is None else motion)
+
+
+@dataclass(frozen=True)
+class _Store:
+    sequence: OpenSequence
+    run: str
+    lanes: Lanes
+
+    def add_label(self, key: KeyFrame, label: Map) -> None:
+        self.sequence.segments.add_label(self.run, key, self._png(label))
+
+    def add_maps(self, frames: Sequence[int], maps: Sequence[Map]) -> None:
+        pngs = self.lanes.helpers.map(self._png, maps)
+        self.sequence.segments.add_maps(self.run, dict(zip(frames, pngs, strict=True)))
+
+    def _png(self, saliency: Map) -> bytes:
+        return encode_image(self.sequence.clip.survey.with_bars(saliency), ".png")
+
+
+def _timed(job: Job[Outcome]) -> Generator[Progress, None, tuple[Outcome, float]]:
+    """Without the time that other jobs take wherever it yields."""
+    seconds = 0.0
+    with closing(job):
+        while True:
+            start = time.perf_counter()
+            try:
+                progress = next(job)
+            except StopIteration as end:
+                return end.value, seconds + time.perf_counter() - start
+            seconds += time.perf_counter() - start
+            yield progress

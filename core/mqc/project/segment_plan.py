@@ -1,0 +1,83 @@
+"""Which flows, references and frames the LIMS scheme is given for each shot."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from mqc.files import fingerprint
+from mqc.pick.records import FlowKind, FrameReview, Reference
+from mqc.pick.review import Review
+from mqc.project.sequence import OpenSequence
+
+SCHEME = 1
+"""Raise it when the same inputs, weights and seed would give other final maps."""
+
+BY_A_PERSON = (Reference.MASK, Reference.BOX)
+
+
+class Flows(StrEnum):
+    IMPROVED = "improved"
+    """Each frame's hand pick, or else its proposal."""
+    ADJACENT = "adjacent"
+    NONE = "none"
+    """The control: the color model's close-ups, with no flow and no fine-tuning."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShotPlan:
+    frames: Sequence[FrameReview]
+    offsets: Mapping[int, int]
+    """By frame. An excluded frame has none."""
+    references: Mapping[Reference, str]
+    """The key of each kind."""
+    teachers: Sequence[int]
+    seed: int
+    inputs: str = ""
+    """A digest of all that the result depends on, but for the color model's weights and the seed."""
+
+    @property
+    def shot(self) -> range:
+        return self.frames[0].shot
+
+    def run(self, model: str) -> str:
+        return fingerprint([], self.inputs, model, self.seed if self.teachers else None)
+
+
+def plan_shots(sequence: OpenSequence, review: Review, flows: Flows = Flows.IMPROVED, seed: int = 0) -> list[ShotPlan]:
+    clip, groups, plans = sequence.clip, sequence.reference_groups(), []
+    for shot in review.shots:
+        frames = review.frames[shot.start : shot.stop]
+        used = [frame for frame in frames if not frame.excluded and flows != Flows.NONE]
+        offsets = {
+            frame.frame: frame.adjacent_offset if flows == Flows.ADJACENT else frame.preferred_offset for frame in used
+        }
+        kinds = {frame.reference for frame in used}
+        # Boxes make a group of each shot, and any other kind one of the whole sequence.
+        references = {
+            group.kind: group.key
+            for group in groups
+            if group.kind in kinds and (group.kind != Reference.BOX or group.frames == shot)
+        }
+        plan = ShotPlan(
+            frames=frames, offsets=offsets, references=references, teachers=_teachers(used, offsets), seed=seed
+        )
+        footage = clip.numbers[shot.start : shot.stop], [clip.checksum(frame) for frame in shot]
+        chosen = [offsets.get(frame) for frame in shot]
+        plans.append(
+            replace(plan, inputs=fingerprint([], SCHEME, sequence.results.analysis, footage, chosen, references))
+        )
+    return plans
+
+
+def _teachers(frames: Sequence[FrameReview], offsets: Mapping[int, int]) -> list[int]:
+    """Where a person marked the object, other frames could only contradict them."""
+    if marked := [frame.frame for frame in frames if frame.reference in BY_A_PERSON]:
+        return marked
+    flowing = [frame for frame in frames if offsets[frame.frame]]
+    moving = [
+        frame
+        for frame in flowing
+        if (candidate := frame.candidates.get(offsets[frame.frame])) is None or candidate.kind == FlowKind.MOVING
+    ]
+    # A shot in which nothing moves keeps one teacher, which shows that nothing is salient.
+    return [frame.frame for frame in moving or flowing[:1]]

@@ -1,0 +1,130 @@
+"""What the LIMS scheme made of each shot. All of it can be computed again."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mqc.errors import ProjectError
+from mqc.project.database import SEGMENT_TABLES, Database
+from mqc.segment.cues import KeyFrame, Outcome
+
+# Enough for an evaluation with several seeds.
+_KEPT_RUNS = 24
+_OVERLAPS = "first <= ? AND last >= ?"
+_MOST_NAMED = 5
+_EXPLANATIONS = {
+    Outcome.NOTHING_SALIENT: (
+        "nothing salient was found, so the masks are empty. If there is an object, box it in the window."
+    ),
+    Outcome.UNTUNED: "no frame has a flow to learn from, so the maps are the color model's, without fine-tuning.",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentedShot:
+    run: str
+    """A digest of `inputs`, the model and the seed."""
+    inputs: str
+    frames: range
+    outcome: Outcome
+    key_frames: Mapping[int, float]
+    seconds: float
+    color_seconds: float
+    """What the color model alone would take on these frames."""
+
+
+def shortfalls(name: str, shots: Sequence[SegmentedShot]) -> Iterator[str]:
+    """What to tell a person about the shots that weren't fine-tuned on."""
+    for outcome, explanation in _EXPLANATIONS.items():
+        if spans := [f"{shot.frames[0]} to {shot.frames[-1]}" for shot in shots if shot.outcome == outcome]:
+            listed = ", ".join(spans[:_MOST_NAMED]) + " and others" * (len(spans) > _MOST_NAMED)
+            yield f"{name if len(spans) == len(shots) else f'{name}, frames {listed}'}: {explanation}"
+
+
+class Segments:
+    """Maps and labels are PNG files at the source's size. Rows hold source frame numbers; callers use the clip's."""
+
+    def __init__(self, database: Database, numbers: range) -> None:
+        self._database, self._numbers = database, numbers
+
+    def begin(self, run: str, inputs: str, frames: range) -> None:
+        """Also forgets the oldest runs on these frames."""
+        first, last = self._ends(frames)
+        oldest = f"SELECT run FROM segment_runs WHERE {_OVERLAPS} AND NOT shown ORDER BY rowid DESC LIMIT -1 OFFSET ?"
+        with self._database.transaction():
+            for table in SEGMENT_TABLES:
+                self._database.rows(f"DELETE FROM {table} WHERE run IN ({oldest})", last, first, _KEPT_RUNS)
+            row = (run, inputs, first, last)
+            self._database.rows("INSERT OR IGNORE INTO segment_runs VALUES (?, ?, ?, ?, 0, NULL, NULL, NULL)", *row)
+
+    def add_label(self, run: str, key: KeyFrame, png: bytes) -> None:
+        row = (run, self._numbers[key.frame], key.score, png)
+        self._database.rows("REPLACE INTO pseudo_labels VALUES (?, ?, ?, ?)", *row)
+
+    def add_maps(self, run: str, pngs: Mapping[int, bytes]) -> None:
+        rows = [(run, self._numbers[frame], png) for frame, png in pngs.items()]
+        with self._database.transaction():
+            self._database.each("REPLACE INTO final_maps VALUES (?, ?, ?)", rows)
+
+    def finish(self, run: str, outcome: Outcome, *, seconds: float, color_seconds: float) -> None:
+        update = "UPDATE segment_runs SET outcome = ?, seconds = ?, color_seconds = ? WHERE run = ?"
+        self._database.rows(update, outcome, seconds, color_seconds, run)
+
+    def show(self, run: str) -> None:
+        """Makes it the one that the window draws on its frames."""
+        first, last = self._ends(self.required(run).frames)
+        self._database.rows(f"UPDATE segment_runs SET shown = (run = ?) WHERE {_OVERLAPS}", run, last, first)
+
+    def required(self, run: str) -> SegmentedShot:
+        if (shot := self.finished(run)) is None:
+            raise ProjectError(f"{self._database.path} changed while its footage was being segmented. Try again.")
+        return shot
+
+    def finished(self, run: str) -> SegmentedShot | None:
+        return next(iter(self._shots("run = ?", run)), None)
+
+    def shown(self) -> list[SegmentedShot]:
+        return self._shots("shown")
+
+    def shown_map(self, frame: int) -> bytes | None:
+        query = f"SELECT png FROM segment_runs JOIN final_maps USING (run) WHERE shown AND {_OVERLAPS} AND frame = ?"
+        return self._first(query, *[self._numbers[frame]] * 3)
+
+    def final_map(self, run: str, frame: int) -> bytes | None:
+        return self._first("SELECT png FROM final_maps WHERE run = ? AND frame = ?", run, self._numbers[frame])
+
+    def label(self, run: str, frame: int) -> bytes | None:
+        return self._first("SELECT png FROM pseudo_labels WHERE run = ? AND frame = ?", run, self._numbers[frame])
+
+    def _shots(self, condition: str, *values: object) -> list[SegmentedShot]:
+        numbers, shots = self._numbers, []
+        columns = "run, inputs, first, last, outcome, seconds, color_seconds"
+        query = f"SELECT {columns} FROM segment_runs WHERE outcome NOT NULL AND {condition} ORDER BY first"
+        for run, inputs, first, last, outcome, seconds, color_seconds in self._rows(query, *values):
+            keys = self._rows("SELECT frame, score FROM pseudo_labels WHERE run = ? ORDER BY frame", run)
+            if frames := range(bisect_left(numbers, first), bisect_right(numbers, last)):
+                shots.append(
+                    SegmentedShot(
+                        run=run,
+                        inputs=inputs,
+                        frames=frames,
+                        outcome=Outcome(outcome),
+                        key_frames={numbers.index(number): score for number, score in keys if number in numbers},
+                        seconds=seconds,
+                        color_seconds=color_seconds,
+                    )
+                )
+        return shots
+
+    def _first(self, query: str, *values: object) -> bytes | None:
+        rows = self._rows(query, *values)
+        return rows[0][0] if rows else None
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        """A file gets these tables when it is next written to."""
+        present = self._database.rows("SELECT 1 FROM sqlite_master WHERE name = 'segment_runs'")
+        return self._database.rows(query, *values) if present else []
+
+    def _ends(self, frames: range) -> tuple[int, int]:
+        return self._numbers[frames[0]], self._numbers[frames[-1]]

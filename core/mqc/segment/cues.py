@@ -1,0 +1,40 @@
+"""What the scheme is told about a shot, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from mqc.arrays import Map, Mask
+
+
+@dataclass(frozen=True)
+class Cues:
+    """One frame's. Both maps have the same size, and cover the picture without its bars."""
+
+    color: Map
+    motion: Map
+    marked: bool = False
+    """Whether `motion` is the object as a person marked it."""
+    mask: Mask | None = None
+    """A person's, at the picture's size. It is the frame's label as it stands."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shot:
+    frames: range
+    teachers: Sequence[int]
+    """The frames that may be learned from, in order."""
+    cues: Callable[[int], Cues]
+
+
+class Outcome(StrEnum):
+    TUNED = "tuned"
+    NOTHING_SALIENT = "nothing salient"
+    UNTUNED = "untuned"
+
+
+@dataclass(frozen=True)
+class KeyFrame:
+    frame: int
+    score: float
+    """The S-measure of its map against its motion map."""

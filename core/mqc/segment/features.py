@@ -1,0 +1,117 @@
+"""The backbone's features of a shot's views: computed once, and kept in a temporary file of bounded size."""
+
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple, Protocol, TypeVar
+
+import torch
+from safetensors.torch import load, save
+from torch import Tensor, nn
+
+from mqc.arrays import Floats, Picture
+from mqc.device import mixed_precision
+from mqc.errors import ModelError, MqcError
+from mqc.geometry import Size
+from mqc.saliency.color import DinoColorModel
+from mqc.segment.views import View
+from mqc.tensors import normalize, rescale_frames, to_batch
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_BYTES = 1_200_000_000
+
+
+class Workers(Protocol):
+    device: torch.device
+    frames_a_step: int
+
+    def each(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]: ...
+
+
+class Encoded(NamedTuple):
+    features: Tensor
+    """(h, w, C) float16."""
+    picture: Tensor
+    """(H, W, 3) uint8."""
+
+    def inputs(self) -> tuple[Tensor, Tensor]:
+        """For the decoder."""
+        return self.features[None].permute(0, 3, 1, 2).float(), normalize(self.picture[None].permute(0, 3, 1, 2))
+
+
+@torch.no_grad()
+def decode(decoder: nn.Module, encoded: Encoded) -> Floats:
+    """Logits (h, w)."""
+    with mixed_precision(encoded.features.device):
+        logits: Tensor = decoder(*encoded.inputs())
+    if logits.isnan().any():
+        raise ModelError("The color model gave NaN. Its weights may be damaged.")
+    return logits[0, 0].float().cpu().numpy()
+
+
+class Features:
+    """One thread may call it."""
+
+    def __init__(self, model: DinoColorModel, workers: Workers, read: Callable[[int], Picture], size: Size) -> None:
+        """`read` gives a frame of `size`."""
+        self.model, self.workers, self.size = model, workers, size
+        self.frames_a_step = min(workers.frames_a_step, 12)
+        self._read = lru_cache(self.frames_a_step)(read)
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._places: dict[View, tuple[int, int]] = {}
+        self._costs: dict[View, float] = {}
+        self._paid: set[View] = set()
+        self._saved_seconds = 0.0
+
+    def get(self, views: Sequence[View]) -> list[Encoded]:
+        self._saved_seconds += sum(self._costs.get(view, 0) for view in set(views) - self._paid)
+        lacking = [view for view in dict.fromkeys(views) if view not in self._places]
+        start = time.perf_counter()
+        # Frames are read here and in order, which spares a video its seeks.
+        parts = [(self._read(view.frame)[view.box.slices], view.size) for view in lacking]
+        fresh = dict(zip(lacking, self.workers.each(self._encode, parts), strict=True))
+        seconds = time.perf_counter() - start
+        for view, encoded in fresh.items():
+            if self._keep(view, encoded):
+                self._costs[view] = seconds / len(fresh)
+        self._paid.update(view for view in views if view in self._costs)
+        return [fresh[view] if view in fresh else self._kept(view) for view in views]
+
+    def settle(self) -> float:
+        """Ends a run, and returns the seconds that it was spared by the runs before it."""
+        saved, self._saved_seconds = self._saved_seconds, 0.0
+        self._paid.clear()
+        return saved
+
+    def seconds_of(self, views: Sequence[View]) -> list[float]:
+        """What each took to read and encode, for those that are kept."""
+        return [self._costs[view] for view in views if view in self._costs]
+
+    def close(self) -> None:
+        self._file.close()
+
+    @torch.no_grad()
+    def _encode(self, part: tuple[Picture, Size]) -> Encoded:
+        picture = rescale_frames(to_batch([part[0]], self.workers.device), part[1].shape)
+        with mixed_precision(picture.device):
+            features = self.model.backbone(normalize(picture))
+        return Encoded(*(each[0].permute(1, 2, 0).contiguous() for each in (features.half(), picture)))
+
+    def _keep(self, view: View, encoded: Encoded) -> bool:
+        try:
+            if (start := self._file.seek(0, 2)) > _MOST_BYTES:
+                return False
+            self._places[view] = start, self._file.write(save(encoded._asdict()))
+        except OSError as error:
+            raise MqcError(
+                f"Can't keep features in {tempfile.gettempdir()}: {error.strerror}. Name another folder with TMPDIR."
+            ) from error
+        return True
+
+    def _kept(self, view: View) -> Encoded:
+        start, length = self._places[view]
+        self._file.seek(start)
+        return Encoded(**{name: each.to(self.workers.device) for name, each in load(self._file.read(length)).items()})

@@ -1,0 +1,84 @@
+"""Steps 6 and 7: a frame's map from its close-ups, and the key frames whose maps become pseudo-labels."""
+
+from collections.abc import Mapping, Sequence
+
+import cv2
+import numpy as np
+
+from mqc.arrays import Floats, Map
+from mqc.geometry import Size, resize
+from mqc.progress import batches
+from mqc.score.metrics import measure
+from mqc.segment.cues import Cues, KeyFrame
+from mqc.segment.proposals import Kind, is_sure, propose
+from mqc.segment.views import View, part_of
+
+WINDOW = 5
+_LEAST_SCORE = 0.6
+_SURE = 0.01
+_TUNED_DOUBT = 1.5
+_VETO = 3
+_VETO_SLACK = 3
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
+
+
+def locate(cues: Cues, verdicts: Floats, *, tuned: bool = False) -> Floats:
+    """Roughly where the salient objects are. The color map, the motion map and the classifier have a vote each."""
+    support = _support(cues, verdicts)
+    if tuned:  # A tuned color map is surer than one frame's flow, which may miss the object.
+        support = np.maximum(support, verdicts - _TUNED_DOUBT)
+    located = sigmoid(_logits(cues.color) + support)
+    for region in propose(cues):
+        # An object smaller than a patch gets only a weak verdict, and would be outvoted.
+        if region.kind == Kind.MOVING and region.motion > 0.5 and verdicts[region.mask].max() > -1:
+            located[region.mask] = 1
+    return located
+
+
+def vetoed(logits: Floats, view: View, picture: Size, cues: Cues, verdicts: Floats) -> Floats:
+    """A close-up's outline is the finer, so the other cues only take out what they both reject."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _VETO_SLACK + 1,) * 2)
+    support = np.asarray(cv2.dilate(_support(cues, verdicts), disc), np.float32)
+    return np.minimum(logits, part_of(support, view, picture, Size.of(logits)) + _VETO)
+
+
+def pasted(views: Sequence[View], logits: Sequence[Floats], picture: Size) -> Map:
+    whole = np.zeros(picture.shape, np.uint8)
+    for view, each in zip(views, logits, strict=True):
+        whole[view.box.slices] = sigmoid(resize(each, view.box.size)) * 255 + 0.5
+    # Benchmarks and trainers stretch a map, which would turn a faint one into an object.
+    return whole if whole.max() > 127 else np.zeros_like(whole)
+
+
+def agreement(frame_map: Map, cues: Cues) -> float:
+    moving = cues.motion > 127
+    if not frame_map.any() or not propose(cues):
+        return 0.0
+    return measure(resize(frame_map, Size.of(moving)), moving).s_measure
+
+
+def agrees(frame_map: Map, cues: Cues) -> bool:
+    return agreement(frame_map, cues) >= _LEAST_SCORE
+
+
+def key_frames(scores: Mapping[int, float]) -> list[KeyFrame]:
+    """The best frame of each window, unless even that one disagrees with its motion map."""
+    best = (max(window, key=scores.__getitem__) for window in batches(list(scores), WINDOW))
+    return [KeyFrame(frame, scores[frame]) for frame in best if scores[frame] >= _LEAST_SCORE]
+
+
+def pseudo_label(frame_map: Map) -> Map:
+    return np.asarray(cv2.threshold(frame_map, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1], np.uint8)
+
+
+def _support(cues: Cues, verdicts: Floats) -> Floats:
+    """An empty or vague motion map has no vote."""
+    return verdicts + _logits(cues.motion) if is_sure(cues.motion) else verdicts
+
+
+def _logits(saliency: Map) -> Floats:
+    levels = (np.arange(256, dtype=np.float32) / 255).clip(_SURE, 1 - _SURE)
+    return np.asarray(np.log(levels / (1 - levels))[saliency], np.float32)

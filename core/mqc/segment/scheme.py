@@ -1,0 +1,142 @@
+"""The scheme's steps in order, for one shot."""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from typing import Protocol
+
+import numpy as np
+from torch import nn
+
+from mqc.arrays import Floats, Map
+from mqc.geometry import Size, resize
+from mqc.progress import Progress, batches
+from mqc.segment import labels
+from mqc.segment.cues import Cues, KeyFrame, Outcome, Shot
+from mqc.segment.features import Encoded, Features, decode
+from mqc.segment.mining import Classifier, Sample, draw_samples, mine
+from mqc.segment.tuning import Lesson, tune
+from mqc.segment.views import View, close_ups, part_of, whole_view
+
+MOST_TEACHERS = 300
+
+
+class Sink(Protocol):
+    """Takes the results as they arise. They cover the picture without its bars."""
+
+    def add_label(self, key: KeyFrame, label: Map) -> None: ...
+
+    def add_maps(self, frames: Sequence[int], maps: Sequence[Map]) -> None: ...
+
+
+def segment_shot(shot: Shot, features: Features, sink: Sink, seed: int) -> Generator[Progress, None, Outcome]:
+    run = _Run(shot, features, sink, seed)
+    if not run.teachers:
+        yield from run.predict(features.model.decoder)
+        return Outcome.UNTUNED
+    yield from run.mine()
+    lessons = yield from run.label()
+    if not lessons:
+        for frames in run.groups(shot.frames):
+            yield Progress("Predicting", frames[0] - shot.frames.start, len(shot.frames))
+            sink.add_maps(frames, [np.zeros(features.size.shape, np.uint8)] * len(frames))
+        return Outcome.NOTHING_SALIENT
+    yield from run.predict((yield from tune(features, lessons, frames=len(shot.frames), seed=seed)))
+    return Outcome.TUNED
+
+
+@dataclass
+class _Run:
+    shot: Shot
+    features: Features
+    sink: Sink
+    seed: int
+    classifier: Classifier | None = None
+    seen: dict[int, list[View]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        count = len(self.shot.teachers)
+        places = np.linspace(0, count - 1, min(count, MOST_TEACHERS)).round().astype(int)
+        self.teachers = [self.shot.teachers[place] for place in places]
+        self.size, self.each = self.features.size, self.features.workers.each
+
+    def groups(self, frames: Sequence[int]) -> list[Sequence[int]]:
+        return batches(frames, self.features.frames_a_step)
+
+    def mine(self) -> Iterator[Progress]:
+        samples: list[Sample] = []
+        for frames in self.groups(self.teachers):
+            yield Progress("Proposing objects", self.teachers.index(frames[0]), len(self.teachers))
+            for frame, whole in zip(frames, self._wholes(frames), strict=True):
+                random = np.random.default_rng([self.seed, frame])
+                samples += draw_samples(whole.features, self.shot.cues(frame), random, len(self.teachers))
+        yield Progress("Mining", 0, 0)
+        (self.classifier,) = self.each(partial(mine, seed=self.seed), [samples])
+
+    def label(self) -> Generator[Progress, None, list[Lesson]]:
+        if self.classifier is None:
+            return []
+        scores: dict[int, float] = {}
+        for frames in self.groups(self.teachers):
+            yield Progress("Choosing key frames", len(scores), len(self.teachers))
+            cues = [self.shot.cues(frame) for frame in frames]
+            maps = self._frame_maps(frames, cues, self.classifier)
+            scores |= zip(
+                frames, self.each(lambda pair: labels.agreement(*pair), list(zip(maps, cues, strict=True))), strict=True
+            )
+        keys, lessons = labels.key_frames(scores), []
+        for done, key in enumerate(keys):
+            yield Progress("Making pseudo-labels", done, len(keys))
+            label = labels.pseudo_label(self._frame_maps([key.frame], [self.shot.cues(key.frame)], self.classifier)[0])
+            self.sink.add_label(key, label)
+            for view in (whole_view(key.frame, self.size), *self.seen[key.frame]):
+                half = Size(view.size.width // 2, view.size.height // 2)
+                lessons.append(Lesson(view, part_of(label, view, self.size, half)))
+        return lessons
+
+    def predict(self, decoder: nn.Module) -> Iterator[Progress]:
+        """The decoder sees each frame whole, to help aim the close-ups, and then outlines what they show."""
+        for frames in self.groups(self.shot.frames):
+            yield Progress("Predicting", frames[0] - self.shot.frames.start, len(self.shot.frames))
+            cues = [self.shot.cues(frame) for frame in frames]
+            views = self.each(partial(self._aim, decoder), list(zip(frames, cues, self._wholes(frames), strict=True)))
+            outlined = list(zip(views, self._decoded(decoder, views), strict=True))
+            self.sink.add_maps(frames, self.each(lambda pair: labels.pasted(*pair, self.size), outlined))
+
+    def _aim(self, decoder: nn.Module, item: tuple[int, Cues, Encoded]) -> list[View]:
+        frame, cues, whole = item
+        size = Size.of(cues.motion)
+        located = labels.sigmoid(resize(decode(decoder, whole), size))
+        if self.classifier:
+            tuned = Cues((located * 255).round().astype(np.uint8), cues.motion)
+            located = labels.locate(tuned, self.classifier.logits(whole.features, size), tuned=True)
+        return close_ups(frame, located, self.size, self.seen.get(frame, ()))
+
+    def _frame_maps(self, frames: Sequence[int], cues: Sequence[Cues], classifier: Classifier) -> list[Map]:
+        wholes = zip(self._wholes(frames), cues, strict=True)
+        verdicts = [classifier.logits(whole.features, Size.of(each.motion)) for whole, each in wholes]
+        for frame, each, verdict in zip(frames, cues, verdicts, strict=True):
+            self.seen[frame] = close_ups(frame, labels.locate(each, verdict), self.size)
+        views = [self.seen[frame] for frame in frames]
+
+        def frame_map(item: tuple[Cues, Floats, list[View], list[Floats]]) -> Map:
+            each, verdict, own, outlines = item
+            if each.mask is not None:
+                return each.mask * np.uint8(255)
+            kept = [
+                labels.vetoed(logits, view, self.size, each, verdict)
+                for view, logits in zip(own, outlines, strict=True)
+            ]
+            outlined = labels.pasted(own, kept, self.size)
+            return resize(each.motion, self.size) if each.marked and not labels.agrees(outlined, each) else outlined
+
+        outlines = self._decoded(self.features.model.decoder, views)
+        return self.each(frame_map, list(zip(cues, verdicts, views, outlines, strict=True)))
+
+    def _wholes(self, frames: Sequence[int]) -> list[Encoded]:
+        return self.features.get([whole_view(frame, self.size) for frame in frames])
+
+    def _decoded(self, decoder: nn.Module, views: Sequence[Sequence[View]]) -> list[list[Floats]]:
+        logits = iter(self.each(partial(decode, decoder), self.features.get([view for own in views for view in own])))
+        return [list(islice(logits, len(own))) for own in views]

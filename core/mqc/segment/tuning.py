@@ -1,0 +1,64 @@
+"""Step 8: fine-tuning a copy of the color decoder on the key frames' cached features."""
+
+from collections.abc import Generator, Sequence
+from copy import deepcopy
+from itertools import chain, count, islice
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mqc.arrays import Map
+from mqc.device import mixed_precision
+from mqc.progress import Progress
+from mqc.saliency.loss import saliency_loss
+from mqc.segment.features import Encoded, Features
+from mqc.segment.views import View
+
+_EPOCHS = 6
+_BATCH = 2
+_LEAST_STEPS, _MOST_STEPS = 70, 240
+_STEPS_A_FRAME = 4
+_WARM_UP_STEPS = 5
+_LEARNING_RATE = 3e-4
+_KEPT_CHANNELS = 0.8
+
+
+class Lesson(NamedTuple):
+    view: View
+    label: Map
+
+
+def tune(
+    features: Features, lessons: Sequence[Lesson], *, frames: int, seed: int
+) -> Generator[Progress, None, nn.Module]:
+    decoder = deepcopy(features.model.decoder).requires_grad_(True)
+    parameters = list(decoder.parameters())
+    optimizer = torch.optim.Adam(parameters, fused=True)
+    random = np.random.default_rng(seed)
+    order = chain.from_iterable(random.permutation(len(lessons)) for _ in count())
+    # A few lessons take more epochs, but not so many that a short shot costs more than its analysis.
+    steps = min(max(_EPOCHS * len(lessons) // _BATCH, min(_STEPS_A_FRAME * frames, _LEAST_STEPS)), _MOST_STEPS)
+
+    def gradients(item: tuple[Encoded, Map, Tensor]) -> tuple[Tensor, ...]:
+        encoded, label, kept = item
+        patches, picture = encoded.inputs()
+        with mixed_precision(patches.device):
+            logits = decoder(patches * kept.to(patches.device), picture)
+        loss = saliency_loss(logits.float(), torch.from_numpy(label).to(patches.device)[None, None] / 255)
+        return torch.autograd.grad(loss, parameters)
+
+    for step in range(steps):
+        yield Progress("Fine-tuning", step, steps)
+        batch = [lessons[index] for index in islice(order, _BATCH)]
+        encoded = features.get([lesson.view for lesson in batch])
+        # Dropping channels keeps the decoder from learning the pseudo-labels' faults by heart.
+        kept = random.random((_BATCH, encoded[0].features.shape[2], 1, 1)) < _KEPT_CHANNELS
+        items = list(zip(encoded, (each.label for each in batch), torch.from_numpy(kept) / _KEPT_CHANNELS, strict=True))
+        # Views differ in size, so each is a pass of its own, on a core of its own.
+        for parameter, *parts in zip(parameters, *features.workers.each(gradients, items), strict=True):
+            parameter.grad = torch.empty_like(parameter).copy_(sum(parts[1:], parts[0]))
+        optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(1, (step + 1) / _WARM_UP_STEPS) * (1 - step / steps)
+        optimizer.step()
+    return decoder
