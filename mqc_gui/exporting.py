@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 from mqc.export.comparison import write_comparison
 from mqc.export.layouts import Naming
 from mqc.export.names import folder_names
+from mqc.export.segmentation import SegmentResult, write_segmentation
 from mqc.export.writer import ExportPlan, plan_export, write_export
 from mqc.pick.review import Summary
 from mqc.pipeline.worker import Job, Priority
@@ -19,7 +20,7 @@ from mqc_gui.figures import save_image, save_plot
 from mqc_gui.places import unused
 from mqc_gui.preferences import Preferences
 from mqc_gui.session import Session
-from mqc_gui.views.export_dialog import ExportDialog
+from mqc_gui.views.export_dialog import ExportDialog, FinalMapsDialog
 from mqc_gui.views.workspace import Workspace
 
 _ASK_PAST_SECONDS = 60
@@ -36,23 +37,16 @@ class Exporting(QObject):
         return self._session.device.busy("export") or self._session.device.busy("video")
 
     def export(self) -> None:
-        session = self._session
-        finished = {
-            name: summary
-            for name in (session.project.names if session.project else [])
-            if isinstance(summary := session.summaries.get(name), Summary) and summary.complete
-        }
-        if self.busy or not finished:
-            session.noticed.emit(
-                "An export is running."
-                if self.busy
-                else "Export needs a finished analysis. Let it run, or choose Analyze."
-            )
-            return
-        dialog = ExportDialog(self._workspace, unused(self._suggested("export")), finished, session.name)
-        dialog.accepted.connect(lambda: self._plan(dialog))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        if finished := self._exportable():
+            dialog = ExportDialog(self._workspace, unused(self._suggested("export")), finished, self._session.name)
+            dialog.accepted.connect(lambda: self._plan(dialog))
+            dialog.open()
+
+    def export_final_maps(self) -> None:
+        if finished := self._exportable():
+            dialog = FinalMapsDialog(self._workspace, unused(self._suggested("final")), finished, self._session.name)
+            dialog.accepted.connect(lambda: self._write_final_maps(dialog))
+            dialog.open()
 
     def save_plot(self) -> None:
         self._ask("Save the plot", "plot.png", ["png", "svg"], lambda path: save_plot(self._workspace.timeline, path))
@@ -82,6 +76,36 @@ class Exporting(QObject):
             return True
 
         self._ask("Save a before/after video", "before-after.mp4", ["mp4"], start)
+
+    def _exportable(self) -> dict[str, Summary]:
+        """The finished sequences. If there are none, or an export is running, the user is told."""
+        session = self._session
+        finished = {
+            name: summary
+            for name in (session.project.names if session.project else [])
+            if isinstance(summary := session.summaries.get(name), Summary) and summary.complete
+        }
+        if self.busy:
+            session.noticed.emit("An export is running.")
+            return {}
+        if not finished:
+            session.noticed.emit("Export needs a finished analysis. Let it run, or choose Analyze.")
+        return finished
+
+    def _write_final_maps(self, dialog: FinalMapsDialog) -> None:
+        session, folder, options = self._session, dialog.target(), dialog.options()
+        self._preferences.set("save_folder", str(folder.parent))
+
+        def tell(result: SegmentResult) -> None:
+            session.noticed.emit(" ".join([f"Exported the final maps to {result.folder}.", *result.notices[:3]]))
+            session.refresh()
+
+        def start(frozen: Project) -> None:
+            job = write_segmentation(frozen, folder, options, session.device.desk.engine)
+            session.device.submit(job, Priority.LAST, tell, slot="export", visible=True)
+
+        if session.project:
+            session.files.call(session.project.frozen, Priority.SAVE, start)
 
     def _suggested(self, ending: str) -> Path:
         name = folder_names([self._session.name], Naming.OWN)[self._session.name]

@@ -27,6 +27,7 @@ class Pictures(QObject):
         self.scale = ColorScale()
         self.mode = FrameMode.FRAME
         self.wipe = False
+        self.final_mask = False
         self.view: FrameView | None = None
         self._asked: object = None
         self._stale = False
@@ -57,6 +58,7 @@ class Pictures(QObject):
         compared = mode == FrameMode.COMPARE and str(
             session.snapshot.curves.compared[review.frame]
         )  # NaN equals nothing.
+        segmented = session.snapshot.segmented_at(review.frame) if self.final_mask else None
         wanted = (
             review.frame,
             review.reference,
@@ -67,12 +69,15 @@ class Pictures(QObject):
             mode,
             wipe,
             compared,
+            segmented and segmented.run,
         )
         if self._stale or wanted == self._asked:
             return
         self._asked = wanted
         session.read(
-            lambda sequence: load_frame(sequence, review, offset, scale=scale, mode=mode, wipe=wipe),
+            lambda sequence: load_frame(
+                sequence, review, offset, scale=scale, mode=mode, wipe=wipe, final_mask=bool(segmented)
+            ),
             Priority.NOW,
             self._show,
             slot="frame",

@@ -2,6 +2,7 @@
 
 import time
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 
 from PySide6.QtCore import QObject, Signal
 
@@ -59,12 +60,17 @@ class Playhead(QObject):
         self.go(self.frame + frames)
 
     def next_flagged(self, direction: int) -> None:
+        self._next_of(self._session.snapshot.flagged if self._session.snapshot else [], direction)
+
+    def next_key_frame(self, direction: int) -> None:
+        self._next_of(sorted(self._session.snapshot.key_frames) if self._session.snapshot else [], direction)
+
+    def _next_of(self, frames: Sequence[int], direction: int) -> None:
         """It wraps round at the ends."""
-        flagged = self._session.snapshot.flagged if self._session.snapshot else []
-        if flagged:
+        if frames:
             self.play(False)
-            position = bisect_right(flagged, self.frame) if direction > 0 else bisect_left(flagged, self.frame) - 1
-            self.go(flagged[position % len(flagged)])
+            position = bisect_right(frames, self.frame) if direction > 0 else bisect_left(frames, self.frame) - 1
+            self.go(frames[position % len(frames)])
 
     def show_worst(self, name: str) -> None:
         """Once an analysis ends, a user who hasn't moved yet is taken to where it matters."""

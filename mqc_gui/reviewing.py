@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu
 
 from mqc.geometry import Box
 from mqc.pick.records import Reference
-from mqc.view.explain import explain
+from mqc.view.explain import describe_final, explain
 from mqc.view.frame import FrameMode, FrameView, ScaleMode
 from mqc_gui.actions import DIRECT_OFFSETS, connect_commands
 from mqc_gui.editing import Editor
@@ -69,6 +69,8 @@ class Reviewing(QObject):
             "last_frame": lambda: playhead.go(len(self._session.snapshot.frames) if self._session.snapshot else 0),
             "next_flagged": partial(playhead.next_flagged, 1),
             "previous_flagged": partial(playhead.next_flagged, -1),
+            "next_key": partial(playhead.next_key_frame, 1),
+            "previous_key": partial(playhead.next_key_frame, -1),
             "next_listed": partial(self._flagged.step, 1),
             "previous_listed": partial(self._flagged.step, -1),
             "next_candidate": partial(playhead.choose_next, 1),
@@ -86,7 +88,7 @@ class Reviewing(QObject):
             "box": viewer.set_drawing_boxes,
             "true_score": self._workspace.timeline.show_true_scores,
         } | {name: partial(self._set_mode, name) for name in _MODES}
-        for name in ("outline_reference", "outline_motion", "outline_mask", "arrows", "wipe"):
+        for name in ("outline_reference", "outline_motion", "outline_mask", "final_mask", "arrows", "wipe"):
             toggles[name] = lambda _: self._apply_view_options()
         for name, toggle in toggles.items():
             self._actions[name].toggled.connect(toggle)
@@ -159,6 +161,8 @@ class Reviewing(QObject):
         self._actions["apply"].setEnabled(unapplied > 0)
         for name in ("true_score", "outline_mask"):
             self._actions[name].setEnabled(snapshot.has_masks)
+        for name in ("next_key", "previous_key"):
+            self._actions[name].setEnabled(bool(snapshot.key_frames))
         compares = len(snapshot.curves.flow_names) > 1
         self._actions["compare"].setChecked(compares and self._actions["compare"].isChecked())
         self._actions["compare"].setEnabled(compares)
@@ -171,6 +175,8 @@ class Reviewing(QObject):
     def _describe_pictures(self) -> None:
         snapshot, viewer = self._session.snapshot, self._workspace.viewer
         if snapshot and viewer.view and viewer.view.frame < len(snapshot.frames):
+            shows_final = self._actions["final_mask"].isChecked()
+            viewer.final_caption = describe_final(viewer.view.frame, snapshot) if shows_final else ""
             viewer.describe(snapshot.frames[viewer.view.frame], snapshot.boxes.get(viewer.view.frame))
             if viewer.view.compared and len(snapshot.curves.flow_names) > 1:
                 curves, frame = snapshot.curves, viewer.view.frame
@@ -185,6 +191,8 @@ class Reviewing(QObject):
         mode = ScaleMode(workspace.scale.currentText())
         workspace.fixed_scale.setVisible(mode == ScaleMode.FIXED)
         pictures.scale = replace(pictures.scale, mode=mode, fixed=workspace.fixed_scale.value())
+        pictures.final_mask = actions["final_mask"].isChecked()
+        self._describe_pictures()
         pictures.wipe = actions["wipe"].isChecked()
         pictures.mode = next((mode for name, mode in _MODES.items() if actions[name].isChecked()), FrameMode.FRAME)
         pictures.update()

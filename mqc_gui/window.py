@@ -30,6 +30,7 @@ from mqc_gui.pictures import Pictures
 from mqc_gui.playhead import Playhead
 from mqc_gui.preferences import Preferences
 from mqc_gui.reviewing import Reviewing
+from mqc_gui.segmenting import Segmenting
 from mqc_gui.session import Session
 from mqc_gui.theme import THEMES, apply_theme
 from mqc_gui.timers import timer
@@ -60,6 +61,7 @@ class MainWindow(QMainWindow):
         self._build_views(device)
         self.opening = Opening(self, self.session, self.editor, self.preferences)
         self.exporting = Exporting(self.session, self.editor, self.workspace, self.preferences)
+        self.segmenting = Segmenting(self.session, self.queue, self.commands)
         self.evaluating = Evaluating(self, self.session)
         self.configuring = Configuring(self.session, self.editor, self.queue, self.settings)
         self._connect()
@@ -150,6 +152,7 @@ class MainWindow(QMainWindow):
             "relink": self.opening.relink,
             "show_project": self.opening.show_project,
             "export": self.exporting.export,
+            "export_final": self.exporting.export_final_maps,
             "save_plot": self.exporting.save_plot,
             "save_sheet": self.exporting.save_sheet,
             "save_video": self.exporting.save_video,
@@ -161,8 +164,10 @@ class MainWindow(QMainWindow):
             "previous_sequence": partial(self._step_sequence, -1),
             "analyze": lambda: queue.start([session.name]),
             "analyze_all": lambda: queue.start(session.project.names if session.project else []),
+            "segment": lambda: self.segmenting.start([session.name]),
+            "segment_all": lambda: self.segmenting.start(session.project.names if session.project else []),
             "evaluate": self.evaluating.evaluate,
-            "cancel": queue.cancel,
+            "cancel": self._cancel,
             "settings": self.docks.show_settings,
             "shortcuts": self._show_shortcuts,
             "about": self._show_about,
@@ -247,6 +252,10 @@ class MainWindow(QMainWindow):
         ):
             self.commands[name].setText(f"{name.capitalize()}: {text}" if possible else name.capitalize())
             self.commands[name].setEnabled(possible)
+
+    def _cancel(self) -> None:
+        self.segmenting.cancel()
+        self.queue.cancel()
 
     def _select(self, name: str) -> None:
         if name != self.session.name or self.session.snapshot is None:

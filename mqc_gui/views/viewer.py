@@ -39,6 +39,7 @@ class Viewer(QWidget):
         self.outlines: set[str] = set()
         self.arrows = False
         self.readout = ""
+        self.final_caption = ""
         self.shows_partner = False
         self._box: Box | None = None
         self._pointer: QPointF | None = None
@@ -66,7 +67,7 @@ class Viewer(QWidget):
             if view.size != self.camera.size:
                 self.camera.fit(view.size)
             arrays = {
-                "frame": view.picture,
+                "frame": view.picture if view.with_final_mask is None else view.with_final_mask,
                 "partner": view.partner,
                 "error": view.warp_error,
                 "reference": view.reference_map,
@@ -130,6 +131,8 @@ class Viewer(QWidget):
             draw_tag(painter, area, _TOP | _LEFT, "warp error: bright is wrong")
         elif self.shows_partner and view.shown:
             draw_tag(painter, area, _TOP | _LEFT, f"frame {view.frame + view.shown.offset}")
+        elif self.final_caption:
+            draw_tag(painter, area, _TOP | _LEFT, self.final_caption)
         legend = QRectF(area)
         for kind, (color, _, sample) in overlays.OUTLINES.items():
             if kind in self.outlines:

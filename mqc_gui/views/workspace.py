@@ -57,6 +57,7 @@ class Workspace(QWidget):
         outlines.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         outlines.setMenu(QMenu(outlines))
         outlines.menu().addActions([actions[f"outline_{kind}"] for kind in ("reference", "motion", "mask")])
+        outlines.menu().addAction(actions["final_mask"])
         looking = self._row(
             outlines,
             "arrows",
@@ -81,6 +82,7 @@ class Workspace(QWidget):
             self.reference,
             "box",
             "analyze",
+            "segment",
             "export",
         )
         moving.setStretchFactor(self.explanation, 1)
@@ -113,7 +115,7 @@ class Workspace(QWidget):
 
 _BUTTONS = (
     *("arrows", "wipe", "flicker", "warp_error", "compare", "fit", "accept", "keep_adjacent", "exclude", "apply"),
-    *("play", "loop", "previous_flagged", "next_flagged", "box", "analyze", "export"),
+    *("play", "loop", "previous_flagged", "next_flagged", "box", "analyze", "segment", "export"),
 )
 
 

@@ -10,6 +10,9 @@ from mqc.footage.survey import Survey
 from mqc.geometry import resize
 from mqc.images import histogram
 
+TINT = (255, 64, 160)
+_TINT_SHARE = 0.45
+
 
 def source_map(saliency: Map, survey: Survey) -> Map:
     return survey.with_bars(resize(saliency, survey.crop.size))
@@ -32,3 +35,12 @@ def source_flow(flow: Flow, survey: Survey) -> Flow:
 def velocity_picture(displacement: Flow, offset: int) -> Picture:
     """The picture of the flow divided by its offset. A picture has its own scale, so only the sign matters."""
     return flow_picture(-displacement if offset < 0 else displacement)
+
+
+def tinted(picture: Picture, saliency: Map) -> Picture:
+    """With a final map drawn on."""
+    share = saliency * np.float32(_TINT_SHARE / 255)
+    blended = np.asarray(cv2.blendLinear(np.full_like(picture, TINT), picture, share, 1 - share), np.uint8)
+    outlines = cv2.findContours((saliency > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    cv2.drawContours(blended, outlines, -1, TINT, 1, cv2.LINE_AA)
+    return blended

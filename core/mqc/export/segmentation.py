@@ -6,16 +6,14 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-import cv2
-import numpy as np
-
-from mqc.arrays import Map, Picture
+from mqc.arrays import Picture
 from mqc.errors import ExportError, MqcError, ProjectError
 from mqc.export import manifest
 from mqc.export.frames import frame_file
 from mqc.export.layouts import Naming
 from mqc.export.names import folder_names, frame_stems
 from mqc.export.options import SegmentOptions
+from mqc.export.render import tinted
 from mqc.export.staging import staged
 from mqc.export.video import video_file
 from mqc.export.writer import versions
@@ -33,12 +31,10 @@ from mqc.project.sequence import OpenSequence
 from mqc.saliency.dinov2 import REPOSITORY, REVISION
 
 DESCRIPTION_FILE = "segment.json"
-TINT = (255, 64, 160)
 _COLUMNS = (
     *("sequence", "frame", "source", "source_frame", "shot", "saliency", "outcome"),
     *("offset", "picked_by", "reference", "excluded", "key_frame", "key_score", "image", "label"),
 )
-_TINT_SHARE = 0.45
 _LARGEST_VIDEO = 1920 * 1080
 
 
@@ -69,14 +65,6 @@ def write_segmentation(project: Project, folder: Path, options: SegmentOptions, 
                     yield from _Writer(sequence, root, places[name], options).write(plans, shots, write_row)
         (root / DESCRIPTION_FILE).write_text(json.dumps(_described(project, options, result), indent=2, default=str))
     return result
-
-
-def tinted(picture: Picture, saliency: Map) -> Picture:
-    share = saliency * np.float32(_TINT_SHARE / 255)
-    blended = np.asarray(cv2.blendLinear(np.full_like(picture, TINT), picture, share, 1 - share), np.uint8)
-    outlines = cv2.findContours((saliency > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    cv2.drawContours(blended, outlines, -1, TINT, 1, cv2.LINE_AA)
-    return blended
 
 
 def _finished(project: Project, options: SegmentOptions, engine: Engine, notices: list[str]) -> Job[list[str]]:

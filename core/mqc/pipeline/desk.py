@@ -13,6 +13,8 @@ from mqc.pipeline.worker import Job
 from mqc.progress import Progress, Report
 from mqc.project.catalog import Catalog, is_project
 from mqc.project.project import Project
+from mqc.project.segment_plan import plan_shots
+from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
 
 
@@ -53,6 +55,12 @@ class Desk:
             yield from self.engine.analyze(sequence)
             yield from analysis.explanation_steps()
             return sequence.review().summary()
+
+    def segment(self, project: Project, name: str) -> Job[list[SegmentedShot]]:
+        with project.sequence(name, self.report) as sequence:
+            return (
+                yield from self.engine.segment(sequence, plan_shots(sequence, sequence.finished_review()), show=True)
+            )
 
     def summarize(self, project: Project) -> Job[dict[str, Summary | str]]:
         """Of each sequence that has been started: its figures, or why it can't be opened."""

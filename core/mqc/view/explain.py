@@ -1,7 +1,8 @@
-"""The sentence that stands under a frame."""
+"""The sentence that stands under a frame, and the caption of its final mask."""
 
 from mqc.pick.paper import best_candidate
 from mqc.pick.records import FrameReview
+from mqc.segment.cues import Outcome
 from mqc.view.snapshot import Snapshot
 
 _WORTH_TELLING = 0.005
@@ -37,3 +38,17 @@ def _state(frame: FrameReview, snapshot: Snapshot) -> str:
         return f"This frame isn't flagged, but its reference is doubtful: {frame.doubt}."
     better = f", and offset {frame.proposal:+d} scores higher still".replace("-", "−") if frame.proposal else ""
     return f"This frame isn't flagged: its adjacent flow scores {frame.adjacent_score:.3f}{better}."
+
+
+def describe_final(frame: int, snapshot: Snapshot) -> str:
+    """The caption of the final mask."""
+    if (shot := snapshot.segmented_at(frame)) is None:
+        return "not segmented yet"
+    parts = ["final mask"]
+    if shot.frames in snapshot.outdated:
+        parts.append("outdated: segment again")
+    elif shot.outcome != Outcome.TUNED:
+        parts.append(shot.outcome)
+    elif frame in shot.key_frames:
+        parts.append("key frame")
+    return " · ".join(parts)

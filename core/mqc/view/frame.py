@@ -8,9 +8,11 @@ import cv2
 import numpy as np
 
 from mqc.arrays import Floats, Flow, Map, Picture
+from mqc.export.render import tinted
 from mqc.flow.field import magnitude, resize_flow, warp
 from mqc.flow.picture import flow_picture, least_scale
 from mqc.geometry import Box, Size, resize
+from mqc.images import decode_image
 from mqc.pick.records import FrameReview
 from mqc.project.sequence import OpenSequence
 from mqc.reference.plan import key_of
@@ -61,6 +63,7 @@ class FrameView:
     size: Size
     crop: Box
     picture: Picture
+    with_final_mask: Picture | None
     partner: Picture | None
     warp_error: Picture | None
     reference_map: Map | None
@@ -92,7 +95,14 @@ def load_flow(sequence: OpenSequence, frame: int, offset: int, scale: ColorScale
 
 
 def load_frame(
-    sequence: OpenSequence, frame: FrameReview, offset: int, *, scale: ColorScale, mode: FrameMode, wipe: bool
+    sequence: OpenSequence,
+    frame: FrameReview,
+    offset: int,
+    *,
+    scale: ColorScale,
+    mode: FrameMode,
+    wipe: bool,
+    final_mask: bool,
 ) -> FrameView:
     clip, number = sequence.clip, frame.frame
     size, crop = clip.survey.size, clip.survey.crop
@@ -117,6 +127,7 @@ def load_frame(
         warp_error = _warp_error(picture[inner.slices], partner[inner.slices], resize_flow(flow, inner.size))
     reference_map = sequence.results.reference_map(number, key_of(number, sequence.reference_groups()))
     mask = clip.mask(number)
+    final = sequence.segments.shown_map(number) if final_mask else None
     source = clip.file(number).name
     return FrameView(
         frame=number,
@@ -124,6 +135,7 @@ def load_frame(
         size=size,
         crop=crop,
         picture=picture,
+        with_final_mask=tinted(picture, resize(decode_image(final), shown_size)) if final else None,
         partner=partner,
         warp_error=warp_error,
         reference_map=reference_map,

@@ -1,6 +1,6 @@
 """A sequence's state at one moment, in the forms that a timeline and a list draw quickly."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,16 +11,19 @@ from mqc.diagnosis.causes import Diagnosis, diagnose
 from mqc.geometry import Box, Size
 from mqc.pick.records import FrameReview, Reference
 from mqc.pick.review import Review, Summary
+from mqc.project.segment_plan import plan_shots
+from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
 from mqc.reference.plan import mask_group
 
-LANES: Mapping[str, Callable[[FrameReview], bool]] = {
+_REVIEW_LANES: Mapping[str, Callable[[FrameReview], bool]] = {
     "low quality": lambda frame: frame.flagged,
     "replaced": lambda frame: frame.replaced,
     "hand-picked": lambda frame: frame.by_hand,
     "unresolved": lambda frame: frame.needs_person,
     "excluded": lambda frame: frame.excluded,
 }
+LANES = (*_REVIEW_LANES, "key frames")
 # One wild frame shouldn't wash out the colors of all the others.
 _CLIP_SCALE_PERCENTILE = 90
 
@@ -56,6 +59,11 @@ class Snapshot:
     curves: Curves
     flagged: Sequence[int]
     diagnoses: Mapping[int, Diagnosis]
+    key_frames: Mapping[int, float]
+    """With the S-M that chose each."""
+    segmented: Sequence[SegmentedShot]
+    outdated: Collection[range]
+    """The segmented shots whose picks, references or frames have changed since."""
     n: int
     reference: Reference
     boxes: Mapping[int, Box]
@@ -72,23 +80,32 @@ class Snapshot:
     def frames(self) -> Sequence[FrameReview]:
         return self.review.frames
 
+    def segmented_at(self, frame: int) -> SegmentedShot | None:
+        return next((shot for shot in self.segmented if frame in shot.frames), None)
+
 
 def take_snapshot(sequence: OpenSequence) -> Snapshot:
     review, symptoms = sequence.review(), sequence.symptoms()
     masks = mask_group(sequence.clip)
     flagged = [frame for frame in review.frames if frame.flagged]
     chosen, has_maps = sequence.edits.reference(), sequence.clip.source.reference_maps is not None
+    segmented = sequence.segments.shown()
+    current = {plan.inputs for plan in plan_shots(sequence, review)} if segmented else set()
+    key_frames = {frame: score for shot in segmented for frame, score in shot.key_frames.items()}
     return Snapshot(
         name=sequence.name,
         review=review,
         summary=review.summary(),
-        curves=_curves(sequence, review.frames, masks[0].key if masks else None),
+        curves=_curves(sequence, review.frames, masks[0].key if masks else None, key_frames),
         flagged=[frame.frame for frame in flagged],
         diagnoses={
             frame.frame: diagnose(frame, seen)
             for frame in flagged
             if not frame.missing and (seen := symptoms.get((frame.frame, frame.adjacent_offset)))
         },
+        key_frames=key_frames,
+        segmented=segmented,
+        outdated={shot.frames for shot in segmented if shot.inputs not in current},
         n=sequence.settings.n,
         reference=Reference.COLOR if chosen == Reference.IMPORTED and not has_maps else chosen,
         boxes=sequence.edits.boxes(),
@@ -102,7 +119,9 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
     )
 
 
-def _curves(sequence: OpenSequence, frames: Sequence[FrameReview], mask_key: str | None) -> Curves:
+def _curves(
+    sequence: OpenSequence, frames: Sequence[FrameReview], mask_key: str | None, key_frames: Collection[int]
+) -> Curves:
     def curve(value: Callable[[FrameReview], float | None]) -> Floats:
         return np.array([value(frame) for frame in frames], np.float32)
 
@@ -111,6 +130,7 @@ def _curves(sequence: OpenSequence, frames: Sequence[FrameReview], mask_key: str
     others = other.evidence().candidates if other else {}
     reach = max(sequence.settings.n, 1)
     offsets = [offset for offset in range(-reach, reach + 1) if offset]
+    lanes = [[applies(frame) for frame in frames] for applies in _REVIEW_LANES.values()]
     return Curves(
         adjacent=curve(lambda frame: frame.adjacent_score),
         picked=curve(lambda frame: frame.score),
@@ -126,7 +146,7 @@ def _curves(sequence: OpenSequence, frames: Sequence[FrameReview], mask_key: str
         flow_names=[each.flow_name for each in (sequence, other) if each],
         threshold=curve(lambda frame: frame.threshold),
         doubtful=np.array([frame.doubt is not None for frame in frames]),
-        lanes=np.array([[applies(frame) for frame in frames] for applies in LANES.values()]),
+        lanes=np.array([*lanes, [frame.frame in key_frames for frame in frames]]),
         offsets=offsets,
         heat=np.array(
             [[frame.score_of(offset) if offset in frame.offsets else None for frame in frames] for offset in offsets],

@@ -1,0 +1,69 @@
+"""Running the LIMS scheme in the background, and saving what it made."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction
+
+from mqc.pick.review import Summary
+from mqc.pipeline.worker import Priority
+from mqc.project.project import Project
+from mqc.project.segments import SegmentedShot, shortfalls
+from mqc_gui.analysis_queue import AnalysisQueue
+from mqc_gui.session import Session
+
+
+class Segmenting(QObject):
+    def __init__(self, session: Session, queue: AnalysisQueue, actions: Mapping[str, QAction]) -> None:
+        super().__init__(session)
+        self._session, self._queue, self._actions = session, queue, actions
+        self._waiting: list[str] = []
+        self._running = False
+        session.opened.connect(self.cancel)
+        queue.changed.connect(self._run)
+
+    def start(self, names: Sequence[str]) -> None:
+        """Those that aren't analyzed yet are analyzed first."""
+        if unfinished := [name for name in names if not self._is_analyzed(name)]:
+            self._queue.start(unfinished)
+        self._waiting += [name for name in names if name not in self._waiting]
+        if self._waiting and self._waiting[0] in self._queue.waiting:
+            self._session.noticed.emit("Segmenting starts when the analysis is done.")
+        self._run()
+
+    def cancel(self) -> None:
+        self._session.files.cancel("segment")
+        self._session.device.cancel("segment")
+        self._waiting, self._running = [], False
+
+    def _is_analyzed(self, name: str) -> bool:
+        return isinstance(summary := self._session.summaries.get(name), Summary) and summary.complete
+
+    def _run(self) -> None:
+        session = self._session
+        ready = [name for name in self._waiting if name not in self._queue.waiting]
+        if self._running or not ready or session.project is None:
+            return
+        name, self._running = ready[0], True
+        self._waiting.remove(name)
+
+        def submit(frozen: Project) -> None:
+            if self._running:
+                job, done = session.device.desk.segment(frozen, name), partial(self._show, name)
+                session.device.submit(job, Priority.LAST, done, failed=self._go_on, slot="segment", visible=True)
+
+        # It queues behind the edits, so that all of them count.
+        session.files.call(session.project.frozen, Priority.SAVE, submit)
+
+    def _show(self, name: str, shots: Sequence[SegmentedShot]) -> None:
+        for notice in shortfalls(name, shots):
+            self._session.noticed.emit(notice)
+        if name == self._session.name:
+            self._actions["final_mask"].setChecked(True)
+            self._session.refresh()
+        self._go_on()
+
+    def _go_on(self, _: object = None) -> None:
+        self._running = False
+        self._run()
