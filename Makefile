@@ -19,7 +19,7 @@ run: install
 
 test: install
 	@sh scripts/qt-libraries.sh offscreen
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2
 
 # torchvision is built for one torch, so the learned flow models are tested in an environment of their own.
 test-extras:

@@ -27,7 +27,7 @@ def main(footage: Path, slack: float = 0.1) -> None:
             }
             sequence.apply(Change(boxes=boxes, reference=Reference.BOX))
         api.run(None, folder)
-        evaluation = api.evaluate(folder)
+        evaluation = api.evaluate(folder, api.EvaluationOptions(seeds=0))
     for variant in main_rows(evaluation.groups[0].rows):
         print(f"{name}, {variant}: S-M {evaluation.overall(variant).s_measure:.4f}")
 

@@ -1,4 +1,4 @@
-"""Time from reading to the written export, for each policy and for the plain script. Loading the models isn't timed."""
+"""Time from reading to the written export, for each policy, the LIMS scheme and the plain script."""
 
 import tempfile
 import time
@@ -16,7 +16,8 @@ import typer
 
 from mqc.device import has_bf16
 from mqc.evaluate.folder import evaluate_folder
-from mqc.export.options import ExportOptions
+from mqc.export.options import ExportOptions, SegmentOptions
+from mqc.export.segmentation import write_segmentation
 from mqc.export.writer import plan_export, write_export
 from mqc.footage.discover import discover
 from mqc.footage.source import Selection, Source
@@ -90,6 +91,14 @@ def run_ours(
     return watch.seconds
 
 
+def run_segment(folder: Path, engine: Engine) -> dict[str, float]:
+    watch = engine.report = Stopwatch()
+    with Project(folder / "project") as project:
+        finish(write_segmentation(project, folder / "final", SegmentOptions(), engine), watch)
+    watch(Progress("", 0, 0))
+    return {stage: seconds for stage, seconds in watch.seconds.items() if stage != "Loading the models"}
+
+
 def run_plain(sources: Sequence[Source], folder: Path) -> float:
     from benchmarks.plain import PlainScript
 
@@ -144,6 +153,13 @@ def main(
                     bare[model] += seconds / thread_count()
                 print(f"  {total / sum(bare.values()):.2f}× the bare calls: {shares(bare, total)}", flush=True)
         print(", ".join(f"{name} over -n 0: {totals[name] / totals['-n 0']:.2f}×" for name in ("paper", "default")))
+        stages = run_segment(root / "default", engine)
+        seconds = sum(stages.values())
+        print(
+            f"segment: {seconds:.1f} s, {frames / seconds:.1f} frames a second, {quality(root / 'default/final')}",
+            f"{seconds / totals['default']:.2f}× the default run; by stage: {shares(stages, seconds)}",
+            sep="\n  ",
+        )
         if plain and on_cpu:
             seconds = run_plain(sources, root / "plain")
             print(

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from platformdirs import user_cache_path
 
@@ -31,10 +32,11 @@ def datasets(shared):
     """DAVIS, SegTrack and the rest, unpacked once into the user's cache."""
     sizes = [(path.name, path.stat().st_size) for path in sorted((shared / "data/packed").rglob("*.*"))]
     folder = user_cache_path("mqc-gui") / f"test-data-{fingerprint([], sizes)}"
-    if not folder.exists():
-        partial = folder.with_suffix(f".{os.getpid()}")
-        subprocess.run([sys.executable, shared / "data/unpack", partial], check=True)
-        partial.rename(folder)
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            partial = folder.with_suffix(f".{os.getpid()}")
+            subprocess.run([sys.executable, shared / "data/unpack", partial], check=True)
+            partial.rename(folder)
     return folder
 
 

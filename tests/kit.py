@@ -14,6 +14,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import torch
+from torch.nn import functional
 
 from mqc.images import write_image
 
@@ -96,7 +98,26 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
 
 
+class RedDecoder(torch.nn.Module):
+    """Marks what is red, and can learn exceptions from the features."""
+
+    def __init__(self):
+        super().__init__()
+        self.exceptions = torch.nn.Parameter(torch.zeros(1, 12, 1, 1))
+
+    def forward(self, features, images):
+        halved = functional.avg_pool2d(images, 2)
+        learned = functional.interpolate(100 * (features * self.exceptions).sum(1, keepdim=True), halved.shape[2:])
+        return (20 * (halved[:, :1] - halved[:, 1:2]) - 6).clamp(-8, 8) + learned
+
+
 class RedIsSalient:
+    def __init__(self):
+        self.decoder = RedDecoder()
+
+    def backbone(self, images):
+        return 3 * functional.avg_pool2d(images, 14).repeat(1, 4, 1, 1)
+
     def features(self, frames):
         return (frames.float(),)
 
@@ -106,7 +127,6 @@ class RedIsSalient:
 
 def seeded_checkpoint(shapes):
     """The weights that the reference outputs were computed from."""
-    import torch
 
     def values(key, shape):
         random = np.random.RandomState(zlib.crc32(key.encode()))

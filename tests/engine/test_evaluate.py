@@ -20,6 +20,7 @@ from mqc.score.metrics import Metrics, measure
 from mqc_resources import MOTION_WEIGHTS
 
 STORED = EvaluationOptions(stored_only=True)
+FLOWS_ONLY = EvaluationOptions(seeds=0)
 SHORT = [50, 55, 55, 60]
 
 
@@ -46,7 +47,9 @@ def test_the_command_scores_the_exported_maps_and_writes_three_files_that_agree(
         means = {row["maps"]: float(row["s_measure"]) for row in csv.DictReader(file) if not row["sequence"]}
     assert means["picked"] == pytest.approx(expected.s_measure, abs=1e-6)
     assert means["adjacent"] == means["always offset +1"] < means["picked"] - 0.05
-    assert all(value <= means["best possible pick"] for row, value in means.items() if row != "color map alone")
+    assert all(
+        value <= means["best possible pick"] for row, value in means.items() if "color" not in row and "LIMS" not in row
+    )
     (group,) = json.loads((project / "evaluation/evaluation.json").read_text())["projects"][0]["groups"]
     assert {row: figures["s_measure"] for row, figures in group["means"].items()} == pytest.approx(means, abs=1e-6)
     assert group["rank_correlation"]["all_frames"] > 0.5
@@ -57,7 +60,7 @@ def test_the_sweep_equals_real_runs_changes_no_pick_and_is_cached(project, tmp_p
     with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
         sequence.pick(4, 1)
     before = picks(project)
-    swept = api.evaluate(project, EvaluationOptions(sweep=True))
+    swept = api.evaluate(project, EvaluationOptions(sweep=True, seeds=0))
     assert picks(project) == before
     assert swept.overall("guarded policy, n = 0").s_measure == swept.overall("adjacent").s_measure
     assert swept.overall("guarded policy, n = 4").s_measure == swept.overall().s_measure
@@ -67,7 +70,7 @@ def test_the_sweep_equals_real_runs_changes_no_pick_and_is_cached(project, tmp_p
         == exported_quality(tmp_path / "paper", tmp_path / "out").s_measure
     )
     monkeypatch.setattr("mqc.pipeline.models.load_models", None)
-    again = api.evaluate(project, EvaluationOptions(sweep=True))
+    again = api.evaluate(project, EvaluationOptions(sweep=True, seeds=0))
     assert again.overall("paper policy, n = 8").s_measure == swept.overall("paper policy, n = 8").s_measure
 
 
@@ -77,11 +80,11 @@ def test_help_gets_labelled_rows_and_leaves_the_others_alone(project):
         sequence.pick(4, 1)
         sequence.apply(Change(thresholds={0: 0.0}, reference=Reference.MASK))
     api.run(None, project, Settings(policy="paper"))
-    after = api.evaluate(project)
+    after = api.evaluate(project, FLOWS_ONLY)
     assert after.overall("guarded policy, n = 4").s_measure == before.overall().s_measure
     assert after.overall("helped by a moved threshold and masks").s_measure < after.overall().s_measure
     api.run(None, project, Settings())
-    assert api.evaluate(project).overall("with hand picks").s_measure < before.overall().s_measure - 0.02
+    assert api.evaluate(project, FLOWS_ONLY).overall("with hand picks").s_measure < before.overall().s_measure - 0.02
 
 
 def test_sequences_that_were_trained_on_are_marked_and_never_pooled(quick, mqc, tmp_path):
@@ -90,13 +93,13 @@ def test_sequences_that_were_trained_on_are_marked_and_never_pooled(quick, mqc, 
     for seed, name in enumerate(("seen", "new")):
         kit.write_clip(tmp_path / "set" / name, SHORT, seed=seed)
     api.run(tmp_path / "set", tmp_path / "project", Settings(n=1, motion_weights=weights))
-    evaluation = api.evaluate(tmp_path / "project")
+    evaluation = api.evaluate(tmp_path / "project", FLOWS_ONLY)
     assert [(group.trained_on, [each.name for each in group.sequences]) for group in evaluation.groups] == [
         (False, ["new"]),
         (True, ["seen"]),
     ]
     assert evaluation.overall().s_measure == evaluation.groups[0].mean("picked").s_measure
-    printed = mqc("evaluate", tmp_path / "project")[1]
+    printed = mqc("evaluate", tmp_path / "project", "--seeds", 0)[1]
     assert "seen (trained on)" in printed
     assert "mean of 2" not in printed
     weights.unlink()
@@ -150,7 +153,7 @@ def test_projects_are_compared_in_quality_time_and_storage(project, tmp_path, mq
 def test_the_page_stands_alone_and_keeps_names_as_text(quick, tmp_path):
     name = "=<img src=x>&[red]"
     api.run(kit.write_clip(tmp_path / name, SHORT), tmp_path / "project", Settings(n=1))
-    page = api.write_report([api.evaluate(tmp_path / "project")], tmp_path / "report")
+    page = api.write_report([api.evaluate(tmp_path / "project", FLOWS_ONLY)], tmp_path / "report")
     links, texts = [], []
 
     class Reader(HTMLParser):
@@ -168,7 +171,7 @@ def test_the_page_stands_alone_and_keeps_names_as_text(quick, tmp_path):
 
 def test_evaluation_is_let_in_beside_a_writer(project):
     with api.Project(project, writable=True):
-        assert "best possible pick" in api.evaluate(project).groups[0].rows
+        assert "best possible pick" in api.evaluate(project, FLOWS_ONLY).groups[0].rows
 
 
 def test_the_interval_is_that_of_the_mean_gain():

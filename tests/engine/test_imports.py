@@ -109,7 +109,7 @@ def test_own_maps_become_the_reference_and_get_a_row_of_their_own(quick, tmp_pat
     api.run(tmp_path / "walk", tmp_path / "project", reference_maps=tmp_path / "maps")
     row = kit.manifest(api.export(tmp_path / "project", tmp_path / "out").folder)[1]
     assert (row["reference"], row["picked_by"]) == ("imported", "auto")
-    evaluation = api.evaluate(tmp_path / "project")
+    evaluation = api.evaluate(tmp_path / "project", api.EvaluationOptions(seeds=0))
     assert evaluation.overall("helped by imported maps").s_measure > evaluation.overall().s_measure + 0.1
     shutil.rmtree(tmp_path / "maps")
     with pytest.raises(api.MqcError, match="maps doesn't exist"):

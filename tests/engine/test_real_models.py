@@ -24,12 +24,14 @@ from mqc_resources import COLOR_WEIGHTS, MOTION_WEIGHTS
 REPOSITORY = Path(__file__).parents[2]
 
 
-def test_birdfall_exports_for_lims_and_is_not_damaged(datasets, tmp_path):
+def test_birdfall_exports_for_lims_is_not_damaged_and_has_its_bird_segmented(datasets, tmp_path):
     api.run(datasets / "SegTrackv2/JPEGImages/birdfall", tmp_path / "project")
     check_lims_export(
         api.export(tmp_path / "project", tmp_path / "out").folder, dataset="Segtrack-v2", frames=30, masks=30
     )
-    evaluation = api.evaluate(tmp_path / "project")
+    final = api.segment(tmp_path / "project", tmp_path / "final").folder
+    evaluation = api.evaluate(tmp_path / "project", api.EvaluationOptions(maps=final, stored_only=True))
+    assert evaluation.overall("given maps").s_measure > 0.8 > evaluation.overall("color map alone").s_measure
     assert evaluation.overall().s_measure > evaluation.overall("adjacent").s_measure - 0.01
 
 
