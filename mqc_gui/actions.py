@@ -49,7 +49,7 @@ MENUS: dict[str, list[Command | None]] = {
         _project("relink", "Relink Moved Footage…"),
         _project("show_project", "Show the Project's Folder"),
         None,
-        Command("export", "Export…", ("Ctrl+E",), "Export…"),
+        Command("export", "Export the Flows…", ("Ctrl+E",), "Export…"),
         Command("export_final", "Export the Final Maps…", ("Ctrl+Shift+F",)),
         Command("save_plot", "Save the Plot…"),
         Command("save_sheet", "Save the Candidate Sheet…"),

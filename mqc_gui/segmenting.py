@@ -28,20 +28,22 @@ class Segmenting(QObject):
         if unfinished := [name for name in names if not self._is_analyzed(name)]:
             self._queue.start(unfinished)
         self._waiting += [name for name in names if name not in self._waiting]
-        if self._waiting and self._waiting[0] in self._queue.waiting:
-            self._session.noticed.emit("Segmenting starts when the analysis is done.")
         self._run()
 
     def cancel(self) -> None:
-        self._session.files.cancel("segment")
         self._session.device.cancel("segment")
         self._waiting, self._running = [], False
+        self._show_state()
+
+    def _show_state(self) -> None:
+        self._actions["segment"].setIconText("Segmenting…" if self._running or self._waiting else "Segment")
 
     def _is_analyzed(self, name: str) -> bool:
         return isinstance(summary := self._session.summaries.get(name), Summary) and summary.complete
 
     def _run(self) -> None:
         session = self._session
+        self._show_state()
         ready = [name for name in self._waiting if name not in self._queue.waiting]
         if self._running or not ready or session.project is None:
             return

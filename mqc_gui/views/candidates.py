@@ -84,7 +84,7 @@ class CandidateGrid(QWidget):
         if score is not None:
             figures += f"  {score:.3f}"
             if offset != frame.adjacent_offset and frame.adjacent_score is not None:
-                figures += f"  ({score - frame.adjacent_score:+.3f})".replace("-", "−")
+                figures += f"  ({score - frame.adjacent_score:+z.3f})".replace("-", "−")
         roles = {"★ proposal": frame.proposal, "adjacent": frame.adjacent_offset}
         role = next((name for name, holder in roles.items() if holder == offset), "")
         if offset == frame.pick.offset and (frame.replaced or frame.by_hand):

@@ -102,7 +102,7 @@ class _Model(QAbstractTableModel):
         if role:
             return tooltip(diagnosis.sentence(frame)) if diagnosis else None
         score = "" if frame.adjacent_score is None else f"{frame.adjacent_score:.2f}"
-        gain = f"{_gain(frame):+.2f}" if _gain(frame) else ""
+        gain = f"{_gain(frame):+z.2f}" if _gain(frame) else ""
         cause = _SHORT_CAUSES.get(diagnosis.cause, str(diagnosis.cause)) if diagnosis else ""
         return (str(frame.frame), score, gain, _state(frame), cause)[index.column()]
 

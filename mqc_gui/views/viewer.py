@@ -185,7 +185,7 @@ class Viewer(QWidget):
         if point is not None and view and cell_at(view.size.shape, Box(0, 0, *view.size), point):
             parts.append(f"x {int(point.x())}  y {int(point.y())}")
             if view.shown and (vector := overlays.vector_at(view.shown.velocity, view.crop, point)):
-                parts.append(f"u {vector[0]:+.2f}  v {vector[1]:+.2f}  magnitude {math.hypot(*vector):.2f} px")
+                parts.append(f"u {vector[0]:+z.2f}  v {vector[1]:+z.2f}  magnitude {math.hypot(*vector):.2f} px")
             maps = {"reference": view.reference_map, "motion": view.shown.motion_map if view.shown else None}
             for name, saliency in maps.items():
                 if saliency is not None and (cell := cell_at(saliency.shape, view.crop, point)):

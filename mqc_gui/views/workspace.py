@@ -38,7 +38,7 @@ class Workspace(QWidget):
         self.buttons = {name: action_button(actions[name]) for name in _BUTTONS}
         self.buttons["compare"].hide()
         self.explanation = plain_label(wraps=True)
-        self.explanation.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        self.explanation.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 2)
         self.scale, self.reference = QComboBox(), QComboBox()
         self.scale.addItems(list(ScaleMode))
         self.scale.setToolTip(
@@ -58,6 +58,10 @@ class Workspace(QWidget):
         outlines.setMenu(QMenu(outlines))
         outlines.menu().addActions([actions[f"outline_{kind}"] for kind in ("reference", "motion", "mask")])
         outlines.menu().addAction(actions["final_mask"])
+        export = self.buttons["export"]
+        export.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+        export.setMenu(QMenu(export))
+        export.menu().addActions([actions["export"], actions["export_final"]])
         looking = self._row(
             outlines,
             "arrows",
@@ -95,7 +99,7 @@ class Workspace(QWidget):
         self.rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self.rows.addWidget(self.columns)
         self.rows.addWidget(_column(moving, self.timeline))
-        self.rows.setSizes([400, 300])
+        self.rows.setSizes([400, 330])
         self.rows.setStretchFactor(0, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(2, 0, 4, 0)

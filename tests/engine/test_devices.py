@@ -17,6 +17,7 @@ from mqc.pipeline import loading, models
 from mqc.pipeline.lanes import Lanes
 from mqc.progress import silent
 from mqc.tensors import rescale_frames, to_batch
+from mqc_resources import COLOR_WEIGHTS
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 SHORT = [50, 55, 55, 55, 60]
@@ -84,6 +85,21 @@ def test_bf16_gives_the_maps_of_fp32(monkeypatch):
     assert all(
         0 < (exact.sigmoid() - mixed.sigmoid()).abs().mean() < 0.01 for exact, mixed in zip(*outputs, strict=True)
     )
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+def test_the_real_decoder_is_fine_tuned_in_bf16_and_its_file_stays_as_it_was(tmp_path, monkeypatch, device):
+    monkeypatch.setattr("mqc.segment.views.input_size", lambda size, area=0: size.with_area(112 * 112, multiple=14))
+    with monkeypatch.context() as quickly:
+        quickly.setattr(loading, "load_color", kit.quick_color)
+        api.run(kit.write_clip(tmp_path / "walk", [50, 55]), tmp_path / "project", device="cpu")
+    monkeypatch.setattr("mqc.device.has_bf16", lambda device: True)
+    shipped = COLOR_WEIGHTS.read_bytes()
+    result = api.segment(tmp_path / "project", tmp_path / "out", device=device)
+    found, disc = kit.unchanged(tmp_path / "out/saliency/walk/00000.png") > 127, kit.scene([50])[1][0]
+    assert result.sequences["walk"][0].outcome == "tuned"
+    assert (found & disc).sum() > 0.85 * (found | disc).sum()
+    assert COLOR_WEIGHTS.read_bytes() == shipped
 
 
 def test_too_little_memory_for_one_frame_is_a_clear_error():

@@ -198,6 +198,18 @@ def test_a_file_without_the_schemes_tables_is_read_and_gains_them(project, tmp_p
     assert len(key_frames(api.segment(project, tmp_path / "out").folder)) == 3
 
 
+def test_with_another_color_model_the_shipped_decoder_is_tuned(quick, tmp_path, monkeypatch):
+    (tmp_path / "CPD.pth").touch()
+    settings = Settings(n=1, color_model="cpd-vgg", color_weights=tmp_path / "CPD.pth")
+    api.run(kit.write_clip(tmp_path / "walk", WALKING[:3]), tmp_path / "project", settings)
+    asked = []
+    monkeypatch.setattr("mqc.pipeline.loading.load_color", lambda given, *_: asked.append(given) or kit.RedIsSalient())
+    assert key_frames(api.segment(tmp_path / "project", tmp_path / "out").folder)
+    assert [(each.color_model, each.color_weights) for each in asked] == [("dinov2", None)]
+    monkeypatch.setenv("MQC_DINOV2", str(tmp_path))
+    assert "rows need DINOv2" in api.evaluate(tmp_path / "project").notes[0]
+
+
 def test_evaluation_averages_the_runs_that_the_command_writes(project, tmp_path, mqc):
     shutil.copytree(project, tmp_path / "copy")
     code, printed = mqc("evaluate", project, "--seeds", 2)

@@ -18,8 +18,9 @@ from mqc.progress import Progress
 from mqc.project.identity import identify, weights_file
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
+from mqc.saliency.dinov2 import has_backbone
 from mqc.saliency.recipe import trained_sequences
-from mqc.zoo import Role
+from mqc.zoo import DINO, Role
 
 
 def evaluate_project(project: Project, options: EvaluationOptions, engine: Engine) -> Job[Evaluation]:
@@ -32,6 +33,9 @@ def evaluate_project(project: Project, options: EvaluationOptions, engine: Engin
     if not _has_its_models(project):
         options = replace(options, stored_only=True, seeds=options.seeds * all(file.exists() for file in own))
         evaluation.notes.append("The project's weights have changed or gone, so trained-on sequences may be unmarked.")
+    if options.seeds and project.settings.color_model != DINO and not has_backbone():
+        options = replace(options, seeds=0)
+        evaluation.notes.append(f"The LIMS scheme's rows need DINOv2. Get it with `mqc models download {DINO}`.")
     trained = frozenset[str]().union(
         *(trained_sequences(file) for file in (*own, options.judge) if file and file.exists())
     )

@@ -31,7 +31,7 @@ class SegmentedShot:
     key_frames: Mapping[int, float]
     seconds: float
     color_seconds: float
-    """What the color model alone would take on these frames."""
+    """What reading these frames and DINOv2 took, which is nearly all of the color model's time."""
 
 
 def shortfalls(name: str, shots: Sequence[SegmentedShot]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from mqc.arrays import Floats, Mask
 
@@ -24,7 +25,7 @@ def in_salient_clusters(looks: Floats, motions: Floats, seed: int) -> Mask:
     return np.isin(labels, salient)
 
 
-def _k_means(looks: Floats, seed: int) -> np.typing.NDArray[np.intp]:
+def _k_means(looks: Floats, seed: int) -> NDArray[np.intp]:
     if len(looks) <= CLUSTERS:
         return np.arange(len(looks))
     cv2.setRNGSeed(seed)  # It holds for this thread alone.

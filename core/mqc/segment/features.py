@@ -3,6 +3,7 @@
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -91,7 +92,8 @@ class Features:
         return [self._costs[view] for view in views if view in self._costs]
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # On a full disk it would hide the error that says so.
+            self._file.close()
 
     @torch.no_grad()
     def _encode(self, part: tuple[Picture, Size]) -> Encoded:
@@ -105,6 +107,7 @@ class Features:
             if (start := self._file.seek(0, 2)) > _MOST_BYTES:
                 return False
             self._places[view] = start, self._file.write(save(encoded._asdict()))
+            self._file.flush()
         except OSError as error:
             raise MqcError(
                 f"Can't keep features in {tempfile.gettempdir()}: {error.strerror}. Name another folder with TMPDIR."

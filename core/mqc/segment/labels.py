@@ -10,7 +10,8 @@ from mqc.geometry import Size, resize
 from mqc.progress import batches
 from mqc.score.metrics import measure
 from mqc.segment.cues import Cues, KeyFrame
-from mqc.segment.proposals import Kind, is_sure, propose
+from mqc.segment.mining import OBJECTION
+from mqc.segment.proposals import MOVES, Kind, is_sure, propose
 from mqc.segment.views import View, part_of
 
 WINDOW = 5
@@ -33,7 +34,7 @@ def locate(cues: Cues, verdicts: Floats, *, tuned: bool = False) -> Floats:
     located = sigmoid(_logits(cues.color) + support)
     for region in propose(cues):
         # An object smaller than a patch gets only a weak verdict, and would be outvoted.
-        if region.kind == Kind.MOVING and region.motion > 0.5 and verdicts[region.mask].max() > -1:
+        if region.kind == Kind.MOVING and region.motion > MOVES and verdicts[region.mask].max() > -OBJECTION:
             located[region.mask] = 1
     return located
 

@@ -14,13 +14,13 @@ from mqc.arrays import Floats, Mask
 from mqc.geometry import Size, resize
 from mqc.segment.clusters import in_salient_clusters
 from mqc.segment.cues import Cues
-from mqc.segment.proposals import background, propose
+from mqc.segment.proposals import MOVES, background, propose
 
 ROUNDS = 4
 _SHOT_DRAWS = 2000
 _MOST_DRAWS = 96
-_MOVES = 0.5
-_CONFIDENT = 0.5
+OBJECTION = 1
+"""The logit, either way, past which the classifier is taken to be sure."""
 _NEGATIVE_WEIGHT = 0.5
 _DECAY = 0.01
 _ITERATIONS = 15
@@ -72,7 +72,7 @@ def mine(samples: Sequence[Sample], seed: int) -> Classifier | None:
     means = torch.stack([proposal.patches.float().mean(0) for proposal in proposals])
     looks = functional.normalize(means - means.mean(0)).numpy()
     motions = np.array([proposal.motion for proposal in proposals], np.float32)
-    salient, moves = in_salient_clusters(looks, motions, seed), motions > _MOVES
+    salient, moves = in_salient_clusters(looks, motions, seed), motions > MOVES
     positive = _typical(salient & moves, looks, motions)
     negative = _typical(~salient & ~moves, looks, -motions)
     if not positive.any():
@@ -81,8 +81,8 @@ def mine(samples: Sequence[Sample], seed: int) -> Classifier | None:
     for _ in range(ROUNDS):
         classifier = _fit(_chosen(proposals, positive), _chosen(proposals, negative), rest)
         verdicts = (means @ classifier.weights + classifier.bias).numpy()
-        positive |= moves & (verdicts > -1)
-        negative |= ~moves & (verdicts < 1)
+        positive |= moves & (verdicts > -OBJECTION)
+        negative |= ~moves & (verdicts < OBJECTION)
     return classifier
 
 

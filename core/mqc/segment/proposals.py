@@ -9,6 +9,8 @@ import numpy as np
 from mqc.arrays import Map, Mask
 from mqc.segment.cues import Cues
 
+MOVES = 0.5
+"""A region with more motion than this moves."""
 _MOST_OF_A_KIND = 3
 _LEAST_PIXELS = 6
 _LEAST_SHARE = 0.05
@@ -37,7 +39,7 @@ class Region:
 
 
 def propose(cues: Cues) -> list[Region]:
-    """None where nothing moves: an object at rest can't be told from a bystander."""
+    """There are none where nothing moves: an object at rest can't be told from a bystander."""
     color, moving = cues.color > 127, cues.motion > 127
     agreed, sure_of_motion = color & moving, is_sure(cues.motion)
     # In a scene without an object, both models still mark something, but vaguely.
