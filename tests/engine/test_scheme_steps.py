@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mqc.geometry import Box, Size
 from mqc.segment.clusters import in_salient_clusters
 from mqc.segment.cues import Cues
-from mqc.segment.labels import key_frames
+from mqc.segment.labels import key_frames, proves_an_object
 from mqc.segment.proposals import Kind, propose
 from mqc.segment.views import View, close_ups, part_of
 
@@ -45,6 +45,13 @@ def test_proposals_tell_a_bystander_from_the_object_only_while_something_moves()
 def test_each_window_gives_its_best_frame_unless_that_disagrees_with_its_motion():
     scores = [0.7, 0.9, 0.8, 0.7, 0.7, *[0.5] * 5, 0.7, 0.8]
     assert [key.frame for key in key_frames(dict(enumerate(scores)))] == [1, 11]
+
+
+@pytest.mark.parametrize(
+    ("scores", "proved"), [([0.7] * 5, True), ([0, 0, 0.9, 0, 0], True), ([0, 0.7, 0.8, 0, 0], False), ([0] * 5, False)]
+)
+def test_motion_alone_shows_an_object_if_it_is_lasting_or_clear(scores, proved):
+    assert proves_an_object(dict(enumerate(scores))) == proved
 
 
 boxes = st.builds(Box, st.integers(0, 180), st.integers(0, 80), st.integers(8, 20), st.integers(8, 20))

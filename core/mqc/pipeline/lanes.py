@@ -1,8 +1,8 @@
 """How work is cut up for a device: large batches on a GPU, and one item to each core on a CPU."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import cv2
 import torch
@@ -39,10 +39,10 @@ class Lanes:
         self.helpers = ThreadPoolExecutor(threads, initializer=_use_one_core if self.parallel else None)
         """For decoding and encoding, and on a CPU for the models too."""
 
-    def each(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """For items that can't share a batch. Gradients are left on."""
+    def each(self, work: Callable[..., Result], *columns: Iterable[Any]) -> list[Result]:
+        """As `map`, for items that can't share a batch. Gradients are left on."""
         try:
-            return list((self.helpers.map if self.parallel else map)(work, items))
+            return list((self.helpers.map if self.parallel else map)(work, *columns))
         except torch.OutOfMemoryError as error:
             raise ModelError(f"{self.device} has too little free memory. Free some, or use --device cpu.") from error
 

@@ -2,10 +2,10 @@
 
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import torch
 from safetensors.torch import load, save
@@ -19,7 +19,6 @@ from mqc.saliency.color import DinoColorModel
 from mqc.segment.views import View
 from mqc.tensors import normalize, rescale_frames, to_batch
 
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_BYTES = 1_200_000_000
@@ -29,7 +28,7 @@ class Workers(Protocol):
     device: torch.device
     frames_a_step: int
 
-    def each(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]: ...
+    def each(self, work: Callable[..., Result], *columns: Iterable[Any]) -> list[Result]: ...
 
 
 class Encoded(NamedTuple):
@@ -72,8 +71,8 @@ class Features:
         lacking = [view for view in dict.fromkeys(views) if view not in self._places]
         start = time.perf_counter()
         # Frames are read here and in order, which spares a video its seeks.
-        parts = [(self._read(view.frame)[view.box.slices], view.size) for view in lacking]
-        fresh = dict(zip(lacking, self.workers.each(self._encode, parts), strict=True))
+        parts = [self._read(view.frame)[view.box.slices] for view in lacking]
+        fresh = dict(zip(lacking, self.workers.each(self._encode, parts, lacking), strict=True))
         seconds = time.perf_counter() - start
         for view, encoded in fresh.items():
             if self._keep(view, encoded):
@@ -96,8 +95,8 @@ class Features:
             self._file.close()
 
     @torch.no_grad()
-    def _encode(self, part: tuple[Picture, Size]) -> Encoded:
-        picture = rescale_frames(to_batch([part[0]], self.workers.device), part[1].shape)
+    def _encode(self, part: Picture, view: View) -> Encoded:
+        picture = rescale_frames(to_batch([part], self.workers.device), view.size.shape)
         with mixed_precision(picture.device):
             features = self.model.backbone(normalize(picture))
         return Encoded(*(each[0].permute(1, 2, 0).contiguous() for each in (features.half(), picture)))

@@ -1,6 +1,7 @@
 """Steps 6 and 7: a frame's map from its close-ups, and the key frames whose maps become pseudo-labels."""
 
 from collections.abc import Mapping, Sequence
+from statistics import median
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from mqc.segment.views import View, part_of
 
 WINDOW = 5
 _LEAST_SCORE = 0.6
+_CLEAR_SCORE = 0.85
 _SURE = 0.01
 _TUNED_DOUBT = 1.5
 _VETO = 3
@@ -39,11 +41,18 @@ def locate(cues: Cues, verdicts: Floats, *, tuned: bool = False) -> Floats:
     return located
 
 
-def vetoed(logits: Floats, view: View, picture: Size, cues: Cues, verdicts: Floats) -> Floats:
-    """A close-up's outline is the finer, so the other cues only take out what they both reject."""
+def frame_map(views: Sequence[View], outlines: Sequence[Floats], cues: Cues, verdicts: Floats, picture: Size) -> Map:
+    """The close-ups' `outlines` are the finest, so the other cues only take out what they reject together."""
+    if cues.mask is not None:
+        return cues.mask * np.uint8(255)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _VETO_SLACK + 1,) * 2)
     support = np.asarray(cv2.dilate(_support(cues, verdicts), disc), np.float32)
-    return np.minimum(logits, part_of(support, view, picture, Size.of(logits)) + _VETO)
+    kept = [
+        np.minimum(logits, part_of(support, view, picture, Size.of(logits)) + _VETO)
+        for view, logits in zip(views, outlines, strict=True)
+    ]
+    outlined = pasted(views, kept, picture)
+    return resize(cues.motion, picture) if cues.marked and agreement(outlined, cues) < _LEAST_SCORE else outlined
 
 
 def pasted(views: Sequence[View], logits: Sequence[Floats], picture: Size) -> Map:
@@ -54,15 +63,11 @@ def pasted(views: Sequence[View], logits: Sequence[Floats], picture: Size) -> Ma
     return whole if whole.max() > 127 else np.zeros_like(whole)
 
 
-def agreement(frame_map: Map, cues: Cues) -> float:
+def agreement(saliency: Map, cues: Cues) -> float:
     moving = cues.motion > 127
-    if not frame_map.any() or not propose(cues):
+    if not saliency.any() or not propose(cues):
         return 0.0
-    return measure(resize(frame_map, Size.of(moving)), moving).s_measure
-
-
-def agrees(frame_map: Map, cues: Cues) -> bool:
-    return agreement(frame_map, cues) >= _LEAST_SCORE
+    return measure(resize(saliency, Size.of(moving)), moving).s_measure
 
 
 def key_frames(scores: Mapping[int, float]) -> list[KeyFrame]:
@@ -71,8 +76,14 @@ def key_frames(scores: Mapping[int, float]) -> list[KeyFrame]:
     return [KeyFrame(frame, scores[frame]) for frame in best if scores[frame] >= _LEAST_SCORE]
 
 
-def pseudo_label(frame_map: Map) -> Map:
-    return np.asarray(cv2.threshold(frame_map, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1], np.uint8)
+def proves_an_object(scores: Mapping[int, float]) -> bool:
+    """For a shot whose color maps never agree. Parallax passes for an object too, but only roughly and now and then."""
+    keys = key_frames(scores)
+    return median(scores.values()) >= _LEAST_SCORE or median([key.score for key in keys] or [0]) >= _CLEAR_SCORE
+
+
+def pseudo_label(saliency: Map) -> Map:
+    return np.asarray(cv2.threshold(saliency, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1], np.uint8)
 
 
 def _support(cues: Cues, verdicts: Floats) -> Floats:

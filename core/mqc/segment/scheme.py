@@ -16,6 +16,7 @@ from mqc.segment import labels
 from mqc.segment.cues import Cues, KeyFrame, Outcome, Shot
 from mqc.segment.features import Encoded, Features, decode
 from mqc.segment.mining import Classifier, Sample, draw_samples, mine
+from mqc.segment.proposals import Kind, propose
 from mqc.segment.tuning import Lesson, tune
 from mqc.segment.views import View, close_ups, part_of, whole_view
 
@@ -54,6 +55,7 @@ class _Run:
     seed: int
     classifier: Classifier | None = None
     seen: dict[int, list[View]] = field(default_factory=dict)
+    """Each teacher's close-ups."""
 
     def __post_init__(self) -> None:
         count = len(self.shot.teachers)
@@ -82,12 +84,14 @@ class _Run:
             yield Progress("Choosing key frames", len(scores), len(self.teachers))
             cues = [self.shot.cues(frame) for frame in frames]
             maps = self._frame_maps(frames, cues, self.classifier)
-            scores |= zip(
-                frames, self.each(lambda pair: labels.agreement(*pair), list(zip(maps, cues, strict=True))), strict=True
-            )
+            scores |= zip(frames, self.each(labels.agreement, maps, cues), strict=True)
+        proposed = (region for frame in self.teachers for region in propose(self.shot.cues(frame)))
+        if not any(region.kind == Kind.AGREED for region in proposed) and not labels.proves_an_object(scores):
+            return []
         keys, lessons = labels.key_frames(scores), []
         for done, key in enumerate(keys):
             yield Progress("Making pseudo-labels", done, len(keys))
+            # Made again from cached features, since keeping every frame's map would take memory.
             label = labels.pseudo_label(self._frame_maps([key.frame], [self.shot.cues(key.frame)], self.classifier)[0])
             self.sink.add_label(key, label)
             for view in (whole_view(key.frame, self.size), *self.seen[key.frame]):
@@ -100,12 +104,11 @@ class _Run:
         for frames in self.groups(self.shot.frames):
             yield Progress("Predicting", frames[0] - self.shot.frames.start, len(self.shot.frames))
             cues = [self.shot.cues(frame) for frame in frames]
-            views = self.each(partial(self._aim, decoder), list(zip(frames, cues, self._wholes(frames), strict=True)))
-            outlined = list(zip(views, self._decoded(decoder, views), strict=True))
-            self.sink.add_maps(frames, self.each(lambda pair: labels.pasted(*pair, self.size), outlined))
+            views = self.each(partial(self._aim, decoder), frames, cues, self._wholes(frames))
+            maps = self.each(partial(labels.pasted, picture=self.size), views, self._decoded(decoder, views))
+            self.sink.add_maps(frames, maps)
 
-    def _aim(self, decoder: nn.Module, item: tuple[int, Cues, Encoded]) -> list[View]:
-        frame, cues, whole = item
+    def _aim(self, decoder: nn.Module, frame: int, cues: Cues, whole: Encoded) -> list[View]:
         size = Size.of(cues.motion)
         located = labels.sigmoid(resize(decode(decoder, whole), size))
         if self.classifier:
@@ -119,20 +122,8 @@ class _Run:
         for frame, each, verdict in zip(frames, cues, verdicts, strict=True):
             self.seen[frame] = close_ups(frame, labels.locate(each, verdict), self.size)
         views = [self.seen[frame] for frame in frames]
-
-        def frame_map(item: tuple[Cues, Floats, list[View], list[Floats]]) -> Map:
-            each, verdict, own, outlines = item
-            if each.mask is not None:
-                return each.mask * np.uint8(255)
-            kept = [
-                labels.vetoed(logits, view, self.size, each, verdict)
-                for view, logits in zip(own, outlines, strict=True)
-            ]
-            outlined = labels.pasted(own, kept, self.size)
-            return resize(each.motion, self.size) if each.marked and not labels.agrees(outlined, each) else outlined
-
         outlines = self._decoded(self.features.model.decoder, views)
-        return self.each(frame_map, list(zip(cues, verdicts, views, outlines, strict=True)))
+        return self.each(partial(labels.frame_map, picture=self.size), views, outlines, cues, verdicts)
 
     def _wholes(self, frames: Sequence[int]) -> list[Encoded]:
         return self.features.get([whole_view(frame, self.size) for frame in frames])

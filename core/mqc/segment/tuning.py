@@ -41,12 +41,11 @@ def tune(
     # A few lessons take more epochs, but not so many that a short shot costs more than its analysis.
     steps = min(max(_EPOCHS * len(lessons) // _BATCH, min(_STEPS_A_FRAME * frames, _LEAST_STEPS)), _MOST_STEPS)
 
-    def gradients(item: tuple[Encoded, Map, Tensor]) -> tuple[Tensor, ...]:
-        encoded, label, kept = item
+    def gradients(encoded: Encoded, lesson: Lesson, kept: Tensor) -> tuple[Tensor, ...]:
         patches, picture = encoded.inputs()
         with mixed_precision(patches.device):
             logits = decoder(patches * kept.to(patches.device), picture)
-        loss = saliency_loss(logits.float(), torch.from_numpy(label).to(patches.device)[None, None] / 255)
+        loss = saliency_loss(logits.float(), torch.from_numpy(lesson.label).to(patches.device)[None, None] / 255)
         return torch.autograd.grad(loss, parameters)
 
     for step in range(steps):
@@ -55,9 +54,9 @@ def tune(
         encoded = features.get([lesson.view for lesson in batch])
         # Dropping channels keeps the decoder from learning the pseudo-labels' faults by heart.
         kept = random.random((_BATCH, encoded[0].features.shape[2], 1, 1)) < _KEPT_CHANNELS
-        items = list(zip(encoded, (each.label for each in batch), torch.from_numpy(kept) / _KEPT_CHANNELS, strict=True))
         # Views differ in size, so each is a pass of its own, on a core of its own.
-        for parameter, *parts in zip(parameters, *features.workers.each(gradients, items), strict=True):
+        passes = features.workers.each(gradients, encoded, batch, torch.from_numpy(kept) / _KEPT_CHANNELS)
+        for parameter, *parts in zip(parameters, *passes, strict=True):
             parameter.grad = torch.empty_like(parameter).copy_(sum(parts[1:], parts[0]))
         optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(1, (step + 1) / _WARM_UP_STEPS) * (1 - step / steps)
         optimizer.step()
