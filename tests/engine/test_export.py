@@ -1,7 +1,7 @@
 import json
 import re
 import shutil
-from collections import namedtuple
+from dataclasses import fields
 
 import cv2
 import numpy as np
@@ -19,6 +19,7 @@ from mqc.export.layouts import LIMS_DATASETS, Naming
 from mqc.export.names import folder_names
 from mqc.export.render import source_motion_map
 from mqc.files import file_hash
+from mqc.footage.survey import Survey
 from mqc.geometry import Box, Size
 from mqc.progress import Cancelled
 from mqc_resources import MOTION_WEIGHTS
@@ -65,7 +66,8 @@ def test_folder_names_are_distinct_and_safe(given_names, naming):
 
 @given(arrays(np.uint8, (5, 7)), st.integers(2, 30), st.integers(2, 30))
 def test_a_motion_map_is_all_zero_or_has_two_pixels_at_each_end(small, width, height):
-    survey = namedtuple("Survey", "size crop")(Size(width, height), Box(0, 0, width, height))
+    blank = dict.fromkeys(field.name for field in fields(Survey))
+    survey = Survey(**blank | {"size": Size(width, height), "crop": Box(0, 0, width, height)})
     exported = source_motion_map(small, survey)
     assert not exported.any() or min((exported == 0).sum(), (exported == 255).sum()) >= 2
 
