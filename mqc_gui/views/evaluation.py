@@ -28,7 +28,7 @@ class EvaluationDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Evaluation")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(900, 560)
+        self.resize(1080, 560)
         self.tabs = QTabWidget()
         tables = tables_of(evaluation)
         for table in tables:

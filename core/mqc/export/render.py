@@ -10,7 +10,7 @@ from mqc.footage.survey import Survey
 from mqc.geometry import resize
 from mqc.images import histogram
 
-TINT = (255, 64, 160)
+_TINT = (255, 64, 160)
 _TINT_SHARE = 0.45
 
 
@@ -38,9 +38,9 @@ def velocity_picture(displacement: Flow, offset: int) -> Picture:
 
 
 def tinted(picture: Picture, saliency: Map) -> Picture:
-    """With a final map drawn on."""
+    """With a final map drawn on. The outline shows on an object of the tint's own color."""
     share = saliency * np.float32(_TINT_SHARE / 255)
-    blended = np.asarray(cv2.blendLinear(np.full_like(picture, TINT), picture, share, 1 - share), np.uint8)
+    blended = np.asarray(cv2.blendLinear(np.full_like(picture, _TINT), picture, share, 1 - share), np.uint8)
     outlines = cv2.findContours((saliency > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    cv2.drawContours(blended, outlines, -1, TINT, 1, cv2.LINE_AA)
+    cv2.drawContours(blended, outlines, -1, (255, 255, 255), max(min(picture.shape[:2]) // 180, 1), cv2.LINE_AA)
     return blended
