@@ -30,8 +30,7 @@ class Evaluating(QObject):
             session.device.submit(job, Priority.LAST, partial(self._show, swept=sweep), slot="evaluate", visible=True)
 
         self._close_dialogs()
-        if session.project:
-            session.files.call(session.project.frozen, Priority.SAVE, start)
+        session.after_edits(start)
 
     def _show(self, evaluation: Evaluation, *, swept: bool) -> None:
         dialog = EvaluationDialog(self._window, evaluation, swept=swept)

@@ -79,12 +79,7 @@ class Exporting(QObject):
 
     def _exportable(self) -> dict[str, Summary]:
         """The finished sequences. If there are none, or an export is running, the user is told."""
-        session = self._session
-        finished = {
-            name: summary
-            for name in (session.project.names if session.project else [])
-            if isinstance(summary := session.summaries.get(name), Summary) and summary.complete
-        }
+        session, finished = self._session, self._session.finished()
         if self.busy:
             session.noticed.emit("An export is running.")
             return {}
@@ -104,8 +99,7 @@ class Exporting(QObject):
             job = write_segmentation(frozen, folder, options, session.device.desk.engine)
             session.device.submit(job, Priority.LAST, tell, slot="export", visible=True)
 
-        if session.project:
-            session.files.call(session.project.frozen, Priority.SAVE, start)
+        session.after_edits(start)
 
     def _suggested(self, ending: str) -> Path:
         name = folder_names([self._session.name], Naming.OWN)[self._session.name]
@@ -136,8 +130,8 @@ class Exporting(QObject):
         self._session.noticed.emit(f"Saved {path}")
 
     def _plan(self, dialog: ExportDialog) -> None:
-        session, project = self._session, self._session.project
-        if project is None:
+        session = self._session
+        if session.project is None:
             return
         folder, options, desk = dialog.target(), dialog.options(), session.device.desk
         self._preferences.set("save_folder", str(folder.parent))
@@ -153,8 +147,7 @@ class Exporting(QObject):
                 visible=True,
             )
 
-        # It queues behind the edits, so that all of them are in the export.
-        session.files.call(project.frozen, Priority.SAVE, start)
+        session.after_edits(start)
 
     def _confirm(self, project: Project, plan: ExportPlan) -> None:
         if plan.cost.seconds < _ASK_PAST_SECONDS and plan.cost.size < _ASK_PAST_BYTES:

@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 
-from mqc.pick.review import Summary
 from mqc.pipeline.worker import Priority
 from mqc.project.project import Project
 from mqc.project.segments import SegmentedShot, shortfalls
@@ -25,7 +24,8 @@ class Segmenting(QObject):
 
     def start(self, names: Sequence[str]) -> None:
         """Those that aren't analyzed yet are analyzed first."""
-        if unfinished := [name for name in names if not self._is_analyzed(name)]:
+        finished = self._session.finished()
+        if unfinished := [name for name in names if name not in finished]:
             self._queue.start(unfinished)
         self._waiting += [name for name in names if name not in self._waiting]
         self._run()
@@ -37,9 +37,6 @@ class Segmenting(QObject):
 
     def _show_state(self) -> None:
         self._actions["segment"].setIconText("Segmenting…" if self._running or self._waiting else "Segment")
-
-    def _is_analyzed(self, name: str) -> bool:
-        return isinstance(summary := self._session.summaries.get(name), Summary) and summary.complete
 
     def _run(self) -> None:
         session = self._session
@@ -55,8 +52,7 @@ class Segmenting(QObject):
                 job, done = session.device.desk.segment(frozen, name), partial(self._show, name)
                 session.device.submit(job, Priority.LAST, done, failed=self._go_on, slot="segment", visible=True)
 
-        # It queues behind the edits, so that all of them count.
-        session.files.call(session.project.frozen, Priority.SAVE, submit)
+        session.after_edits(submit)
 
     def _show(self, name: str, shots: Sequence[SegmentedShot]) -> None:
         for notice in shortfalls(name, shots):

@@ -92,6 +92,19 @@ class Session(QObject):
         if project:
             self.files.call(lambda: work(desk.sequence(project, name)), priority, done, **options)
 
+    def after_edits(self, start: Callable[[Project], object]) -> None:
+        """Gives `start` a frozen reader, once every edit made so far is saved."""
+        if self.project:
+            self.files.call(self.project.frozen, Priority.SAVE, start)
+
+    def finished(self) -> dict[str, Summary]:
+        """The sequences whose analysis is complete, in the project's order."""
+        return {
+            name: summary
+            for name in (self.project.names if self.project else [])
+            if isinstance(summary := self.summaries.get(name), Summary) and summary.complete
+        }
+
     def summarize(self) -> None:
         if self.project and len(self.project.names) > 1:
             self.files.submit(

@@ -16,7 +16,6 @@ from mqc.export.options import ExportOptions
 from mqc.export.render import source_flow, source_map, source_motion_map, velocity_picture
 from mqc.flow.files import flo_bytes
 from mqc.footage.clip import Clip
-from mqc.geometry import resize
 from mqc.images import encode_image, is_plain
 from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.pipeline.engine import Compute
@@ -141,8 +140,7 @@ class FrameExporter:
             )
 
     def _mask(self, frame: int) -> bytes:
-        mask = np.asarray(self._clip.mask(frame), np.uint8) * np.uint8(255)
-        return encode_image((resize(mask, self._clip.survey.size) > 127) * np.uint8(255), ".png")
+        return encode_image(self._clip.fitted_mask(frame) * np.uint8(255), ".png")
 
     def _add_flow(
         self,

@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+
 from mqc.arrays import Flow, Mask, Picture
 from mqc.errors import FootageError
 from mqc.flow.field import resize_flow
@@ -91,6 +93,10 @@ class Clip:
 
     def mask(self, frame: int) -> Mask | None:
         return self.masks.read(self.numbers[frame]) if self.masks else None
+
+    def fitted_mask(self, frame: int) -> Mask:
+        """Of a masked frame, at the source's size whatever its file's."""
+        return resize(np.asarray(self.mask(frame), np.uint8) * np.uint8(255), self.survey.size) > 127
 
     def cuts(self) -> set[int]:
         """The frames at which a new shot was detected."""

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
 from typing import cast
@@ -13,7 +13,6 @@ import numpy as np
 from mqc.arrays import Map
 from mqc.device import resolve_device
 from mqc.errors import ProjectError
-from mqc.geometry import resize
 from mqc.images import encode_image
 from mqc.pick.records import Reference
 from mqc.pipeline import loading
@@ -56,18 +55,15 @@ class Segmenter:
 def _cues(sequence: OpenSequence, plan: ShotPlan, compute: Compute, frame: int) -> Cues:
     results, kind = sequence.results, plan.frames[frame - plan.shot.start].reference
     color = results.reference_map(frame)
-    reference = results.reference_map(frame, plan.references.get(kind, Reference.COLOR))
+    reference = results.reference_map(frame, plan.references[kind]) if kind in plan.references else color
     if color is None or reference is None:
         raise ProjectError(f"Frame {frame} of {sequence.name} isn't analyzed. Run it again.")
     if (offset := plan.offsets.get(frame)) is None:
         return Cues(color, np.zeros_like(color))
     if kind in BY_A_PERSON:
         # What a person marked takes the motion map's place: it, too, says which of the objects is meant.
-        cues = Cues(np.maximum(color, reference), reference, marked=True)
-        if kind == Reference.MASK and (mask := sequence.clip.mask(frame)) is not None:
-            survey = sequence.clip.survey
-            return replace(cues, mask=resize(mask * np.uint8(255), survey.size)[survey.crop.slices] > 127)
-        return cues
+        mask = sequence.clip.fitted_mask(frame)[sequence.clip.survey.crop.slices] if kind == Reference.MASK else None
+        return Cues(np.maximum(color, reference), reference, marked=True, mask=mask)
     motion = results.motion_map(frame, offset)
     return Cues(reference, compute(sequence, frame, [offset])[0].motion_map if motion is None else motion)
 
