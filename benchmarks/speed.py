@@ -20,8 +20,8 @@ from mqc.export.options import ExportOptions, SegmentOptions
 from mqc.export.segmentation import write_segmentation
 from mqc.export.writer import plan_export, write_export
 from mqc.footage.discover import discover
+from mqc.footage.listing import list_images
 from mqc.footage.source import Selection, Source
-from mqc.images import list_images
 from mqc.pipeline.dispatch import analyze_sequence
 from mqc.pipeline.engine import Engine
 from mqc.pipeline.models import Models

@@ -1,11 +1,10 @@
-"""Picture and mask files. Bytes go through Python, as OpenCV's own file calls fail on non-ASCII paths."""
+"""Picture files. Bytes go through Python, as OpenCV's own file calls fail on non-ASCII paths."""
 
 from pathlib import Path
 from typing import Any, cast
 
 import cv2
 import numpy as np
-from natsort import natsorted, ns
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
@@ -13,22 +12,9 @@ from mqc.arrays import Map, Mask, Picture
 from mqc.errors import FootageError
 from mqc.geometry import Size
 
-IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm"})
 JPEG_QUALITY = 95
 MAX_SIDE = 8192
 _DAMAGED = "it is damaged, or not a picture"
-# Label palettes use no channel value between 0 and 64; compression noise stays well below.
-_PALETTE_CUT = 32
-
-
-def visible_entries(folder: Path) -> list[Path]:
-    """In natural order (2 before 10), without hidden files such as macOS's `._*`."""
-    entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    return natsorted(entries, key=lambda path: path.stem, alg=ns.IGNORECASE)
-
-
-def list_images(folder: Path) -> list[Path]:
-    return [path for path in visible_entries(folder) if path.suffix.lower() in IMAGE_SUFFIXES]
 
 
 def check_size(size: Size, path: Path) -> None:
@@ -36,7 +22,7 @@ def check_size(size: Size, path: Path) -> None:
         raise FootageError(f"{path} is {size}, and the limit is {MAX_SIDE} pixels a side.")
 
 
-def _read(path: Path, flags: int) -> NDArray[Any]:
+def read_pixels(path: Path, flags: int) -> NDArray[Any]:
     try:
         with Image.open(path) as header:  # The size alone, so that a huge picture is refused undecoded.
             check_size(Size(*header.size), path)
@@ -52,30 +38,18 @@ def _read(path: Path, flags: int) -> NDArray[Any]:
 
 def read_picture(path: Path) -> Picture:
     """8-bit RGB, upright by its EXIF orientation."""
-    return _read(path, cv2.IMREAD_COLOR_RGB)
+    return read_pixels(path, cv2.IMREAD_COLOR_RGB)
 
 
 def read_map(path: Path) -> Map:
     """A saliency map as 8-bit gray. One of 0 and 1 is a mask."""
-    levels = _read(path, cv2.IMREAD_GRAYSCALE)
+    levels = read_pixels(path, cv2.IMREAD_GRAYSCALE)
     return levels * np.uint8(255) if levels.max() == 1 else levels
 
 
 def read_unchanged(path: Path) -> NDArray[Any]:
     """With its own depth and channels, which OpenCV orders BGR."""
-    return _read(path, cv2.IMREAD_UNCHANGED)
-
-
-def read_mask(path: Path) -> Mask:
-    """The union of all objects, from a 0/255, soft-edged, 0/1, numbered or palette mask."""
-    image = _read(path, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
-    if image.ndim == 3:
-        blue, green, red = cv2.split(image)
-        image = np.maximum(np.maximum(blue, green), red)
-        if (image - np.minimum(np.minimum(blue, green), red)).max() > _PALETTE_CUT:
-            return image > _PALETTE_CUT
-    half = np.iinfo(image.dtype).max // 2 if image.dtype.kind in "iu" else 0.5
-    return image > (half if image.max() > half else 0)
+    return read_pixels(path, cv2.IMREAD_UNCHANGED)
 
 
 def histogram(levels: Map, where: Mask | None = None) -> NDArray[np.int64]:

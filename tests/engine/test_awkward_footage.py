@@ -13,9 +13,10 @@ from mqc import api
 from mqc.api import ExportOptions, Selection, Settings
 from mqc.flow.dis import OpenCvDis
 from mqc.footage.cuts import ChangeFinder
+from mqc.footage.listing import list_images
 from mqc.footage.reader import THUMBNAIL
 from mqc.geometry import resize
-from mqc.images import list_images, read_picture, write_image
+from mqc.images import read_picture, write_image
 
 pytestmark = pytest.mark.usefixtures("quick")
 

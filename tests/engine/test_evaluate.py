@@ -13,7 +13,7 @@ import kit
 from mqc import api
 from mqc.api import EvaluationOptions, Settings
 from mqc.evaluate.statistics import gain_interval, rank_correlation
-from mqc.images import read_mask
+from mqc.footage.mask_file import read_mask
 from mqc.pick.records import Reference
 from mqc.project.edits import Change
 from mqc.score.metrics import Metrics, measure

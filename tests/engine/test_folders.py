@@ -9,8 +9,10 @@ from PIL import Image
 import kit
 from mqc.errors import FootageError
 from mqc.footage.discover import discover
+from mqc.footage.listing import list_images
+from mqc.footage.mask_file import read_mask
 from mqc.footage.masks import Masks
-from mqc.images import list_images, read_mask, read_picture
+from mqc.images import read_picture
 
 PICTURES, MASKS = kit.scene([20, 24, 28], size=(64, 48))
 

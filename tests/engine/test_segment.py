@@ -12,8 +12,8 @@ import kit
 from mqc import api
 from mqc.api import EvaluationOptions, SegmentOptions, Settings
 from mqc.errors import ExportError
+from mqc.footage.mask_file import read_mask
 from mqc.geometry import Box
-from mqc.images import read_mask
 from mqc.pick.records import Reference
 from mqc.progress import Cancelled
 from mqc.project.edits import Change

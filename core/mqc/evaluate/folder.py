@@ -12,10 +12,11 @@ from mqc.evaluate.protocol import against, scored_frames
 from mqc.evaluate.records import MAPS, Evaluation, SequenceResult
 from mqc.export.manifest import MANIFEST_FILE, as_cell
 from mqc.footage.companions import files_by_frame, folder_for
+from mqc.footage.listing import IMAGE_SUFFIXES
 from mqc.footage.masks import Masks
 from mqc.footage.source import Source
 from mqc.footage.survey import open_reader
-from mqc.images import IMAGE_SUFFIXES, read_map
+from mqc.images import read_map
 from mqc.pipeline.worker import Job
 from mqc.progress import Progress
 from mqc.score.metrics import Metrics

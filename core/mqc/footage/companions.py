@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from mqc.errors import FootageError
+from mqc.footage.listing import visible_entries
 from mqc.footage.masks import paired_with_frames
-from mqc.images import visible_entries
 
 
 def folder_for(root: Path, name: str, suffixes: Collection[str], *, alone: bool) -> Path | None:

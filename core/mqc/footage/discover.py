@@ -6,8 +6,8 @@ from pathlib import Path
 
 from mqc.errors import FootageError
 from mqc.files import normalized
+from mqc.footage.listing import IMAGE_SUFFIXES, list_images, visible_entries
 from mqc.footage.source import Source
-from mqc.images import IMAGE_SUFFIXES, list_images, visible_entries
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".3gp", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg"}

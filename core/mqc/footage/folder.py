@@ -6,9 +6,10 @@ from pathlib import Path
 
 from mqc.arrays import Picture
 from mqc.files import fingerprint
+from mqc.footage.listing import list_frames
 from mqc.footage.reader import THUMBNAIL, ScannedFrame
 from mqc.geometry import Size, resize
-from mqc.images import list_images, read_picture
+from mqc.images import read_picture
 from mqc.threads import in_order
 
 
@@ -17,7 +18,7 @@ class FolderReader:
     index = None
 
     def __init__(self, folder: Path) -> None:
-        self.files = list_images(folder)
+        self.files = list_frames(folder)
         self.declared_count = len(self.files)
         self.stems = [file.stem for file in self.files]
 

@@ -10,8 +10,8 @@ from mqc.errors import FootageError
 from mqc.files import fingerprint, normalized
 from mqc.flow.files import FLOW_SUFFIXES
 from mqc.footage.companions import files_by_frame, folder_for
+from mqc.footage.listing import IMAGE_SUFFIXES
 from mqc.footage.source import Source
-from mqc.images import IMAGE_SUFFIXES
 
 _SUFFIXES = {"reference_maps": IMAGE_SUFFIXES, "flows": FLOW_SUFFIXES}
 _PAIR_NAME = re.compile(r"(.*?(\d+))\D+(\d+)")

@@ -10,8 +10,9 @@ import numpy as np
 from mqc.arrays import Mask
 from mqc.errors import FootageError
 from mqc.files import fingerprint
+from mqc.footage.listing import list_images, visible_entries
+from mqc.footage.mask_file import read_mask
 from mqc.geometry import Size
-from mqc.images import list_images, read_mask, visible_entries
 
 
 class Masks:

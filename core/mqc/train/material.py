@@ -8,10 +8,11 @@ import numpy as np
 
 from mqc.arrays import Mask, Picture
 from mqc.errors import FootageError
+from mqc.footage.listing import list_frames
 from mqc.footage.masks import Masks
 from mqc.footage.source import Source
 from mqc.geometry import Box, Size
-from mqc.images import list_images, read_picture
+from mqc.images import read_picture
 from mqc.train.pairs import ImagePair, files_of
 
 _OFFSETS = (1, 1, 1, 1, 2, 2, 3, 4)
@@ -27,7 +28,7 @@ class MaskedFrames:
     def of(cls, source: Source) -> "MaskedFrames":
         if source.masks is None or not source.path.is_dir():
             raise FootageError(f"Training needs folders of frames with masks, and {source.path} isn't one.")
-        frames = list_images(source.path)
+        frames = list_frames(source.path)
         masks = Masks(source.masks, [frame.stem for frame in frames])
         if len(frames) < 2 or not masks.files:
             raise FootageError(f"{source.path} needs at least two frames and one mask to train on.")

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from mqc.arrays import Mask, Picture
 from mqc.errors import FootageError
+from mqc.footage.listing import list_images, visible_entries
+from mqc.footage.mask_file import read_mask
 from mqc.geometry import Size
-from mqc.images import list_images, read_mask, read_picture, visible_entries
+from mqc.images import read_picture
 
 _IMAGE_FOLDERS = ("images", "image", "imgs", "img")
 _MASK_FOLDERS = ("masks", "mask", "gt", "ground-truth", "annotations")
