@@ -82,9 +82,21 @@ def test_bf16_gives_the_maps_of_fp32(monkeypatch):
     for native in (False, True):
         monkeypatch.setattr("mqc.device.has_bf16", lambda device, native=native: native)
         outputs.append((loaded.color.decode(loaded.color.features(first)), loaded.motion.predict(flows)))
+    assert {logits.dtype for pair in outputs for logits in pair} == {torch.float32}
     assert all(
         0 < (exact.sigmoid() - mixed.sigmoid()).abs().mean() < 0.01 for exact, mixed in zip(*outputs, strict=True)
     )
+
+
+def test_a_run_in_bf16_replaces_the_flows_that_one_in_fp32_does(tmp_path, monkeypatch):
+    monkeypatch.setattr("mqc.saliency.color.INPUT_AREA", 140 * 84)
+    clip, outcomes = kit.write_clip(tmp_path / "walk", [50, 55, 55, 60]), []
+    for native in (False, True):
+        monkeypatch.setattr("mqc.device.has_bf16", lambda device, native=native: native)
+        api.run(clip, tmp_path / str(native), Settings(n=1), device="cpu")
+        outcomes.append(outcome(tmp_path / str(native)))
+    assert [replaced[1] for _, replaced, _ in outcomes] == [True, True]
+    assert outcomes[1][2] == pytest.approx(outcomes[0][2], abs=0.02)
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])

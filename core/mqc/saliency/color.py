@@ -90,4 +90,4 @@ class DinoColorModel(nn.Module):
     def decode(self, features: tuple[Tensor, ...]) -> Tensor:
         with mixed_precision(features[0].device):
             logits: Tensor = self.decoder(*features)
-        return logits
+        return logits.float()

@@ -1,4 +1,4 @@
-"""What the pipeline needs from the saliency models. Both give logits (B, 1, h, w) on a grid of their choice."""
+"""What the pipeline needs from the saliency models. Both give float32 logits (B, 1, h, w) on a grid of their own."""
 
 from typing import Protocol
 
