@@ -21,7 +21,8 @@ test: install
 	@sh scripts/qt-libraries.sh offscreen
 	$(BIN)/python -m pytest -n 2
 
-# torchvision is built for one torch, so the learned flow models are tested in an environment of their own.
+# torchvision is built for one torch, so the learned flow models and the trainers' loaders are tested in an
+# environment of their own.
 test-extras:
 	@$(MAKE) --no-print-directory install VENV=$(EXTRAS_VENV) TORCH="$(EXTRAS_TORCH)" EXTRAS=dev,raft,ptlflow
 	$(EXTRAS_VENV)/bin/python -c 'import ptlflow, torchvision'

@@ -10,7 +10,7 @@ COLUMNS = {"sequence", "frame", "source", "source_frame", "adjacent_score", "avg
 COLUMNS |= {"score", "picked_by", "reference", "flow_picture", "motion_saliency"}
 
 
-def check_lims_export(root, *, dataset, frames, masks):
+def check_lims_export(root, *, dataset, frames, masks, excluded=0):
     assert dataset in DATASETS
     suffix = ".png" if dataset in ("Easy-35", "VOS_test_png") else ".jpg"
     mask_folder = "GT_object_level" if dataset == "Easy-35" else "ground-truth"
@@ -37,7 +37,8 @@ def check_lims_export(root, *, dataset, frames, masks):
     present = {path for top in ("frames", "flow", "motion_saliency") for path in (root / top).rglob("*")}
     assert present == expected | {folder for path in expected for folder in path.parents if root in folder.parents[1:]}
 
-    rows = kit.manifest(root)
+    assert len(kit.manifest(root)) == frames + excluded
+    rows = [row for row in kit.manifest(root) if row["excluded"] == "0"]
     assert len(rows) == frames
     assert rows[0].keys() >= COLUMNS
     for row in rows:

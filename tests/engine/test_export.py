@@ -1,7 +1,9 @@
 import json
 import re
 import shutil
+from contextlib import contextmanager
 from dataclasses import fields
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -16,12 +18,15 @@ from mqc import api
 from mqc.api import ExportOptions, Settings
 from mqc.errors import ExportError
 from mqc.export.layouts import LIMS_DATASETS, Naming
-from mqc.export.names import folder_names
+from mqc.export.names import folder_names, frame_stems
 from mqc.export.render import source_motion_map
+from mqc.export.writer import plan_export, write_export
 from mqc.files import file_hash
 from mqc.footage.survey import Survey
 from mqc.geometry import Box, Size
-from mqc.progress import Cancelled
+from mqc.pipeline.engine import Engine
+from mqc.progress import Cancelled, silent
+from mqc.project.edits import Change
 from mqc_resources import MOTION_WEIGHTS
 
 COUNT = len(kit.PAUSING)
@@ -72,30 +77,6 @@ def test_a_motion_map_is_all_zero_or_has_two_pixels_at_each_end(small, width, he
     assert not exported.any() or min((exported == 0).sum(), (exported == 255).sum()) >= 2
 
 
-@pytest.mark.parametrize(
-    ("layout", "frames", "flows", "expected"),
-    [
-        ("tmo", "JPEGImages/480p/walk", "JPEGFlows/480p/walk", [f"{t:05d}.jpg" for t in range(COUNT)]),
-        ("fsnet", "walk/Frame", "walk/OF_FlowNet2", [f"{t:05d}.jpg" for t in range(COUNT - 1)]),
-        (
-            "matnet",
-            "JPEGImages/480p/walk",
-            "davis2017-flow/walk",
-            [f"{t:05d}_{t + 1:05d}.png" for t in range(COUNT - 1)],
-        ),
-        ("hfan", "frame/train/walk", "flow/train/walk", [f"{t:05d}.jpg" for t in range(COUNT)]),
-    ],
-)
-def test_each_trainer_gets_its_own_count_and_no_gaps(project, tmp_path, layout, frames, flows, expected):
-    edit(project, lambda sequence: sequence.exclude(2))
-    out = api.export(project, tmp_path / "out", ExportOptions(layout=layout)).folder
-    assert names(out / frames) == [f"{t:05d}.jpg" for t in range(COUNT)]
-    assert names(out / flows) == expected
-    rows = kit.manifest(out)
-    assert [row["flow_picture"] for row in rows if row["flow_picture"]] == [f"{flows}/{name}" for name in expected]
-    assert [row["frame"] for row in rows if row["excluded"] == "1"] == ["2"]
-
-
 def test_plain_keeps_the_frames_names_and_a_loader_that_sorts_gets_names_that_sort(quick, tmp_path):
     for name, picture in zip(["9.png", "10.png", "10.jpg"], kit.scene([50, 55, 60])[0], strict=True):
         kit.write_frames(tmp_path / "é clip", [picture], name)
@@ -104,7 +85,7 @@ def test_plain_keeps_the_frames_names_and_a_loader_that_sorts_gets_names_that_so
     api.export(tmp_path / "project", tmp_path / "fsnet", ExportOptions(layout="fsnet"))
     for kind in ("flow", "motion_saliency", "color_saliency"):
         assert names(tmp_path / "plain" / kind / "é clip") == ["10-2.png", "10.png", "9.png"]
-    assert names(tmp_path / "fsnet/e-clip/Frame") == ["00000.jpg", "00001.jpg", "00002.jpg"]
+    assert names(tmp_path / "fsnet/testing/val/e-clip/Frame") == ["00000.jpg", "00001.jpg", "00002.jpg"]
 
 
 @pytest.mark.parametrize("layout", ["lims", "plain"])
@@ -165,6 +146,84 @@ def test_a_cancelled_export_leaves_nothing(project, tmp_path):
     with pytest.raises(Cancelled):
         api.export(project, tmp_path / "out", report=report)
     assert not list(tmp_path.glob("out*"))
+
+
+@contextmanager
+def planned(project, folder, **options):
+    """The steps of an export that has been planned and not yet begun."""
+    compute = Engine("cpu", silent).compute
+    with api.Project(project) as opened:
+        yield write_export(opened, plan_export(opened, folder, ExportOptions(**options), compute, silent), compute)
+
+
+@contextmanager
+def full_disk():
+    """No file can grow."""
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def test_canceling_on_a_full_disk_raises_nothing_and_leaves_nothing(project, tmp_path):
+    with planned(project, tmp_path / "out", candidates=True) as steps:
+        next(steps), next(steps)
+        with full_disk():
+            steps.close()
+    assert not list(tmp_path.glob("out*"))
+
+
+def test_a_disk_that_fills_up_is_named_and_nothing_is_left(project, tmp_path):
+    with planned(project, tmp_path / "out") as steps:
+        next(steps)
+        with full_disk(), pytest.raises(ExportError, match=r"Can't export to .*out: File too large"):
+            list(steps)
+    assert not list(tmp_path.glob("out*"))
+
+
+def test_a_second_export_to_the_same_folder_leaves_the_first_alone(project, tmp_path):
+    with planned(project, tmp_path / "out") as steps:
+        next(steps)
+        with pytest.raises(ExportError, match="Another export"):
+            api.export(project, tmp_path / "out")
+        list(steps)
+    check_lims_export(tmp_path / "out", dataset="davis_test", frames=COUNT, masks=COUNT)
+
+
+def test_a_cut_added_while_an_export_waits_changes_nothing_in_it(project, tmp_path):
+    options = {"candidates": True}
+    api.export(project, tmp_path / "before", ExportOptions(**options))
+    with planned(project, tmp_path / "out", **options) as steps:
+        edit(project, lambda sequence: sequence.apply(Change(cuts={5: True})))
+        list(steps)
+    assert kit.contents(tmp_path / "out") == kit.contents(tmp_path / "before")
+
+
+def test_masks_that_go_while_an_export_waits_are_not_replaced_by_blanks(project, tmp_path):
+    with planned(project, tmp_path / "out", layout="tmo") as steps:
+        for mask in (tmp_path / "footage/walk/masks").iterdir():
+            mask.unlink()
+        with pytest.raises(ExportError, match="masks of walk changed"):
+            list(steps)
+
+
+def test_numbered_names_never_pass_five_digits():
+    class LongVideo(SimpleNamespace):
+        source = SimpleNamespace(path="long.mp4")
+
+        def __len__(self):
+            return len(self.numbers)
+
+    def stems(numbers):
+        return frame_stems(LongVideo(numbers=numbers), Naming.NUMBERED, folder="long", dataset="")
+
+    assert stems(range(99_996, 100_000, 2)) == ["99996", "99998"]
+    assert stems(range(99_998, 100_002, 2)) == ["00000", "00001"]
+    with pytest.raises(ExportError, match=r"long\.mp4 has 100,001 frames"):
+        stems(range(100_001))
 
 
 def test_the_cost_is_shown_first_and_an_export_that_cannot_fit_is_refused(project, tmp_path, monkeypatch):

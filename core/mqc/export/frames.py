@@ -2,22 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
 
 from mqc.arrays import Flow, Map
-from mqc.export.layouts import CANDIDATE_PATH, FLO_PATH, LAYOUTS, LIMS_DATASETS, Naming, lims_dataset
+from mqc.export.layout import Content, Tree
+from mqc.export.layouts import CANDIDATE_PATH, FLO_PATH, LAYOUTS, LIMS_DATASETS, lims_dataset
 from mqc.export.manifest import Cell
-from mqc.export.names import frame_stems
+from mqc.export.mask_formats import MaskFormat
+from mqc.export.names import frame_stems, padded
 from mqc.export.options import ExportOptions
 from mqc.export.render import source_flow, source_map, source_motion_map, velocity_picture
+from mqc.export.splits import SequenceFrames
 from mqc.flow.files import flo_bytes
 from mqc.footage.clip import Clip
 from mqc.images import encode_image, is_plain
 from mqc.pick.records import FrameReview, Pick, PickedBy
+from mqc.pick.review import Review
 from mqc.pipeline.engine import Compute
 from mqc.project.codec import unpack_flow
 from mqc.project.sequence import OpenSequence
@@ -59,6 +63,15 @@ def frame_file(clip: Clip, frame: int, suffix: str) -> Render:
     return partial(encode_image, clip.picture(frame), suffix)  # Read now, as a video must be read in order.
 
 
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """Where a sequence goes in an export."""
+
+    folder: str
+    split: str
+    several_splits: bool = False
+
+
 @dataclass
 class ExportedFrame:
     row: dict[str, Cell]
@@ -70,41 +83,58 @@ class ExportedFrame:
         self.files[path] = render
 
 
+class _Output(NamedTuple):
+    """One kind of file in one tree."""
+
+    tree: Tree
+    content: Content
+    frames: set[int]
+
+
 class FrameExporter:
-    def __init__(self, sequence: OpenSequence, folder: str, options: ExportOptions, compute: Compute) -> None:
+    def __init__(
+        self, sequence: OpenSequence, review: Review, place: Place, options: ExportOptions, compute: Compute
+    ) -> None:
         self._sequence = sequence
         self._clip = sequence.clip
+        self._place = place
         self._options = options
         self._compute = compute
-        source = self._clip.source
-        dataset = options.dataset or lims_dataset(source)
-        layout = LAYOUTS[options.layout]
-        self._layout = LIMS_DATASETS[dataset] if layout.naming == Naming.LIMS else layout
-        self._stems = frame_stems(self._clip, layout.naming, folder=folder, dataset=dataset)
-        self._places = {"sequence": folder, "dataset": dataset, "split": source.split or "train"}
-        self._masked = set(self._clip.masked_frames())
-        self._shot_numbers = {shot: number for number, shot in enumerate(sequence.shots())}
+        self._dataset = options.dataset or lims_dataset(self._clip.source)
+        layout = LIMS_DATASETS[self._dataset] if options.layout == "lims" else LAYOUTS[options.layout]
+        self._stems = frame_stems(self._clip, layout.naming, folder=place.folder, dataset=self._dataset)
+        self._numbers = padded(self._clip.numbers)
+        self.frames = SequenceFrames.of(self._clip, review)
+        self._outputs = {
+            tree.column_prefix + content.value: _Output(tree, content, tree.frames_with(content, self.frames))
+            for tree in layout.trees
+            for content in tree.paths
+        }
+        self._written = set[int]().union(*(output.frames for output in self._outputs.values()))
+        # The review's shots, as a cut may have been added since.
+        self._shot_numbers = {shot: number for number, shot in enumerate(review.shots)}
+
+    def fullest_frame(self) -> int:
+        """The first of the frames with the most files."""
+        outputs = self._outputs.values()
+        return max(range(len(self._clip)), key=lambda frame: sum(frame in output.frames for output in outputs))
+
+    def estimated_size(self, sample: ExportedFrame) -> int:
+        """Of the whole sequence, if each file is as large as the sample's of its kind."""
+        counts = {sample.row.get(column): len(output.frames) for column, output in self._outputs.items()}
+        return sum(len(render()) * counts.get(path, len(self._written)) for path, render in sample.files.items())
 
     def export(self, frame: FrameReview) -> ExportedFrame:
         pick = Pick(frame.adjacent_offset, PickedBy.ADJACENT, frame.reference) if self._options.adjacent else frame.pick
         exported = ExportedFrame(self._row(frame, pick))
-        if frame.excluded and self._layout.allows_gaps:
+        if frame.frame not in self._written:
             return exported
-        self._add_inputs(exported, frame.frame)
         offsets = sorted({pick.offset, *(frame.offsets if self._options.candidates else ())})
         flows = candidate_data(self._sequence, frame, offsets, self._compute)
-        paths = {"motion_saliency": self._layout.motion_saliency}
-        if self._layout.last_frame_has_flow or frame.frame + 1 < len(self._clip):
-            paths |= {"flow_picture": self._layout.flow_picture, "flo": FLO_PATH}
-        self._add_flow(exported, exported.row, paths, frame.frame, pick.offset, flows[pick.offset])
         exported.row["score"] = flows[pick.offset].score if pick.offset else None
+        self._add_outputs(exported, frame.frame, pick.offset, flows[pick.offset])
         for offset in offsets if self._options.candidates else ():
-            row: dict[str, Cell] = {"sequence": self._sequence.name, "frame": frame.frame, "offset": offset}
-            row |= {"score": flows[offset].score if offset else None, "picked": int(offset == pick.offset)}
-            suffixes = {"flow_picture": ".jpg", "motion_saliency": ".png", "flo": ".flo"}
-            paths = {column: CANDIDATE_PATH + suffix for column, suffix in suffixes.items()}
-            self._add_flow(exported, row, paths, frame.frame, offset, flows[offset])
-            exported.candidate_rows.append(row)
+            self._add_candidate(exported, frame.frame, offset, flows[offset], picked=offset == pick.offset)
         return exported
 
     def _row(self, frame: FrameReview, pick: Pick) -> dict[str, Cell]:
@@ -125,51 +155,71 @@ class FrameExporter:
             "threshold": frame.threshold,
             "score_reference": frame.reference,
             "excluded": int(frame.excluded),
+            "split": self._place.split,
         }
 
-    def _add_inputs(self, exported: ExportedFrame, frame: int) -> None:
-        if self._layout.frame:
-            path = self._path(self._layout.frame, frame)
-            exported.attach(exported.row, "image", path, frame_file(self._clip, frame, PurePosixPath(path).suffix))
-        if self._layout.mask and frame in self._masked:
-            exported.attach(exported.row, "mask", self._path(self._layout.mask, frame), partial(self._mask, frame))
-        if self._layout.color_saliency and (color_map := self._sequence.results.reference_map(frame)) is not None:
-            path, survey = self._path(self._layout.color_saliency, frame), self._clip.survey
-            exported.attach(
-                exported.row, "color_saliency", path, lambda: encode_image(source_map(color_map, survey), ".png")
-            )
+    def _add_outputs(self, exported: ExportedFrame, frame: int, offset: int, data: CandidateData) -> None:
+        @cache  # Two trees may hold the same file.
+        def renderer(content: Content, suffix: str, mask_format: MaskFormat) -> Render | None:
+            match content:
+                case Content.IMAGE:
+                    return cache(frame_file(self._clip, frame, suffix))
+                case Content.MASK:
+                    return cache(partial(self._mask, frame, mask_format))
+                case Content.COLOR_SALIENCY:
+                    return self._color_map(frame)
+                case _:
+                    return cache(partial(self._flow_file, content, suffix, offset, data))
 
-    def _mask(self, frame: int) -> bytes:
-        return encode_image(self._clip.fitted_mask(frame) * np.uint8(255), ".png")
+        for column, (tree, content, frames) in self._outputs.items():
+            path = self._path(tree.paths[content], frame)
+            if frame in frames and (render := renderer(content, PurePosixPath(path).suffix, tree.mask_format)):
+                exported.files[path] = render
+                if content != Content.MASK or frame in self.frames.masked:  # A blank stand-in is no mask.
+                    exported.row[column] = path
+        if self._options.flo:
+            vectors = partial(self._flow_file, Content.FLO, ".flo", offset, data)
+            exported.attach(exported.row, Content.FLO.value, self._path(FLO_PATH, frame), vectors)
 
-    def _add_flow(
-        self,
-        exported: ExportedFrame,
-        row: dict[str, Cell],
-        templates: dict[str, str],
-        frame: int,
-        offset: int,
-        data: CandidateData,
+    def _add_candidate(
+        self, exported: ExportedFrame, frame: int, offset: int, data: CandidateData, *, picked: bool
     ) -> None:
-        paths = {column: self._path(template, frame, offset) for column, template in templates.items()}
+        row: dict[str, Cell] = {"sequence": self._sequence.name, "frame": frame, "offset": offset}
+        row |= {"score": data.score if offset else None, "picked": int(picked)}
+        suffixes = {Content.FLOW_PICTURE: ".jpg", Content.MOTION_SALIENCY: ".png"}
+        for content, suffix in (suffixes | ({Content.FLO: ".flo"} if self._options.flo else {})).items():
+            render = partial(self._flow_file, content, suffix, offset, data)
+            exported.attach(row, content.value, self._path(CANDIDATE_PATH + suffix, frame, offset), render)
+        exported.candidate_rows.append(row)
+
+    def _mask(self, frame: int, mask_format: MaskFormat) -> bytes:
+        if frame in self.frames.masked:
+            return mask_format(self._clip.fitted_mask(frame))
+        size = self._clip.survey.size
+        return mask_format(np.zeros((size.height, size.width), bool))
+
+    def _color_map(self, frame: int) -> Render | None:
+        if (color_map := self._sequence.results.reference_map(frame)) is None:
+            return None
+        return lambda: encode_image(source_map(color_map, self._clip.survey), ".png")
+
+    def _flow_file(self, content: Content, suffix: str, offset: int, data: CandidateData) -> bytes:
         survey, raw = self._clip.survey, self._options.raw
-
-        def motion_map() -> bytes:
-            return encode_image(source_motion_map(data.motion_map, survey), ".png")
-
-        def picture() -> bytes:
-            colored = velocity_picture(source_flow(data.flow(), survey), 1 if raw else offset)
-            return encode_image(colored, PurePosixPath(paths["flow_picture"]).suffix)
-
-        def vectors() -> bytes:
-            return flo_bytes(source_flow(data.flow(), survey) / np.float32(1 if raw else offset or 1))
-
-        exported.attach(row, "motion_saliency", paths["motion_saliency"], motion_map)
-        if "flow_picture" in paths:
-            exported.attach(row, "flow_picture", paths["flow_picture"], picture)
-            if self._options.flo:
-                exported.attach(row, "flo", paths["flo"], vectors)
+        if content == Content.MOTION_SALIENCY:
+            return encode_image(source_motion_map(data.motion_map, survey), suffix)
+        flow = source_flow(data.flow(), survey)
+        if content == Content.FLOW_PICTURE:
+            return encode_image(velocity_picture(flow, 1 if raw else offset), suffix)
+        return flo_bytes(flow / np.float32(1 if raw else offset or 1))
 
     def _path(self, template: str, frame: int, offset: int = 0) -> str:
-        following = self._stems[min(frame + 1, len(self._stems) - 1)]
-        return template.format(**self._places, stem=self._stems[frame], next_stem=following, offset=offset)
+        return template.format(
+            dataset=self._dataset,
+            split=self._place.split,
+            split_folder=f"{self._place.split}/" if self._place.several_splits else "",
+            sequence=self._place.folder,
+            stem=self._stems[frame],
+            next_stem=self._stems[min(frame + 1, len(self._stems) - 1)],
+            number=self._numbers[frame],
+            offset=offset,
+        )

@@ -1,44 +1,24 @@
-"""Where each trainer expects its files. The paths follow the loaders' source; no trainer was run."""
+"""Where each trainer expects its files. To add a layout, define it here and name it in `LAYOUTS`."""
 
-from dataclasses import dataclass
-from enum import Enum, auto
-
+from mqc.export.layout import Content, Layout, Tree
+from mqc.export.layout import Naming as Naming
+from mqc.export.mask_formats import class_labels, davis_palette
+from mqc.export.splits import TRAIN, VAL, every_frame, frames_by_split, not_excluded, training_frames
 from mqc.footage.discover import SEGTRACK
 from mqc.footage.source import Source
 
-
-class Naming(Enum):
-    LIMS = auto()
-    NUMBERED = auto()
-    SORTABLE = auto()
-    """The frames' own names if they sort as text in frame order, as the loader sorts them; else numbers."""
-    OWN = auto()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Layout:
-    """Each path may use {dataset}, {split}, {sequence}, {stem} and {next_stem}."""
-
-    naming: Naming
-    flow_picture: str
-    motion_saliency: str = "motion_saliency/{sequence}/{stem}.png"
-    color_saliency: str | None = None
-    frame: str | None = None
-    mask: str | None = None
-    last_frame_has_flow: bool = True
-    allows_gaps: bool = False
-    """Whether the loader still pairs its files correctly when a frame is left out."""
+# For trainers that don't read them, so no frame has to be left out.
+_MOTION_MAPS = Tree(frames=every_frame, paths={Content.MOTION_SALIENCY: "motion_saliency/{sequence}/{stem}.png"})
 
 
 def _lims(frame_suffix: str, mask_folder: str) -> Layout:
-    return Layout(
-        naming=Naming.LIMS,
-        frame="frames/{dataset}/{sequence}/Imgs/{stem}" + frame_suffix,
-        mask="frames/{dataset}/{sequence}/" + mask_folder + "/{stem}.png",
-        flow_picture="flow/{dataset}/{sequence}/Imgs/{stem}.jpg",
-        motion_saliency="motion_saliency/{dataset}/{sequence}/{stem}.png",
-        allows_gaps=True,
-    )
+    paths = {
+        Content.IMAGE: "{split_folder}frames/{dataset}/{sequence}/Imgs/{stem}" + frame_suffix,
+        Content.MASK: "{split_folder}frames/{dataset}/{sequence}/" + mask_folder + "/{stem}.png",
+        Content.FLOW_PICTURE: "{split_folder}flow/{dataset}/{sequence}/Imgs/{stem}.jpg",
+        Content.MOTION_SALIENCY: "{split_folder}motion_saliency/{dataset}/{sequence}/{stem}.png",
+    }
+    return Layout(naming=Naming.LIMS, trees=(Tree(frames=not_excluded, paths=paths),))
 
 
 BARE_NUMBER_DATASET = "Easy-35"
@@ -57,41 +37,113 @@ _LIMS_HINTS = {
     "vos": "VOS_test_png",
 }
 
+_TMO = Layout(
+    naming=Naming.NUMBERED,
+    needs_masks=True,
+    split_list="ImageSets/2016/{split}.txt",
+    required_splits=(TRAIN, VAL),
+    trees=(
+        Tree(
+            frames=frames_by_split,
+            paths={
+                Content.IMAGE: "JPEGImages/480p/{sequence}/{stem}.jpg",
+                Content.MASK: "Annotations/480p/{sequence}/{stem}.png",
+                Content.FLOW_PICTURE: "JPEGFlows/480p/{sequence}/{stem}.jpg",
+            },
+            mask_format=davis_palette,  # It reads 255 as background.
+            blank_masks=True,
+        ),
+        _MOTION_MAPS,
+    ),
+)
+
+_FSNET = Layout(
+    naming=Naming.SORTABLE,
+    needs_masks=True,
+    trees=(
+        Tree(
+            frames=training_frames,
+            paths={
+                Content.IMAGE: "training/{split}/Imgs/{sequence}_{number}.jpg",
+                Content.MASK: "training/{split}/ground-truth/{sequence}_{number}.png",
+                Content.FLOW_PICTURE: "training/{split}/Flow/{sequence}_{number}.jpg",
+            },
+            column_prefix="training_",
+        ),
+        # Its test loader takes every entry of testing/<split> for a sequence.
+        Tree(
+            frames=every_frame,
+            paths={
+                Content.IMAGE: "testing/{split}/{sequence}/Frame/{stem}.jpg",
+                Content.MASK: "testing/{split}/{sequence}/GT/{stem}.png",
+                Content.FLOW_PICTURE: "testing/{split}/{sequence}/OF_FlowNet2/{stem}.jpg",
+            },
+            last_frame_has_flow=False,
+        ),
+        _MOTION_MAPS,
+    ),
+)
+
+_MATNET = Layout(
+    naming=Naming.NUMBERED,
+    needs_masks=True,
+    split_list="ImageSets/2016/{split}.txt",
+    required_splits=(TRAIN, VAL),
+    trees=(
+        Tree(
+            frames=frames_by_split,
+            paths={
+                Content.IMAGE: "JPEGImages/480p/{sequence}/{stem}.jpg",
+                Content.MASK: "Annotations/480p/{sequence}/{stem}.png",
+                Content.FLOW_PICTURE: "davis2017-flow/{sequence}/{stem}_{next_stem}.png",
+            },
+            mask_format=davis_palette,
+            last_frame_has_flow=False,
+        ),
+        _MOTION_MAPS,
+    ),
+)
+
+_HFAN = Layout(
+    naming=Naming.NUMBERED,
+    needs_masks=True,
+    split_folders=("frame/{split}", "flow/{split}", "mask/{split}"),
+    required_splits=(TRAIN, VAL),
+    trees=(
+        Tree(
+            frames=frames_by_split,
+            paths={
+                Content.IMAGE: "frame/{split}/{sequence}_{stem}.jpg",
+                Content.MASK: "mask/{split}/{sequence}_{stem}.png",
+                Content.FLOW_PICTURE: "flow/{split}/{sequence}_{stem}.jpg",
+            },
+            mask_format=class_labels,  # Its loss ignores 255.
+        ),
+        _MOTION_MAPS,
+    ),
+)
+
+_PLAIN = Layout(
+    naming=Naming.OWN,
+    trees=(
+        Tree(
+            frames=not_excluded,
+            paths={
+                Content.FLOW_PICTURE: "{split_folder}flow/{sequence}/{stem}.png",
+                Content.MOTION_SALIENCY: "{split_folder}motion_saliency/{sequence}/{stem}.png",
+                Content.COLOR_SALIENCY: "{split_folder}color_saliency/{sequence}/{stem}.png",
+            },
+        ),
+    ),
+)
+
 LAYOUTS = {
     "lims": LIMS_DATASETS["davis_test"],
-    "tmo": Layout(
-        naming=Naming.NUMBERED,
-        frame="JPEGImages/480p/{sequence}/{stem}.jpg",
-        mask="Annotations/480p/{sequence}/{stem}.png",
-        flow_picture="JPEGFlows/480p/{sequence}/{stem}.jpg",
-    ),
-    "fsnet": Layout(
-        naming=Naming.SORTABLE,
-        frame="{sequence}/Frame/{stem}.jpg",
-        mask="{sequence}/GT/{stem}.png",
-        flow_picture="{sequence}/OF_FlowNet2/{stem}.jpg",
-        motion_saliency="{sequence}/motion_saliency/{stem}.png",
-        last_frame_has_flow=False,
-    ),
-    "matnet": Layout(
-        naming=Naming.NUMBERED,
-        frame="JPEGImages/480p/{sequence}/{stem}.jpg",
-        mask="Annotations/480p/{sequence}/{stem}.png",
-        flow_picture="davis2017-flow/{sequence}/{stem}_{next_stem}.png",
-        last_frame_has_flow=False,
-    ),
-    "hfan": Layout(
-        naming=Naming.SORTABLE,
-        frame="frame/{split}/{sequence}/{stem}.jpg",
-        mask="mask/{split}/{sequence}/{stem}.png",
-        flow_picture="flow/{split}/{sequence}/{stem}.jpg",
-    ),
-    "plain": Layout(
-        naming=Naming.OWN,
-        flow_picture="flow/{sequence}/{stem}.png",
-        color_saliency="color_saliency/{sequence}/{stem}.png",
-        allows_gaps=True,
-    ),
+    "tmo": _TMO,
+    "fsnet": _FSNET,
+    "matnet": _MATNET,
+    "hfan": _HFAN,
+    "plain": _PLAIN,
 }
 FLO_PATH = "flo/{sequence}/{stem}.flo"
 CANDIDATE_PATH = "candidates/{sequence}/{stem}_{offset:+d}"

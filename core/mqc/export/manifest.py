@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 Cell = str | int | float | None
@@ -14,6 +14,7 @@ MANIFEST_COLUMNS = (
     *("adjacent_score", "avg_sm", "low_quality", "offset", "score", "picked_by", "reference"),
     *("threshold", "score_reference"),
     *("unresolved", "excluded", "flow_picture", "motion_saliency", "color_saliency", "image", "mask", "flo"),
+    "split",
 )
 CANDIDATES_FILE = "candidates.csv"
 CANDIDATE_COLUMNS = (
@@ -37,7 +38,13 @@ def table(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Row], None]]
         def write(row: Row) -> None:
             writer.writerow({column: as_cell(value) for column, value in row.items()})
 
-        yield write
+        try:
+            yield write
+        except BaseException:
+            # Closing writes the buffered rows. On a full disk, that error would replace the cancel or the failure.
+            with suppress(OSError):
+                file.close()
+            raise
 
 
 def as_cell(value: Cell) -> Cell:

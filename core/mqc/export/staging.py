@@ -41,16 +41,21 @@ def staged(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def _owned(stage: Path) -> Iterator[Path]:
+    """Its cleanup never raises."""
     lock = FileLock(stage / _MARKER, blocking=False)
-    lock.acquire()
     content = stage / _CONTENT
     try:
+        lock.acquire()
         shutil.rmtree(content, ignore_errors=True)
         content.mkdir()
         yield content
     finally:
-        shutil.rmtree(content, ignore_errors=True)
-        lock.release()
+        if lock.is_locked:
+            shutil.rmtree(content, ignore_errors=True)
+            with suppress(OSError):
+                lock.release()
+                # The marker lets the next export clear whatever couldn't be removed.
+                if not content.exists():
+                    (stage / _MARKER).unlink(missing_ok=True)
         with suppress(OSError):
-            (stage / _MARKER).unlink(missing_ok=True)
             stage.rmdir()

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -12,10 +12,12 @@ from pathlib import Path
 from mqc.cost import Cost
 from mqc.errors import ExportError, MqcError
 from mqc.export import manifest
-from mqc.export.frames import ExportedFrame, FrameExporter
+from mqc.export.frames import ExportedFrame, FrameExporter, Place
+from mqc.export.layout import Content, Layout
 from mqc.export.layouts import LAYOUTS
-from mqc.export.names import folder_names
+from mqc.export.names import folder_names, split_names
 from mqc.export.options import ExportOptions
+from mqc.export.splits import TRAIN, SequenceFrames, assign_splits
 from mqc.export.staging import check_target, staged
 from mqc.files import free_bytes
 from mqc.pick.review import Review
@@ -40,6 +42,8 @@ class ExportPlan:
     options: ExportOptions
     reviews: dict[str, Review] = field(default_factory=dict)
     """The picks as they stood when the plan was made. These are what is written."""
+    frames: dict[str, SequenceFrames] = field(default_factory=dict)
+    places: dict[str, Place] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     cost: Cost
 
@@ -49,6 +53,7 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, compute:
     folder = folder.resolve()
     check_target(folder)
     reviews: dict[str, Review] = {}
+    frames: dict[str, SequenceFrames] = {}
     notices: list[str] = []
     seconds = size = 0.0
     for name in tracked(
@@ -57,16 +62,16 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, compute:
         try:
             with project.sequence(name, report) as sequence:
                 review = sequence.finished_review()
-                exporter = FrameExporter(sequence, "sample", options, compute)
-                kept = next((frame for frame in review.frames if not frame.excluded), review.frames[0])
+                exporter = FrameExporter(sequence, review, Place(folder="sample", split=TRAIN), options, compute)
+                kept = review.frames[exporter.fullest_frame()]
                 exporter.export(kept)  # The first call may load models.
                 start = time.perf_counter()
                 sample = exporter.export(kept)
                 gathered = time.perf_counter()
-                size += sum(len(render()) for render in sample.files.values()) * len(review.frames)
+                size += exporter.estimated_size(sample)
                 seconds += (gathered - start + (time.perf_counter() - gathered) / thread_count()) * len(review.frames)
                 notices += [*sequence.notices(review), *_pick_notices(name, review, options)]
-                reviews[name] = review
+                reviews[name], frames[name] = review, exporter.frames
         except MqcError as error:
             if not options.skip_unfinished:
                 others = " To export the rest without it, use --skip-unfinished." * (len(project.names) > 1)
@@ -74,54 +79,98 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, compute:
             notices.append(f"Left out: {error}")
     if not reviews:
         raise ExportError(f"{project.folder} has no finished sequence to export.")
-    frames = sum(len(review.frames) for review in reviews.values())
-    cost = Cost(frames=frames, seconds=seconds, size=round(size), free=free_bytes(folder))
+    count = sum(each.count for each in frames.values())
+    cost = Cost(frames=count, seconds=seconds, size=round(size), free=free_bytes(folder))
     if not cost.fits:
         raise ExportError(f"There isn't room for {folder}. {cost}")
-    return ExportPlan(folder=folder, options=options, reviews=reviews, notices=notices, cost=cost)
+    layout = LAYOUTS[options.layout]
+    places = _places(frames, layout)
+    notices += _split_notices(frames, places, layout)
+    return ExportPlan(
+        folder=folder, options=options, reviews=reviews, frames=frames, places=places, notices=notices, cost=cost
+    )
+
+
+def _places(frames: Mapping[str, SequenceFrames], layout: Layout) -> dict[str, Place]:
+    folders = folder_names(list(frames), layout.naming)
+    splits = assign_splits(frames, needs_masks=layout.needs_masks)
+    names = split_names(sorted(set(splits.values())))
+    return {
+        name: Place(folder=folders[name], split=names[splits[name]], several_splits=len(names) > 1) for name in frames
+    }
 
 
 def _pick_notices(name: str, review: Review, options: ExportOptions) -> Iterator[str]:
     if (unapplied := review.summary().unapplied) and not options.adjacent:
         yield f"{name}: {unapplied} proposals aren't applied, so they aren't in the export."
-    if (excluded := sum(frame.excluded for frame in review.frames)) and not LAYOUTS[options.layout].allows_gaps:
-        yield f"{name}: this layout allows no gaps, so {excluded} excluded frames are written and only marked."
+
+
+def _split_notices(frames: Mapping[str, SequenceFrames], places: Mapping[str, Place], layout: Layout) -> Iterator[str]:
+    for name, each in frames.items() if layout.needs_masks else ():
+        if not each.masked:
+            yield f"{name} has no masks, so it is exported for inference only, in the split {places[name].split}."
+        elif unmasked := each.count - len(each.masked):
+            yield f"{name}: {unmasked} frames have no mask, so they are left out of training and scoring."
+        if any(each.excluded & set(tree.frames(each)) for tree in layout.trees if Content.IMAGE in tree.paths):
+            yield f"{name}: excluded frames are kept for testing only."
+    for split in layout.required_splits:
+        if all(place.split != split for place in places.values()):
+            yield f"The split {split} is empty, as no exported sequence is in it."
 
 
 def write_export(project: Project, plan: ExportPlan, compute: Compute) -> Generator[Progress]:
-    """Closing the iterator early leaves nothing behind."""
-    folders = folder_names(list(plan.reviews), LAYOUTS[plan.options.layout].naming)
+    """Closing the iterator early leaves nothing behind, and never raises."""
+    layout = LAYOUTS[plan.options.layout]
     described = []
+    with_samples: set[str] = set()
     done = 0
     with staged(plan.folder) as root, ExitStack() as tables:
-        write_row = tables.enter_context(manifest.table(root / manifest.MANIFEST_FILE, manifest.MANIFEST_COLUMNS))
+        columns = list(dict.fromkeys([*manifest.MANIFEST_COLUMNS, *layout.columns]))
+        write_row = tables.enter_context(manifest.table(root / manifest.MANIFEST_FILE, columns))
         if plan.options.candidates:
             candidates = manifest.table(root / manifest.CANDIDATES_FILE, manifest.CANDIDATE_COLUMNS)
             write_candidate = tables.enter_context(candidates)
         for name, review in plan.reviews.items():
             with project.sequence(name) as sequence:
-                exporter = FrameExporter(sequence, folders[name], plan.options, compute)
+                exporter = FrameExporter(sequence, review, plan.places[name], plan.options, compute)
+                if exporter.frames != plan.frames[name]:
+                    raise ExportError(f"The frames or masks of {name} changed while the export waited. Export again.")
                 # Closing waits for the files in flight, before the folder is removed.
-                written = tables.enter_context(
-                    closing(in_order(partial(_write_files, root), map(exporter.export, review.frames)))
-                )
-                for exported in written:
-                    yield Progress("Exporting", done, plan.cost.frames)
-                    write_row(exported.row)
-                    for row in exported.candidate_rows:
-                        write_candidate(row)
-                    done += 1
-                described.append(_describe_sequence(sequence, folders[name]))
+                with closing(in_order(partial(_write_files, root), map(exporter.export, review.frames))) as written:
+                    for exported in written:
+                        yield Progress("Exporting", done, plan.cost.frames)
+                        write_row(exported.row)
+                        for row in exported.candidate_rows:
+                            write_candidate(row)
+                        if Content.FLOW_PICTURE.value in exported.row:
+                            with_samples.add(name)
+                        done += 1
+                described.append(_describe_sequence(sequence, review, plan.places[name]))
+        _write_splits(root, layout, [place for name, place in plan.places.items() if name in with_samples])
         description = _describe(project, plan) | {"sequences": described}
         (root / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2, default=str))
 
 
+def _write_splits(root: Path, layout: Layout, places: Sequence[Place]) -> None:
+    """`places` are those of the sequences with a sample, as a loader fails on an empty one."""
+    for split in {*layout.required_splits, *(place.split for place in places)}:
+        for folder in layout.split_folders:
+            (root / folder.format(split=split)).mkdir(parents=True, exist_ok=True)
+        if layout.split_list:
+            names = sorted(place.folder for place in places if place.split == split)
+            _write_file(root / layout.split_list.format(split=split), "".join(f"{name}\n" for name in names).encode())
+
+
 def _write_files(root: Path, exported: ExportedFrame) -> ExportedFrame:
     for path, render in exported.files.items():
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        with (root / path).open("xb") as file:  # Two names must never meet, even on a disk that ignores case.
-            file.write(render())
+        _write_file(root / path, render())
     return exported
+
+
+def _write_file(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:  # Two names must never meet, even on a disk that ignores case.
+        file.write(content)
 
 
 def versions() -> dict[str, str]:
@@ -150,15 +199,16 @@ def _describe(project: Project, plan: ExportPlan) -> dict[str, object]:
     }
 
 
-def _describe_sequence(sequence: OpenSequence, folder: str) -> dict[str, object]:
+def _describe_sequence(sequence: OpenSequence, review: Review, place: Place) -> dict[str, object]:
     survey = sequence.clip.survey
     return {
         "name": sequence.name,
-        "folder": folder,
+        "folder": place.folder,
+        "split": place.split,
         "frames": len(sequence.clip),
         "adjacent_flows": sequence.flow_name,
         "size": survey.size._asdict(),
         "analyzed_area": survey.crop._asdict(),
-        "shot_starts": [shot.start for shot in sequence.shots()],
+        "shot_starts": [shot.start for shot in review.shots],
         **asdict(survey.selection),
     }
