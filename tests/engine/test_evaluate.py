@@ -13,10 +13,15 @@ import kit
 from mqc import api
 from mqc.api import EvaluationOptions, Settings
 from mqc.evaluate.statistics import gain_interval, rank_correlation
+from mqc.footage.discover import discover
 from mqc.footage.mask_file import read_mask
+from mqc.footage.trained_on import DAVIS_HASHES, is_listed
+from mqc.images import read_picture
 from mqc.pick.records import Reference
 from mqc.project.edits import Change
+from mqc.saliency.recipe import trained_sequences
 from mqc.score.metrics import Metrics, measure
+from mqc.train.material import MaskedFrames
 from mqc_resources import MOTION_WEIGHTS
 
 STORED = EvaluationOptions(stored_only=True)
@@ -104,6 +109,54 @@ def test_sequences_that_were_trained_on_are_marked_and_never_pooled(quick, mqc, 
     assert "mean of 2" not in printed
     weights.unlink()
     assert "trained-on sequences may be unmarked" in mqc("evaluate", tmp_path / "project")[1]
+
+
+def test_only_davis_s_own_boat_was_trained_on(datasets, tmp_path):
+    def listed(path, *names):
+        return is_listed(discover(path)[0], [names or shipped])
+
+    shipped = trained_sequences(MOTION_WEIGHTS)
+    assert DAVIS_HASHES.keys() == shipped
+    assert {each.name for each in discover(datasets / "DAVIS2016") if is_listed(each, [shipped])} == shipped
+    boat = [read_picture(datasets / f"DAVIS2016/JPEGImages/480p/boat/0000{frame}.jpg") for frame in range(2)]
+    repack = kit.write_frames(tmp_path / "test/boat/Imgs", [each[::2, ::2] for each in boat], "boat_{:05d}.jpg")
+    assert listed(repack)
+    assert listed(kit.write_frames(tmp_path / "davis_test/boat/Imgs", kit.scene(SHORT)[0]))
+    assert not listed(kit.write_frames(tmp_path / "mine/JPEGImages/480p/boat", kit.scene(SHORT)[0]))
+
+    own = kit.write_clip(tmp_path / "boat", SHORT)
+    name = MaskedFrames.of(discover(own)[0]).name
+    assert [listed(own, *names) for names in (shipped, [name], [name, *shipped], ["boat"])] == [False, True, True, True]
+    assert not listed(repack, name)
+    assert not listed(own, MaskedFrames.of(discover(datasets / "DAVIS2016/JPEGImages/480p/boat")[0]).name)
+
+
+def test_a_users_bear_is_not_trained_on_and_its_void_is_left_out(quick, tmp_path):
+    pictures, masks = kit.scene([50, 55, 55, 60, 65])
+    labels = np.array(masks, np.uint8)
+    labels[:, :, 150:] = labels[3] = 255
+    kit.write_frames(tmp_path / "bear/frames", pictures)
+    kit.write_frames(tmp_path / "bear/masks", labels)
+    maps = kit.write_frames(tmp_path / "maps", labels > 0)
+    api.run(tmp_path / "bear", tmp_path / "project", Settings(n=0))
+    given = api.evaluate(tmp_path / "project", EvaluationOptions(maps=maps, stored_only=True))
+    for evaluation in (given, api.evaluate_maps(tmp_path / "bear", maps)):
+        metrics = evaluation.overall("given maps")
+        assert (metrics.s_measure, metrics.max_f, metrics.mae) == pytest.approx((1, 1, 0))
+        assert list(evaluation.sequences[0].frames) == [1, 2]
+    assert given.overall("color map alone").s_measure > 0.9
+
+
+def test_a_videos_masks_and_maps_may_count_from_one(quick, tmp_path):
+    pictures, masks = kit.scene([40, 60, 80, 100])
+    video = kit.write_video(tmp_path / "walk.mp4", pictures)
+    (kit.write_frames(tmp_path / "masks", [masks[0], *masks]) / "00000.png").unlink()
+    maps = kit.write_frames(tmp_path / "maps", masks)
+    assert api.evaluate_maps(video, maps, masks=tmp_path / "masks").overall().mae == 0
+    api.run(video, tmp_path / "project", Settings(n=0), masks=tmp_path / "masks", reference_maps=tmp_path / "masks")
+    with api.Project(tmp_path / "project") as project, project.sequence("walk") as sequence:
+        assert np.array_equal([sequence.clip.mask(frame) for frame in range(4)], masks)
+        assert sequence.clip.imported_maps.files[0].name == "00001.png"
 
 
 def test_without_masks_only_agreement_is_reported_with_its_caveat(quick, mqc, tmp_path):

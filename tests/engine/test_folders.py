@@ -9,7 +9,7 @@ from PIL import Image
 import kit
 from mqc.errors import FootageError
 from mqc.footage.discover import discover
-from mqc.footage.listing import list_images
+from mqc.footage.listing import list_frames, list_images
 from mqc.footage.mask_file import read_mask
 from mqc.footage.masks import Masks
 from mqc.images import read_picture
@@ -63,50 +63,6 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path, size):
     path.write_bytes(data)
     with pytest.raises(FootageError, match=r"huge\.png .*limit.* 8192"):
         read_picture(path)
-
-
-def palette(mask):
-    labels = mask * np.where(np.arange(mask.shape[1]) % 2, 1, 8)
-    image = Image.fromarray(labels.astype(np.uint8))
-    image.putpalette([0, 0, 0, 128, 0, 0] + [0, 128, 0] * 6 + [64, 0, 0])
-    return image
-
-
-@pytest.mark.parametrize(
-    "save",
-    [
-        lambda mask: Image.fromarray(mask),
-        lambda mask: Image.fromarray(mask.astype(np.uint8)),
-        lambda mask: Image.fromarray(mask * np.uint8(255)),
-        lambda mask: Image.fromarray(mask * np.uint16(3)),
-        lambda mask: Image.fromarray(np.where(mask, 160, 90).astype(np.uint8)),
-        lambda mask: Image.fromarray(mask * np.uint8(255)).convert("LA"),
-        lambda mask: Image.fromarray(mask * np.uint8(255)).convert("RGB"),
-        palette,
-    ],
-    ids=["1-bit", "0/1", "0/255", "16-bit", "soft", "alpha", "rgb", "palette"],
-)
-def test_every_kind_of_mask_gives_the_same_object(tmp_path, save):
-    save(MASKS[0]).save(tmp_path / "mask.png")
-    assert np.array_equal(read_mask(tmp_path / "mask.png"), MASKS[0])
-
-
-def test_masks_in_one_folder_an_object_are_united_and_may_be_sparse(tmp_path):
-    kit.write_frames(tmp_path / "1", MASKS[:1], "b.bmp")
-    kit.write_frames(tmp_path / "2", MASKS[2:], "b.png")
-    masks = Masks(tmp_path, ["a", "b", "c"])
-    assert np.array_equal(masks.read(1), MASKS[0] | MASKS[2])
-    assert masks.read(0) is None
-
-
-def test_a_videos_masks_pair_by_frame_number(tmp_path):
-    kit.write_frames(tmp_path, MASKS, "clip2_{}0.png")
-    assert sorted(Masks(tmp_path, None).files) == [0, 10, 20]
-
-
-def test_masks_that_match_no_frame_are_an_error(tmp_path):
-    with pytest.raises(FootageError, match="No mask in"):
-        Masks(kit.write_frames(tmp_path, MASKS, "m{}.png"), ["a", "b"])
 
 
 @pytest.mark.parametrize(
@@ -163,6 +119,116 @@ def test_masks_can_be_given(tmp_path):
     truth = kit.write_frames(tmp_path / "truth/dog", MASKS)
     assert [source.masks for source in discover(tmp_path / "clips", masks=truth.parent)] == [None, truth]
     assert discover(tmp_path / "clips/cat", masks=truth)[0].masks == truth
+
+
+def found(path, **options):
+    told = []
+    return {source.name: source for source in discover(path, notify=told.append, **options)}, told
+
+
+def names_in(folder):
+    return [path.name for path in list_frames(folder)]
+
+
+def test_visal_as_published_has_its_masks_in_one_flat_folder(tmp_path):
+    for name, stem, suffix in (("boat", "Boat1_", ".bmp"), ("cow", "cow", ".png"), ("cow2", "cow2_", ".png")):
+        kit.write_frames(tmp_path / "ViSal" / name, PICTURES * 4, stem + "{:03d}" + suffix)
+        for frame in (1, 6, 11):
+            kit.write_frames(tmp_path / "GroundTruth", MASKS[:1], f"{stem}{frame:03d}.png")
+    for sources, told in (found(tmp_path), found(tmp_path / "ViSal"), found(tmp_path, masks=tmp_path / "GroundTruth")):
+        assert (list(sources), told) == (["boat", "cow", "cow2"], [])
+        for source in sources.values():
+            stems = [path.stem for path in list_frames(source.path)]
+            paired = {frame: [file.stem for file in each] for frame, each in Masks(source.masks, stems).files.items()}
+            assert paired == {frame: [stems[frame]] for frame in (1, 6, 11)}
+            assert source.dataset == "ViSal"
+    assert discover(tmp_path / "ViSal/cow")[0].masks == tmp_path / "GroundTruth"
+
+
+def test_flat_masks_are_not_given_to_sequences_that_share_their_names(tmp_path):
+    for name in ("cat", "dog"):
+        kit.write_frames(tmp_path / "clips" / name, PICTURES)
+    kit.write_frames(tmp_path / "GroundTruth", MASKS)
+    assert [source.masks for source in discover(tmp_path / "clips")] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("frame", "mask"),
+    [
+        ("{:05d}.jpg", "{:05d}.png"),
+        ("{:05d}.jpg", "{:05d}_mask.png"),
+        ("{:05d}.png", "{:05d}_mask.png"),
+        ("{:05d}.png", "{:05d}.bmp"),
+        ("{:05d}.bmp", "{:05d}.png"),
+        ("{:05d}.jpg", "{:05d}_obj1.png"),
+        ("frame_{}.png", "mask_{}.png"),
+    ],
+)
+def test_masks_beside_their_frames_are_masks(tmp_path, frame, mask):
+    kit.write_frames(kit.write_frames(tmp_path / "walk", PICTURES, frame), MASKS[:2], mask)
+    sources, told = found(tmp_path / "walk")
+    assert (names_in(sources["walk"].path), told) == ([frame.format(number) for number in range(3)], [])
+    masks = Masks(sources["walk"].masks, [path.stem for path in list_frames(tmp_path / "walk")])
+    assert list(masks.files) == [0, 1]
+    assert np.array_equal(masks.read(1), MASKS[1])
+
+
+@pytest.mark.parametrize("other", ["{:05d}.jpg", "{:05d}_depth.png"])
+def test_other_pictures_of_the_same_frames_are_skipped_and_counted(tmp_path, other):
+    kit.write_frames(kit.write_frames(tmp_path, PICTURES), PICTURES, other)
+    sources, (told,) = found(tmp_path)
+    assert names_in(tmp_path) == ["00000.png", "00001.png", "00002.png"]
+    assert sources[tmp_path.name].masks is None
+    assert told.startswith("Skipped 3 ")
+
+
+@pytest.mark.parametrize(
+    "stems",
+    [
+        ["t0.75", "t1", "t1.05", "t1.125", "t1.25", "t1.5", "t2.0", "t10.1"],
+        ["cam2_1.25s", "cam2_1.5s"],
+        ["t-1.5", "t-1.25", "t0", "t0.5"],
+        ["take1.8", "take1.9", "take1.10", "take1.11", "take2.1"],
+        ["frame-1", "frame-2", "frame-10"],
+        ["2024.1.9", "2024.1.11"],
+        ["seg_1", "seg_2"],
+    ],
+)
+def test_frames_are_in_the_order_of_time(tmp_path, stems):
+    for stem in stems:
+        (tmp_path / f"{stem}.jpg").touch()
+    assert [path.stem for path in list_frames(tmp_path)] == stems
+
+
+def test_each_multi_page_tiff_is_a_sequence(tmp_path):
+    pages = [Image.fromarray(picture) for picture in PICTURES]
+    for name in ("a.tif", "b.TIFF"):
+        pages[0].save(tmp_path / name, save_all=True, append_images=pages[1:])
+    (tmp_path / "c").mkdir()
+    for number, page in enumerate(pages):
+        page.save(tmp_path / f"c/{number}.tif", save_all=True, append_images=[page.resize((16, 12))])
+    assert [source.path.name for source in discover(tmp_path)] == ["a.tif", "b.TIFF", "c"]
+    assert [(source.name, source.path) for source in discover(tmp_path / "a.tif")] == [("a", tmp_path / "a.tif")]
+
+
+@pytest.mark.parametrize("thumbnail", ["a-{}.jpg", "thumb{}.jpg", "images/{}.jpg", "thumbnails/{}.jpg"])
+def test_videos_are_opened_beside_more_thumbnails_and_the_rest_is_counted(tmp_path, thumbnail):
+    for name in ("a.mp4", "b.h264", "c.mjpeg", "d.asf", "e.VOB", "notes.txt", ".hidden"):
+        (tmp_path / name).touch()
+    kit.write_frames(tmp_path, PICTURES * 3, thumbnail)
+    sources, (told,) = found(tmp_path)
+    assert list(sources) == list("abcde")
+    assert told.startswith(f"Skipped {2 if '/' in thumbnail else 10} of the files and folders in {tmp_path}: ")
+
+
+def test_a_video_among_frames_is_opened_too_unless_it_is_their_preview(tmp_path):
+    folder = kit.write_frames(tmp_path / "walk", PICTURES * 4)
+    (folder / "run.mp4").touch()
+    assert list(found(folder)[0]) == ["walk", "run"]
+    (folder / "run.mp4").rename(folder / "preview.mp4")
+    sources, (told,) = found(folder)
+    assert list(sources) == ["walk"]
+    assert told.endswith(": preview.mp4.")
 
 
 def test_the_real_benchmarks(datasets):

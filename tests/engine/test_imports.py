@@ -71,7 +71,8 @@ def test_changed_flows_are_scored_anew_and_reset_goes_back_to_the_model(clip, tm
 @pytest.mark.parametrize(
     ("spoil", "options", "reason"),
     [
-        (lambda folder: (folder / "0.flo").rename(folder / "4.flo"), {}, "the first is frame 00000"),
+        (lambda folder: (folder / "0.flo").rename(folder / "4.flo"), {}, "numbered 1 to 4, but the frames 0 to 4"),
+        (lambda folder: (folder / "2.flo").unlink(), {}, "the first is frame 00002"),
         (
             lambda folder: (folder / "1.flo").write_bytes((folder / "1.flo").read_bytes()[:999]),
             {},

@@ -48,6 +48,16 @@ def test_empty_and_full_references_score_by_the_mean():
     assert score(prediction, np.ones((4, 4), bool)) == 0.25
 
 
+def test_void_scores_as_if_its_pixels_were_not_there():
+    prediction = np.random.default_rng(0).integers(20, 200, (20, 30), np.uint8)
+    mask, void = np.zeros((2, 20, 30), bool)
+    mask[4:11, 5:14], void[:, 22:] = True, True
+    prediction[void] = 255
+    with_void, cropped = measure(prediction, mask, void), measure(prediction[:, :22], mask[:, :22])
+    assert (with_void.s_measure, with_void.mae) == pytest.approx((cropped.s_measure, cropped.mae))
+    assert with_void.f_curve == pytest.approx(cropped.f_curve)
+
+
 def test_a_faint_color_map_has_no_object():
     maps = torch.zeros(2, 8, 8, dtype=torch.uint8)
     maps[0, :2], maps[1, :2] = 120, 140

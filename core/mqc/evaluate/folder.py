@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
-
 from mqc.errors import FootageError, MqcError
 from mqc.evaluate.protocol import against, scored_frames
 from mqc.evaluate.records import MAPS, Evaluation, SequenceResult
 from mqc.export.manifest import MANIFEST_FILE, as_cell
 from mqc.footage.companions import files_by_frame, folder_for
+from mqc.footage.folder import FolderReader
 from mqc.footage.listing import IMAGE_SUFFIXES
 from mqc.footage.masks import Masks
 from mqc.footage.source import Source
@@ -27,12 +26,8 @@ def evaluate_folder(sources: Sequence[Source], maps: Path) -> Job[Evaluation]:
     evaluation = Evaluation(folder=maps.absolute())
     for source in sources:
         try:
-            with closing(open_reader(source)) as reader:
-                stems = reader.stems
-            if source.masks is None:
-                raise FootageError(f"{source.name} has no masks. Give them with --masks.")
-            masks = Masks(source.masks, stems)
-            numbers = scored_frames(source, sorted(masks.files))
+            masks, stems = _masks_of(source)
+            numbers = scored_frames(source, [number for number in sorted(masks.files) if not masks.is_all_void(number)])
             metrics = yield from score_maps(maps, source.name, masks, numbers, stems, alone=len(sources) == 1)
             result = SequenceResult(
                 name=source.name, dataset=source.dataset or "", frames=numbers, metrics={MAPS: metrics}
@@ -45,6 +40,17 @@ def evaluate_folder(sources: Sequence[Source], maps: Path) -> Job[Evaluation]:
     return evaluation
 
 
+def _masks_of(source: Source) -> tuple[Masks, Sequence[str] | None]:
+    """With the frames' names."""
+    with closing(open_reader(source)) as reader:
+        if source.masks is None:
+            raise FootageError(f"{source.name} has no masks. Give them with --masks.")
+        if isinstance(reader, FolderReader):
+            return Masks(source.masks, reader.stems, frames=reader.files), reader.stems
+        sizes = [frame.size for frame in reader.scan(0, None)]
+        return Masks(source.masks, None, count=len(sizes), size=sizes[0] if sizes else None), None
+
+
 def score_maps(
     root: Path, name: str, masks: Masks, numbers: Sequence[int], stems: Sequence[str] | None, *, alone: bool
 ) -> Job[Metrics]:
@@ -52,14 +58,14 @@ def score_maps(
     if (root / MANIFEST_FILE).is_file():
         files = _listed(root, name)
     elif folder := folder_for(root, name, IMAGE_SUFFIXES, alone=alone):
-        files = files_by_frame(folder, IMAGE_SUFFIXES, stems)
+        files = files_by_frame(folder, IMAGE_SUFFIXES, stems, masks.count)
     else:
         raise FootageError(f"{root} has no folder of maps named {name}.")
     if lacking := [number for number in numbers if number not in files]:
         first = stems[lacking[0]] if stems else lacking[0]
         raise FootageError(f"{root} lacks {len(lacking)} of the maps of {name}; the first is frame {first}'s.")
     measured: list[Metrics] = []
-    for metrics in in_order(lambda number: against(read_map(files[number]), np.asarray(masks.read(number))), numbers):
+    for metrics in in_order(lambda number: against(read_map(files[number]), masks.annotation(number)), numbers):
         yield Progress(f"Scoring the maps of {name}", len(measured), len(numbers))
         measured.append(metrics)
     return Metrics.mean(measured)

@@ -11,6 +11,7 @@ from mqc.evaluate.protocol import scored_frames
 from mqc.evaluate.records import BEST, FINAL_ROWS, MAPS, Agreement, Evaluation, EvaluationOptions
 from mqc.evaluate.scheme import segment_all, with_scheme
 from mqc.evaluate.sequence import Judge, measure_sequence
+from mqc.footage.trained_on import is_listed
 from mqc.pick.review import review
 from mqc.pipeline.engine import Engine
 from mqc.pipeline.worker import Job
@@ -36,14 +37,13 @@ def evaluate_project(project: Project, options: EvaluationOptions, engine: Engin
     if options.seeds and project.settings.color_model != DINO and not has_backbone():
         options = replace(options, seeds=0)
         evaluation.notes.append(f"The LIMS scheme's rows need DINOv2. Get it with `mqc models download {DINO}`.")
-    trained = frozenset[str]().union(
-        *(trained_sequences(file) for file in (*own, options.judge) if file and file.exists())
-    )
+    trained = [trained_sequences(file) for file in (*own, options.judge) if file and file.exists()]
     for name in project.names:
         try:
             with project.sequence(name, engine.report) as sequence:
                 alone = len(project.names) == 1
-                yield from _add(evaluation, sequence, options, engine, judge, trained_on=name in trained, alone=alone)
+                trained_on = is_listed(sequence.clip.source, trained)
+                yield from _add(evaluation, sequence, options, engine, judge, trained_on=trained_on, alone=alone)
         except ModelError:
             raise
         except MqcError as error:
@@ -82,7 +82,8 @@ def _add(
         ]
         evaluation.unmasked.append(Agreement(sequence.name, len(frames), *map(fmean, zip(*scores, strict=True))))
         return
-    scored = scored_frames(clip.source, clip.masked_frames())
+    masked = [frame for frame in clip.masked_frames() if not clip.masks.is_all_void(clip.numbers[frame])]
+    scored = scored_frames(clip.source, masked)
     if not options.stored_only:
         try:
             for progress in _complete(sequence, scored, engine, sweep=options.sweep):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mqc.arrays import Map, Mask
 from mqc.errors import ProjectError
 from mqc.footage.discover import SEGTRACK
+from mqc.footage.mask_file import Annotation
 from mqc.footage.source import Source
 from mqc.geometry import Size, resize
 from mqc.score.metrics import Metrics, measure
@@ -21,5 +22,6 @@ def scored_frames(source: Source, masked: Sequence[int]) -> Sequence[int]:
     return masked[1:-1]
 
 
-def against(prediction: Map, mask: Mask) -> Metrics:
-    return measure(resize(prediction, Size.of(mask)), mask)
+def against(prediction: Map, truth: Annotation | Mask) -> Metrics:
+    mask, void = (truth.objects, truth.void) if isinstance(truth, Annotation) else (truth, None)
+    return measure(resize(prediction, Size.of(mask)), mask, void)

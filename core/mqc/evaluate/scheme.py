@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-import numpy as np
-
 from mqc.errors import ProjectError
 from mqc.evaluate.protocol import against
 from mqc.evaluate.records import CLOSE_UPS, COLOR_ALONE, ON_ADJACENT, ON_IMPROVED, SequenceResult
@@ -55,7 +53,7 @@ def _measure(sequence: OpenSequence, shots: Sequence[SegmentedShot], scored: Seq
     def measure(item: tuple[int, bytes | None]) -> Metrics:
         if item[1] is None:
             raise ProjectError(f"{sequence.name} changed while it was being evaluated. Try again.")
-        return against(decode_image(item[1]), np.asarray(sequence.clip.mask(item[0])))
+        return against(decode_image(item[1]), sequence.clip.annotation(item[0]))
 
     measured: list[Metrics] = []
     for metrics in in_order(measure, ((frame, sequence.segments.final_map(runs[frame], frame)) for frame in scored)):

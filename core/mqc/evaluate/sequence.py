@@ -95,7 +95,7 @@ def _stored_maps(
 
 def _measure_frame(clip: Clip, choices: Choices, has_all: bool, maps: _Maps) -> dict[str, Metrics]:
     number = maps.frame.frame
-    mask = np.asarray(clip.mask(number))
+    mask = clip.annotation(number)
     by_offset = {offset: against(source_motion_map(each, clip.survey), mask) for offset, each in maps.motion.items()}
     by_row = {row: by_offset[chosen[number]] for row, chosen in choices.items()}
     if has_all:

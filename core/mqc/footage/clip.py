@@ -14,7 +14,8 @@ from mqc.flow.field import resize_flow
 from mqc.flow.files import read_flow
 from mqc.footage.folder import FolderReader
 from mqc.footage.imports import Imported, imported_flows, imported_maps
-from mqc.footage.masks import Masks
+from mqc.footage.mask_file import Annotation
+from mqc.footage.masks import Masks, UnrelatedMasksError
 from mqc.footage.reader import Reader
 from mqc.footage.source import Source
 from mqc.footage.survey import Survey
@@ -65,9 +66,12 @@ class Clip:
 
     @cached_property
     def masks(self) -> Masks | None:
+        if self.source.masks is None:
+            return None
+        frames = self._reader.files if isinstance(self._reader, FolderReader) else ()
         try:
-            return Masks(self.source.masks, self.stems) if self.source.masks else None
-        except FootageError:
+            return Masks(self.source.masks, self.stems, frames=frames, count=self.source_count, size=self.survey.size)
+        except UnrelatedMasksError:
             # A folder that merely lay beside the frames isn't their masks, and mustn't block the analysis.
             if self.source.masks_given:
                 raise
@@ -75,11 +79,13 @@ class Clip:
 
     @cached_property
     def imported_maps(self) -> Imported | None:
-        return imported_maps(folder, self.stems, self.numbers) if (folder := self.source.reference_maps) else None
+        folder = self.source.reference_maps
+        return imported_maps(folder, self.stems, self.numbers, self.source_count) if folder else None
 
     @cached_property
     def imported_flows(self) -> Imported | None:
-        return imported_flows(folder, self.stems, self.numbers) if (folder := self.source.flows) else None
+        folder = self.source.flows
+        return imported_flows(folder, self.stems, self.numbers, self.source_count) if folder else None
 
     def imported_flow(self, frame: int, shorter_side: int) -> Flow:
         """To the next frame, on the working picture's grid."""
@@ -93,6 +99,17 @@ class Clip:
 
     def mask(self, frame: int) -> Mask | None:
         return self.masks.read(self.numbers[frame]) if self.masks else None
+
+    def annotation(self, frame: int) -> Annotation:
+        """A masked frame's objects and void."""
+        if self.masks is None:
+            raise FootageError(f"{self.source.name} has no masks.")
+        return self.masks.annotation(self.numbers[frame])
+
+    def check_masks(self) -> None:
+        """Refuses masks that don't fit the frames."""
+        for frame in self.masked_frames()[:1]:
+            self.mask(frame)
 
     def fitted_mask(self, frame: int) -> Mask:
         """Of a masked frame, at the source's size whatever its file's."""
@@ -110,6 +127,13 @@ class Clip:
 
     def close(self) -> None:
         self._reader.close()
+
+    @property
+    def source_count(self) -> int:
+        """The source's frames. Where the survey stopped short of the end, there is only the header's word."""
+        selection = self.survey.selection
+        seen = selection.start + len(self.survey.checksums)
+        return max(seen, self._reader.declared_count) if self.survey.problem or seen == selection.stop else seen
 
     def _at_or_after(self, source_frames: Iterable[int]) -> set[int]:
         return {bisect_left(self.numbers, number) for number in source_frames}

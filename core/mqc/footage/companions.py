@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mqc.errors import FootageError
 from mqc.footage.listing import visible_entries
-from mqc.footage.masks import paired_with_frames
+from mqc.footage.pairing import paired_with_frames
 
 
 def folder_for(root: Path, name: str, suffixes: Collection[str], *, alone: bool) -> Path | None:
@@ -18,13 +18,19 @@ def folder_for(root: Path, name: str, suffixes: Collection[str], *, alone: bool)
 
 
 def files_by_frame(
-    folder: Path, suffixes: Collection[str], stems: Sequence[str] | None, rename: Callable[[str], str] = str
+    folder: Path,
+    suffixes: Collection[str],
+    stems: Sequence[str] | None,
+    count: int,
+    *,
+    rename: Callable[[str], str] = str,
+    flows: bool = False,
 ) -> dict[int, Path]:
     """By source frame. Each file has its frame's name or number, once `rename` has been at it."""
     if not folder.is_dir():
         raise FootageError(f"The folder {folder} doesn't exist.")
     files = _files(folder, suffixes)
-    paired = paired_with_frames(files, stems, rename)
+    paired = paired_with_frames(files, stems, count, rename=rename, flows=flows)
     if not paired:
         raise FootageError(f"No file in {folder} has a frame's name or number.")
     if rivals := next((each for each in paired.values() if len(each) > 1), None):

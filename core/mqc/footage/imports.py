@@ -37,17 +37,18 @@ def with_imports(sources: Sequence[Source], **roots: Path | str | None) -> list[
     return found
 
 
-def imported_maps(folder: Path, stems: Sequence[str] | None, numbers: range) -> Imported:
-    return _covering(folder, files_by_frame(folder, IMAGE_SUFFIXES, stems), numbers, stems)
+def imported_maps(folder: Path, stems: Sequence[str] | None, numbers: range, count: int = 0) -> Imported:
+    return _covering(folder, files_by_frame(folder, IMAGE_SUFFIXES, stems, count), numbers, stems)
 
 
-def imported_flows(folder: Path, stems: Sequence[str] | None, numbers: range) -> Imported:
+def imported_flows(folder: Path, stems: Sequence[str] | None, numbers: range, count: int = 0) -> Imported:
     """From each frame to the next, so the last has none."""
     if numbers.step != 1:
         raise FootageError(f"The flows in {folder} lead to the very next frame, and so need a stride of 1.")
     # Flow scripts often write a colored PNG beside each .flo.
     suffixes: Collection[str] = {".flo"} if any(folder.glob("*.flo")) else FLOW_SUFFIXES
-    return _covering(folder, files_by_frame(folder, suffixes, stems, _first_of_pair), numbers[:-1], stems)
+    files = files_by_frame(folder, suffixes, stems, count, rename=_first_of_pair, flows=True)
+    return _covering(folder, files, numbers[:-1], stems)
 
 
 def _first_of_pair(stem: str) -> str:
@@ -57,7 +58,6 @@ def _first_of_pair(stem: str) -> str:
 
 
 def _covering(folder: Path, files: dict[int, Path], numbers: range, stems: Sequence[str] | None) -> Imported:
-    """A gap is refused: files that are numbered from another start would otherwise be paired wrongly."""
     if lacking := [number for number in numbers if number not in files]:
         first = stems[lacking[0]] if stems else lacking[0]
         raise FootageError(f"{folder} has no file for {len(lacking)} frames; the first is frame {first}.")

@@ -32,15 +32,19 @@ class Metrics:
         )
 
 
-def measure(prediction: Map, mask: Mask) -> Metrics:
-    """The prediction is stretched to 0…1 first. All three metrics follow from each quadrant's histograms."""
+def measure(prediction: Map, mask: Mask, void: Mask | None = None) -> Metrics:
+    """The prediction is stretched to 0…1 first. All three metrics follow from each quadrant's histograms.
+
+    Pixels in `void`, which lies outside the mask, count nowhere.
+    """
     rows, columns = (_halves(np.count_nonzero(mask, axis)) for axis in (1, 0))
-    quadrants = [(prediction[down, across], mask[down, across]) for down in rows for across in columns]
-    counts = np.array([[histogram(values), histogram(values, marks)] for values, marks in quadrants if values.size])
+    quadrants = [(down, across) for down in rows for across in columns if mask[down, across].size]
+    counted = [histogram(prediction[part], None if void is None else ~void[part]) for part in quadrants]
+    counts = np.stack([counted, [histogram(prediction[part], mask[part]) for part in quadrants]], 1)
     everywhere, on_object = counts.sum(0)
     low, high = np.flatnonzero(everywhere)[[0, -1]] if np.count_nonzero(everywhere) > 1 else (0, 255)
     levels = ((np.arange(256) / 255 - low / 255) / (high / 255 - low / 255)).clip(0, 1)
-    error = (on_object * (1 - levels) + (everywhere - on_object) * levels).sum() / mask.size
+    error = (on_object * (1 - levels) + (everywhere - on_object) * levels).sum() / everywhere.sum()
 
     stretched = (levels * 255).astype(np.uint8)
     hits, claimed = (np.bincount(stretched, each, 256)[::-1].cumsum() for each in (on_object, everywhere))

@@ -11,6 +11,7 @@ from mqc.errors import FootageError
 from mqc.footage.listing import list_frames
 from mqc.footage.masks import Masks
 from mqc.footage.source import Source
+from mqc.footage.trained_on import listed_name
 from mqc.geometry import Box, Size
 from mqc.images import read_picture
 from mqc.train.pairs import ImagePair, files_of
@@ -21,6 +22,7 @@ _OFFSETS = (1, 1, 1, 1, 2, 2, 3, 4)
 @dataclass(frozen=True)
 class MaskedFrames:
     name: str
+    """As the weights will list it."""
     frames: list[Path]
     masks: Masks
 
@@ -29,10 +31,10 @@ class MaskedFrames:
         if source.masks is None or not source.path.is_dir():
             raise FootageError(f"Training needs folders of frames with masks, and {source.path} isn't one.")
         frames = list_frames(source.path)
-        masks = Masks(source.masks, [frame.stem for frame in frames])
+        masks = Masks(source.masks, [frame.stem for frame in frames], frames=frames)
         if len(frames) < 2 or not masks.files:
             raise FootageError(f"{source.path} needs at least two frames and one mask to train on.")
-        return cls(source.name, frames, masks)
+        return cls(listed_name(source), frames, masks)
 
     def choose(self, random: np.random.Generator) -> tuple[int, int]:
         """A frame that has a mask, and a partner up to four frames away."""

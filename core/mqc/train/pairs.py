@@ -1,13 +1,15 @@
 """Finding still images and their masks."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from mqc.arrays import Mask, Picture
 from mqc.errors import FootageError
-from mqc.footage.listing import list_images, visible_entries
-from mqc.footage.mask_file import read_mask
+from mqc.footage.listing import frames_and_masks, list_images, visible_entries
+from mqc.footage.mask_file import annotation_of, read_mask_pixels
+from mqc.footage.mask_fit import drawn_as_stored, read_header, turned
 from mqc.geometry import Size
 from mqc.images import read_picture
 
@@ -21,7 +23,13 @@ class ImagePair:
     mask: Path
 
     def read(self) -> tuple[Picture, Mask]:
-        picture, mask = read_picture(self.image), read_mask(self.mask)
+        picture, annotation = read_picture(self.image), annotation_of(read_mask_pixels(self.mask))
+        orientation = read_header(self.image).orientation
+        if orientation != 1 == read_header(self.mask).orientation and drawn_as_stored(
+            [(annotation.objects, self.image)]
+        ):
+            annotation = turned(annotation, orientation)
+        mask = annotation.objects
         if Size.of(picture) != Size.of(mask):
             raise FootageError(f"{self.mask} is {Size.of(mask)}, but {self.image} is {Size.of(picture)}.")
         return picture, mask
@@ -36,15 +44,18 @@ def find_pairs(root: Path, masks: Path | None = None) -> list[ImagePair]:
     mask_folder = masks or _subfolder(root, _MASK_FOLDERS)
     images = list_images(image_folder)
     if mask_folder is None:
-        mask_files = [path for path in images if path.suffix.lower() == ".png"]
-        images = [path for path in images if path.suffix.lower() != ".png"]
+        mask_files = frames_and_masks(image_folder)[1] or [path for path in images if path.suffix.lower() == ".png"]
+        taken = set(mask_files)
+        images = [path for path in images if path not in taken]
     else:
         mask_files = list_images(mask_folder)
     if not images:
         raise FootageError(
             f"{root} holds no images with masks. Expected images/ beside masks/, or name.jpg beside name.png."
         )
-    by_stem = {path.stem: path for path in mask_files}
+    by_stem = {re.sub(r"[_-](mask|gt)$", "", path.stem): path for path in mask_files} | {
+        path.stem: path for path in mask_files
+    }
     if lonely := [path for path in images if path.stem not in by_stem]:
         raise FootageError(
             f"{lonely[0]} has no mask of the same name in {mask_folder or image_folder} "
