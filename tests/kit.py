@@ -5,10 +5,12 @@ The stand-in marks whatever is red. Flow, the motion network and everything afte
 
 import csv
 import hashlib
+import json
 import os
 import subprocess
 import sys
 import zlib
+from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
 
@@ -17,7 +19,11 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from mqc.footage.clip import Clip
+from mqc.footage.source import Selection, Source
+from mqc.footage.survey import open_reader, take_survey
 from mqc.images import write_image
+from mqc.progress import silent
 
 # It walks, rests from frame 3 to frame 6, and walks on.
 PAUSING = [50, 55, 60, 65, 65, 65, 65, 70, 75, 80, 85]
@@ -64,7 +70,9 @@ def write_clip(folder, positions=PAUSING, *, masks=True, **options):
     return folder
 
 
-def write_video(path, pictures, *, codec="h264", options=None, container=None, times=None, prepare=None):
+def write_video(
+    path, pictures, *, codec="h264", options=None, container=None, times=None, prepare=None, pixels="rgb24"
+):
     import av  # Late, so that the tests on folders run where PyAV isn't installed.
 
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -76,12 +84,21 @@ def write_video(path, pictures, *, codec="h264", options=None, container=None, t
         if prepare:
             prepare(stream)
         for number, picture in enumerate(pictures):
-            frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+            frame = av.VideoFrame.from_ndarray(picture, pixels)
             if times:
                 frame.pts, frame.time_base = times[number], Fraction(1, 1000)
             file.mux(stream.encode(frame))
         file.mux(stream.encode(None))
     return path
+
+
+def opened(path, selection=None):
+    """The footage as a clip, whose reader knows only the stored survey."""
+    source = Source(name="clip", path=path)
+    with closing(open_reader(source)) as reader:
+        survey = take_survey(source, reader, selection or Selection(), silent)
+    survey = survey.from_json(json.loads(json.dumps(survey.to_json())))
+    return closing(Clip(source, open_reader(source, survey), survey))
 
 
 def manifest(export, name="manifest.csv"):

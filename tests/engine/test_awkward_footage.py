@@ -15,7 +15,7 @@ from mqc.flow.dis import OpenCvDis
 from mqc.footage.cuts import ChangeFinder
 from mqc.footage.listing import list_images
 from mqc.footage.reader import THUMBNAIL
-from mqc.geometry import resize
+from mqc.geometry import Box, resize
 from mqc.images import read_picture, write_image
 
 pytestmark = pytest.mark.usefixtures("quick")
@@ -153,6 +153,32 @@ def test_an_object_on_black_is_not_taken_for_bars(exported, tmp_path):
     assert described["analyzed_area"] == {"left": 0, "top": 0, "width": 192, "height": 112}
 
 
+def dim_bands(count, place):
+    """Bands of 12 levels above and below, in which a small square of 23 moves, or stays."""
+    pictures = kit.scene(range(150, 150 + 4 * count, 4), size=(320, 120))[0]
+    pictures = [np.pad(picture, ((30, 30), (0, 0), (0, 0)), constant_values=12) for picture in pictures]
+    for frame, picture in enumerate(pictures):
+        picture[165:173, place(frame) : place(frame) + 8] = 23
+    return pictures
+
+
+@pytest.mark.parametrize("turn", [np.asarray, np.rot90])
+@pytest.mark.parametrize("place", [lambda frame: 40 + 3 * frame, lambda frame: 40 + 9 * (frame == 3)])
+def test_dim_bands_with_something_moving_in_them_are_kept(tmp_path, turn, place):
+    with kit.opened(kit.write_frames(tmp_path, map(turn, dim_bands(5, place)))) as clip:
+        assert clip.survey.crop.size == clip.survey.size
+
+
+def test_noisy_flickering_and_compressed_bars_are_still_cropped(tmp_path):
+    random = np.random.default_rng(0)
+    pictures = [
+        (picture + random.normal(-8 * (frame % 2), 2, (*picture.shape[:2], 1))).clip(0, 255).astype(np.uint8)
+        for frame, picture in enumerate(dim_bands(20, lambda _: 320))
+    ]
+    with kit.opened(kit.write_video(tmp_path / "a.mp4", pictures, options={"crf": "30"})) as clip:
+        assert clip.survey.crop == pytest.approx(Box(0, 30, 320, 120), abs=1)
+
+
 def test_no_candidate_crosses_a_cut_and_each_shot_has_its_own_mean(exported, tmp_path):
     shots = [
         kit.scene(positions, seed=seed)[0]
@@ -178,6 +204,17 @@ def test_cuts_are_found_in_spliced_real_clips_and_fast_motion_is_none(datasets):
     right = len(set(finder.cuts()) & set(truth))
     assert right / len(finder.cuts()) >= 0.95
     assert right / len(truth[1:]) >= 0.95
+
+
+@pytest.mark.parametrize("name", ["bear", "drift-turn", "kite-walk", "train"])
+def test_a_flash_is_no_cut_and_hides_none(datasets, name):
+    root = datasets / "DAVIS2016/JPEGImages/480p"
+    pictures = [read_picture(path) for folder in (name, "bus") for path in list_images(root / folder)[10:16]]
+    for flashes in ([0], [3], [2, 3], [5], [6]):
+        finder = ChangeFinder()
+        for number, picture in enumerate(pictures):
+            finder.add(number, resize(cv2.convertScaleAbs(picture, alpha=4 if number in flashes else 1), THUMBNAIL))
+        assert finder.cuts() == [6], flashes
 
 
 def test_the_most_violent_camera_in_davis_makes_no_cut(datasets):

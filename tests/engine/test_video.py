@@ -1,15 +1,21 @@
 from contextlib import closing
+from fractions import Fraction
 
 import av
 import numpy as np
 import pytest
 
 import kit
+from kit import opened
+from mqc import api
 from mqc.errors import FootageError
-from mqc.footage.clip import Clip
+from mqc.export.comparison import write_comparison
+from mqc.export.video import video_file
 from mqc.footage.hdr import HLG, PQ, tone_map
-from mqc.footage.source import Selection, Source
-from mqc.footage.survey import open_reader, take_survey
+from mqc.footage.source import Source
+from mqc.footage.survey import open_reader
+from mqc.geometry import Size
+from mqc.pipeline.engine import Engine
 from mqc.progress import silent
 
 VIDEOS = {
@@ -28,13 +34,6 @@ VIDEOS = {
     "roadtrip-vp92-10bit.webm": (72, 426, 240),
     "bbb_176x144_128kbps_15fps_h263.3gp": (15, 176, 144),
 }
-
-
-def opened(path):
-    source = Source(name="video", path=path)
-    with closing(open_reader(source)) as reader:
-        survey = take_survey(source, reader, Selection(), silent)
-    return closing(Clip(source, open_reader(source, survey), survey))
 
 
 def in_order(path):
@@ -96,6 +95,9 @@ def test_the_display_matrix_is_applied(tmp_path, quarters, mirrored):
         ("b.avi", "h264", {"g": "10", "bf": "2"}),
         ("a.mpg", "mpeg2video", {"g": "9", "bf": "2"}),
         ("no timestamps.h264", "h264", {"g": "10"}),
+        ("a.mjpeg", "mjpeg", {"strict": "unofficial", "color_range": "pc"}),
+        ("a.asf", "wmv2", {"g": "10"}),
+        ("a.vob", "mpeg2video", {"g": "9", "bf": "2"}),
     ],
 )
 def test_seeking_is_exact_in_awkward_streams(tmp_path, name, codec, options):
@@ -168,3 +170,98 @@ def test_a_recording_that_begins_between_keyframes_starts_at_the_next(tmp_path, 
         assert clip.survey.problem is None
         assert np.array_equal(clip.picture(0), in_order(whole)[50 - len(clip)])
         assert_random_access_is_exact(late, clip)
+
+
+@pytest.mark.parametrize("lengths", [(5, 5), (13, 7, 20)])
+@pytest.mark.parametrize(("suffix", "codec"), [(".ts", "h264"), (".ts", "mpeg2video"), (".m2ts", "h264")])
+def test_joined_transport_streams_give_every_frame(tmp_path, suffix, codec, lengths):
+    parts = [
+        kit.write_video(tmp_path / f"{seed}{suffix}", kit.scene(range(30, 30 + length), seed=seed)[0], codec=codec)
+        for seed, length in enumerate(lengths)
+    ]
+    joined = tmp_path / f"joined{suffix}"
+    joined.write_bytes(b"".join(part.read_bytes() for part in parts))
+    with opened(joined) as clip:
+        assert (len(clip), clip.survey.problem) == (sum(lengths), None)
+        assert np.array_equal(in_order(joined), [picture for part in parts for picture in in_order(part)])
+        assert_random_access_is_exact(joined, clip)
+
+
+@pytest.mark.parametrize("codec", ["h264", "hevc"])
+def test_data_lost_from_a_transport_streams_keyframe_is_no_join(tmp_path, codec):
+    path = kit.write_video(tmp_path / "a.ts", kit.scene(range(30, 90, 2))[0], codec=codec, options={"g": "10"})
+    with av.open(path) as container:
+        lost = [packet.pos for packet in container.demux() if packet.is_keyframe][2] + 3 * 188
+    data = path.read_bytes()
+    path.write_bytes(data[:lost] + data[lost + 2 * 188 :])
+    with opened(path) as clip:
+        assert len(clip) <= 20
+        assert "damaged at frame" in clip.survey.problem
+
+
+@pytest.mark.parametrize(
+    ("size", "count", "chosen"),
+    [((96, 56), 10, 1), ((640, 640), 1, 1), ((192, 112), 3, 1), ((192, 112), 10, 0)],
+    ids=["preview", "cover", "short preview", "equal"],
+)
+def test_the_main_track_is_read(tmp_path, size, count, chosen):
+    tracks = [kit.scene([40] * count, size=size, seed=1)[0], kit.scene(range(40, 60, 2))[0]]
+    with av.open(tmp_path / "a.mkv", "w") as file:
+        streams = [file.add_stream("h264", 25) for _ in tracks]
+        for stream, pictures in zip(streams, tracks, strict=True):
+            stream.height, stream.width = pictures[0].shape[:2]
+        for stream, pictures in zip(streams, tracks, strict=True):
+            for picture in pictures:
+                file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+            file.mux(stream.encode(None))
+    with opened(tmp_path / "a.mkv") as clip:
+        assert (len(clip), clip.survey.problem) == (10, None)
+        assert np.abs(clip.picture(7).astype(int) - tracks[chosen][7]).mean() < 8
+
+
+@pytest.mark.parametrize(
+    ("size", "tag", "rgb", "decoding"),
+    [
+        ((1280, 720), 2, (206, 74, 45), {"matrix": "bt709"}),
+        ((720, 1280), 2, (206, 74, 45), {"matrix": "bt709"}),
+        ((1280, 720), 6, (194, 63, 48), None),
+        ((720, 576), 2, (194, 63, 48), None),
+        ((720, 576), 1, (206, 74, 45), None),
+    ],
+)
+def test_the_matrix_is_the_tagged_one_or_else_bt709_for_hd(tmp_path, size, tag, rgb, decoding):
+    width, height = size
+    planes = np.repeat(np.uint8([102] * 4 + [102, 187]), width * height // 4).reshape(-1, width)
+    with av.open(tmp_path / "a.mp4", "w") as file:
+        stream = file.add_stream("h264", 25, {"qp": "0", "preset": "ultrafast"}, width=width, height=height)
+        stream.codec_context.colorspace = tag
+        for frame in (*(av.VideoFrame.from_ndarray(planes, "yuv420p") for _ in range(2)), None):
+            file.mux(stream.encode(frame))
+    with opened(tmp_path / "a.mp4") as clip:
+        assert clip.picture(1)[9, 9].tolist() == pytest.approx(rgb, abs=3)
+        assert clip.survey.decoding == decoding
+
+
+def test_a_written_video_has_the_colors_that_its_tags_say(tmp_path):
+    with video_file(tmp_path / "a.mp4", Size(64, 48), 25, 1) as add_picture:
+        add_picture(np.full((48, 64, 3), (206, 74, 45), np.uint8))
+    with av.open(tmp_path / "a.mp4") as container:
+        frame = next(container.decode(video=0))
+    assert (frame.colorspace, frame.color_primaries, frame.color_trc, frame.color_range) == (1, 1, 1, 1)
+    assert [bytes(plane)[0] for plane in frame.planes] == pytest.approx([102, 102, 187], abs=2)
+
+
+@pytest.mark.parametrize(("degrees", "upright"), [(0, Fraction(64, 45)), (90, Fraction(45, 64))])
+def test_written_videos_keep_the_sources_pixel_aspect(quick, tmp_path, degrees, upright):
+    def anamorphic(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(64, 45)
+        stream.set_display_rotation(degrees)
+
+    source = kit.write_video(tmp_path / "a.mp4", kit.scene([50, 55, 60])[0], prepare=anamorphic)
+    api.run(source, tmp_path / "project", api.Settings(n=0))
+    api.segment(tmp_path / "project", tmp_path / "final", api.SegmentOptions(overlay=True))
+    with api.Project(tmp_path / "project") as project, project.sequence("a") as sequence:
+        list(write_comparison(sequence, tmp_path / "compared.mp4", Engine("cpu", silent).compute))
+    for path in (tmp_path / "compared.mp4", tmp_path / "final/overlay/a.mp4"):
+        with av.open(path) as container:
+            assert container.streams.video[0].sample_aspect_ratio == upright

@@ -5,12 +5,14 @@ import numpy as np
 
 from mqc.arrays import Floats, Map, Picture
 from mqc.flow.field import warp
+from mqc.images import histogram
 
 _SAME_PICTURE = 8
 # On DAVIS train, neighboring frames mismatch by at most 0.55, and unrelated ones by at least 0.72.
 CUT_MISMATCH = 0.65
 _ABOVE_NEIGHBORS = 0.3
 _NEIGHBORS = 3
+_EXPOSURE_CHANGE = 1.2
 
 
 class ChangeFinder:
@@ -26,7 +28,7 @@ class ChangeFinder:
             if cv2.absdiff(self._anchor, thumbnail).max() <= _SAME_PICTURE:
                 self.repeats.append(number)
                 return
-            self._mismatches[number] = mismatch(self._anchor, thumbnail)
+            self._mismatches[number] = _mismatch_at_any_exposure(self._anchor, thumbnail)
         self._anchor = thumbnail
 
     def cuts(self) -> list[int]:
@@ -39,6 +41,25 @@ class ChangeFinder:
             if value > CUT_MISMATCH and value - np.median(around or [0]) > _ABOVE_NEIGHBORS:
                 cuts.append(number)
         return cuts
+
+
+def _mismatch_at_any_exposure(first: Picture, second: Picture) -> float:
+    """A flash clips the highlights and a dropout the shadows, so the other picture is given the same loss."""
+    value = mismatch(first, second)
+    darker, brighter = sorted((first, second), key=lambda picture: float(picture.mean()))
+    if value > CUT_MISMATCH and brighter.mean() > _EXPOSURE_CHANGE * darker.mean():
+        return min(value, mismatch(_exposed_as(darker, brighter), brighter))
+    return value
+
+
+def _exposed_as(picture: Picture, model: Picture) -> Picture:
+    """Histogram matching, for each channel."""
+    matched = np.empty_like(picture)
+    for channel in range(3):
+        counts = histogram(picture[..., channel])
+        ranks = np.cumsum(counts) - counts // 2 - 1
+        matched[..., channel] = np.sort(model[..., channel], axis=None)[ranks][picture[..., channel]]
+    return matched
 
 
 def mismatch(first: Picture, second: Picture) -> float:

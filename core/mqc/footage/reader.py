@@ -1,13 +1,28 @@
-"""What videos and frame folders both offer."""
+"""What videos, frame folders and multi-page TIFFs all offer."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypedDict
 
 from mqc.arrays import Picture
 from mqc.geometry import Size
+from mqc.progress import Report
+from mqc.stretch import Stretch
 
 THUMBNAIL = Size(128, 72)
+SURVEY_RULES = 2
+"""Part of every stamp. Raise it when the same footage would give another survey, so that stored ones are retaken."""
+
+
+class Decoding(TypedDict, total=False):
+    """Where pictures depend on more than their checksums tell: how they differ from the decoder's default."""
+
+    stretch: list[float]
+    matrix: str
+
+
+def stretch_of(decoding: Decoding | None) -> Stretch | None:
+    return Stretch(*decoding["stretch"]) if decoding and "stretch" in decoding else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +53,10 @@ class Reader(Protocol):
     def rate(self) -> float: ...
 
     @property
+    def pixel_aspect(self) -> float:
+        """An upright pixel's width over its height, once the scan is over."""
+
+    @property
     def stems(self) -> list[str] | None:
         """The frames' own names, if they have any."""
 
@@ -47,6 +66,9 @@ class Reader(Protocol):
 
     def stamp(self) -> str:
         """Differs when the footage may have changed."""
+
+    def choose_decoding(self, report: Report) -> Decoding | None:
+        """For later scans and reads. It looks at all the footage, so that another range gives the same pictures."""
 
     def scan(self, start: int, stop: int | None) -> Iterator[ScannedFrame]:
         """Every frame in order. It raises FootageError at the first that can't be read."""

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mqc import tiff
 from mqc.errors import FootageError
 from mqc.footage.bars import BarFinder
 from mqc.footage.cuts import ChangeFinder
 from mqc.footage.folder import FolderReader
-from mqc.footage.reader import Reader, VideoIndex
+from mqc.footage.reader import Decoding, Reader, VideoIndex
 from mqc.footage.source import MAX_FRAMES, Selection, Source
+from mqc.footage.tiff_stack import TiffStackReader
 from mqc.geometry import Box, Scalar, Size
 from mqc.progress import Progress, Report
 
@@ -33,6 +35,10 @@ class Survey:
     problem: str | None
     """Why the footage ends early, if it does."""
     video_index: VideoIndex | None
+    decoding: Decoding | None = None
+    """Results hold only for the decoding that they were computed with."""
+    pixel_aspect: float = 1.0
+    """An upright pixel's width over its height."""
 
     @property
     def numbers(self) -> range:
@@ -67,12 +73,15 @@ class Survey:
 def open_reader(source: Source, survey: Survey | None = None) -> Reader:
     if not source.path.exists():
         raise FootageError(f"{source.path} is gone. If it moved, give its new place with `mqc relink`.")
+    decoding = survey.decoding if survey else None
     if not source.path.is_dir():
+        if source.path.suffix.lower() in tiff.SUFFIXES:
+            return TiffStackReader(source.path, decoding)
         from mqc.footage.video import VideoReader  # Folders of frames need no PyAV.
 
-        return VideoReader(source.path, survey.video_index if survey else None)
+        return VideoReader(source.path, survey.video_index if survey else None, decoding)
     try:
-        return FolderReader(source.path)
+        return FolderReader(source.path, decoding)
     except OSError as error:
         raise FootageError(f"Can't read {source.path}: {error.strerror}.") from error
 
@@ -101,6 +110,7 @@ def take_survey(source: Source, reader: Reader, selection: Selection, report: Re
     stamp = reader.stamp()
     expected = len(range(reader.declared_count)[selection.start : selection.stop])
     _check_length(expected, source.path)
+    decoding = reader.choose_decoding(report)
     changes = ChangeFinder()
     checksums: list[int] = []
     size = bars = problem = None
@@ -132,4 +142,6 @@ def take_survey(source: Source, reader: Reader, selection: Selection, report: Re
         repeats=changes.repeats,
         problem=problem,
         video_index=reader.index,
+        decoding=decoding,
+        pixel_aspect=reader.pixel_aspect,
     )

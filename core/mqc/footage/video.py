@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import dropwhile, islice
 from pathlib import Path
+from typing import cast
 
 import av
 from av import VideoFrame, VideoStream
@@ -16,10 +17,14 @@ from av.container import InputContainer
 from mqc.arrays import Picture
 from mqc.errors import FootageError
 from mqc.files import fingerprint
-from mqc.footage.reader import ScannedFrame, VideoIndex
-from mqc.footage.video_frame import Converter, Orientation, checksum
+from mqc.footage.reader import SURVEY_RULES, Decoding, ScannedFrame, VideoIndex, stretch_of
+from mqc.footage.tracks import main_track, video_tracks
+from mqc.footage.transport_stream import with_damage
+from mqc.footage.video_frame import Converter, Orientation, checksum, is_untagged_hd, may_need_stretch
 from mqc.geometry import Size
 from mqc.images import check_size
+from mqc.progress import Progress, Report
+from mqc.stretch import WHOLE_16_BITS, stretch_for, value_range
 
 # Decoders reorder at most 16 frames.
 _REORDERING = 16
@@ -34,12 +39,15 @@ _LEAST_THREADS = 6
 class VideoReader:
     stems = None
 
-    def __init__(self, path: Path, index: VideoIndex | None = None) -> None:
+    def __init__(self, path: Path, index: VideoIndex | None = None, decoding: Decoding | None = None) -> None:
         """Without the `index` of an earlier scan, `scan` must come before `read`."""
         self.path = path
         self.index = index or VideoIndex()
+        self._stretch = stretch_of(decoding)
         self._container, self._stream = _open(path)
+        self._track = self._stream.index
         self.rate = float(self._stream.guessed_rate or 24)
+        self._stored_aspect = float(self._stream.sample_aspect_ratio or 1)
         seconds = (self._container.duration or 0) / av.time_base
         self.declared_count = self._stream.frames or round(seconds * self.rate)
         self._converter: Converter | None = None
@@ -51,8 +59,29 @@ class VideoReader:
         self._lock = threading.Lock()
         self._closed = False
 
+    @property
+    def pixel_aspect(self) -> float:
+        turned = self._converter is not None and self._converter.orientation.transposed
+        return 1 / self._stored_aspect if turned else self._stored_aspect
+
     def stamp(self) -> str:
-        return fingerprint([self.path], av.library_versions["libavcodec"])
+        return fingerprint([self.path], av.library_versions["libavcodec"], SURVEY_RULES)
+
+    def choose_decoding(self, report: Report) -> Decoding | None:
+        self._rewind()
+        decoding, ranges, converter = Decoding(), [], Converter(Orientation())
+        with suppress(FootageError):  # The scan names the damage.
+            for number, frame in enumerate(self._decode_intact()):
+                if is_untagged_hd(frame):
+                    decoding["matrix"] = "bt709"
+                if not may_need_stretch(frame):
+                    break
+                report(Progress("Measuring levels", number, self.declared_count if number < self.declared_count else 0))
+                ranges.append(value_range(converter.samples(frame)))
+        if ranges and (stretch := stretch_for(ranges)) != WHOLE_16_BITS:
+            decoding["stretch"] = list(stretch)
+        self._stretch, self._converter = stretch_of(decoding), None
+        return decoding or None
 
     def scan(self, start: int, stop: int | None) -> Iterator[ScannedFrame]:
         self._rewind()
@@ -156,20 +185,25 @@ class VideoReader:
     def _decode_intact(self) -> Iterator[VideoFrame]:
         """From the start, stopping at the first damage: going on would shift every later frame's number."""
         reached = longest = 0.0
-        started = False
-        try:
+
+        def own_packets() -> Iterator["av.Packet[VideoStream]"]:
+            nonlocal reached, longest
             for packet in self._container.demux():
                 if packet.size and packet.time_base and (timestamp := packet.pts or packet.dts):
                     duration = float((packet.duration or 0) * packet.time_base)
                     reached = max(reached, float(timestamp * packet.time_base) + duration)
                     longest = max(longest, duration)
-                if packet.stream.index != self._stream.index or not packet.size:
-                    continue
+                if packet.stream.index == self._track and packet.size:
+                    yield cast("av.Packet[VideoStream]", packet)
+
+        started = False
+        try:
+            for packet, damaged in with_damage(own_packets(), self.path):
                 # A recording may begin between keyframes, with packets that nothing can decode.
                 started = started or packet.is_keyframe
                 if not started:
                     continue
-                if packet.is_corrupt:
+                if damaged:
                     raise self._damage()
                 for frame in self._stream.decode(packet):
                     if frame.is_corrupt:
@@ -186,15 +220,16 @@ class VideoReader:
 
     def _rewind(self) -> None:
         self._release()
-        self._container, self._stream = _open(self.path)
+        self._container, self._stream = _open(self.path, self._track)
 
     def _converter_for(self, frame: VideoFrame) -> Converter:
         if self._converter is None:
-            self._converter = Converter(Orientation.of(frame))
+            self._converter = Converter(Orientation.of(frame), self._stretch)
         return self._converter
 
 
-def _open(path: Path) -> tuple[InputContainer, VideoStream]:
+def _open(path: Path, track: int | None = None) -> tuple[InputContainer, VideoStream]:
+    """`track` is a stream's index, by default the main track's."""
     try:
         # The prefix keeps a colon in a name from being read as a protocol.
         container = av.open(f"file:{path}", metadata_errors="replace")
@@ -202,9 +237,13 @@ def _open(path: Path) -> tuple[InputContainer, VideoStream]:
         raise FootageError(f"Can't read {path}: it is damaged, cut short, or not a video.") from error
     except av.FFmpegError as error:
         raise FootageError(f"Can't read {path}: {error.strerror}.") from error
+    tracks = video_tracks(container)
+    if track is None and len(tracks) > 1:
+        with container:
+            track = main_track(container).index
+        return _open(path, track)
     try:
-        covers = av.stream.Disposition.attached_pic
-        stream = next((stream for stream in container.streams.video if not stream.disposition & covers), None)
+        stream = next((stream for stream in tracks if track in (None, stream.index)), None)
         if stream is None:
             raise FootageError(f"{path} has no video stream{', only sound' if container.streams.audio else ''}.")
         if stream.codec_context is None:

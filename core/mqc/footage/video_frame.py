@@ -2,15 +2,22 @@
 
 import zlib
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from av import VideoFrame
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
+from numpy.typing import NDArray
 
 from mqc.arrays import Picture
 from mqc.footage.hdr import HLG, PQ, tone_map
 from mqc.footage.reader import THUMBNAIL
-from mqc.geometry import Size
+from mqc.geometry import Size, resize
+from mqc.images import as_rgb
+from mqc.stretch import Stretch
+
+_UNTAGGED = 2
+"""The matrix coefficients' "unspecified", in ITU-T H.273."""
 
 
 @dataclass(frozen=True)
@@ -41,24 +48,57 @@ class Orientation:
 class Converter:
     """Keeps FFmpeg's scalers between frames."""
 
-    def __init__(self, orientation: Orientation) -> None:
+    def __init__(self, orientation: Orientation, stretch: Stretch | None = None) -> None:
         self.orientation = orientation
+        self._stretch = stretch
         self._full, self._small = VideoReformatter(), VideoReformatter()
 
+    def samples(self, frame: VideoFrame) -> NDArray[Any]:
+        """Gray or RGB as stored, in 16 bits or floats."""
+        integers, floats = ("gray16le", "grayf32le") if _is_gray(frame) else ("rgb48le", "gbrpf32le")
+        return _converted(self._full, frame, format=floats if frame.format.components[0].bits > 16 else integers)
+
     def picture(self, frame: VideoFrame) -> Picture:
-        hdr = frame.color_trc in (PQ, HLG)
-        pixels = self._full.reformat(
-            frame, format="rgb48le" if hdr else "rgb24", src_color_range=frame.color_range, threads=1
-        ).to_ndarray()
+        if self._stretch:
+            return self.orientation.apply(as_rgb(self._stretch.apply(self.samples(frame))))
+        hdr = _is_hdr(frame)
+        pixels = _converted(self._full, frame, format="rgb48le" if hdr else "rgb24")
         picture = tone_map(np.asarray(pixels, np.uint16), frame.color_trc) if hdr else np.asarray(pixels, np.uint8)
         return self.orientation.apply(picture)
 
     def thumbnail(self, frame: VideoFrame) -> Picture:
+        if self._stretch:
+            return resize(self.picture(frame), THUMBNAIL)
         width, height = self.orientation.size(THUMBNAIL)
-        small = self._small.reformat(
-            frame, width, height, "rgb24", interpolation="AREA", src_color_range=frame.color_range, threads=1
-        )
-        return self.orientation.apply(np.asarray(small.to_ndarray(), np.uint8))
+        small = _converted(self._small, frame, width=width, height=height, format="rgb24", interpolation="AREA")
+        return self.orientation.apply(np.asarray(small, np.uint8))
+
+
+def _converted(scaler: VideoReformatter, frame: VideoFrame, **target: Any) -> NDArray[Any]:
+    matrix = Colorspace.ITU709 if is_untagged_hd(frame) else None
+    return scaler.reformat(
+        frame, src_colorspace=matrix, src_color_range=frame.color_range, threads=1, **target
+    ).to_ndarray()
+
+
+def is_untagged_hd(frame: VideoFrame) -> bool:
+    """Players take such video for BT.709, where FFmpeg's scaler takes it for BT.601."""
+    shorter, longer = sorted((frame.width, frame.height))
+    has_matrix = not (_is_gray(frame) or frame.format.is_rgb or _is_hdr(frame))
+    return has_matrix and frame.colorspace == _UNTAGGED and (longer >= 1280 or shorter > 576)
+
+
+def may_need_stretch(frame: VideoFrame) -> bool:
+    """Video for viewing has up to 12 bits, or 10 in gray. Deeper formats hold an instrument's readings."""
+    return frame.format.components[0].bits > (10 if _is_gray(frame) else 12) and not _is_hdr(frame)
+
+
+def _is_gray(frame: VideoFrame) -> bool:
+    return len(frame.format.components) < 3
+
+
+def _is_hdr(frame: VideoFrame) -> bool:
+    return frame.color_trc in (PQ, HLG)
 
 
 def checksum(frame: VideoFrame) -> int:

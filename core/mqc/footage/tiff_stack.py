@@ -1,0 +1,33 @@
+"""A multi-page TIFF, with a frame on each page."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from mqc import tiff
+from mqc.errors import FootageError
+from mqc.files import fingerprint
+from mqc.footage.reader import SURVEY_RULES, Decoding, ScannedFrame
+from mqc.footage.stills import StillsReader
+
+
+class TiffStackReader(StillsReader):
+    stems = None
+
+    def __init__(self, path: Path, decoding: Decoding | None = None) -> None:
+        self._path = path
+        self._damage: FootageError | None = None
+        places = []
+        try:
+            for page in tiff.pages(path):
+                places.append((path, page))
+        except FootageError as error:
+            self._damage = error
+        super().__init__(places, decoding)
+
+    def stamp(self) -> str:
+        return fingerprint([self._path], SURVEY_RULES)
+
+    def scan(self, start: int, stop: int | None) -> Iterator[ScannedFrame]:
+        yield from super().scan(start, stop)
+        if self._damage and (stop is None or stop > self.declared_count):
+            raise self._damage
