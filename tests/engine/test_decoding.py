@@ -12,6 +12,9 @@ import kit
 from mqc import api, jpeg
 from mqc.errors import FootageError
 from mqc.export.frames import frame_file
+from mqc.footage.discover import discover
+from mqc.footage.imports import imported_maps
+from mqc.footage.masks import Masks
 from mqc.footage.source import Selection
 from mqc.footage.survey import Survey
 from mqc.images import encode_image, map_stretch, read_map, read_picture, write_image
@@ -204,3 +207,20 @@ def test_sound_jpegs_are_not_called_damaged(tmp_path, mode, options, spare):
     Image.new("RGB", (1920, 1080), (90, 90, 90)).convert(mode).save(path, **options)
     path.write_bytes(path.read_bytes()[:-2] + spare + b"\xff\xd9")
     assert np.abs(read_picture(path).astype(int) - 90).max() <= 2
+
+
+def test_double_precision_tiffs_are_found_as_a_stack_and_as_frames_with_masks(tmp_path):
+    pictures, masks = kit.scene([50, 55, 60])
+    grays = [picture[..., 1] / 255 for picture in pictures]
+    (tmp_path / "stacks").mkdir()
+    cv2.imwritemulti(str(tmp_path / "stacks/cells.tif"), grays)
+    assert [source.path.name for source in discover(tmp_path / "stacks")] == ["cells.tif"]
+    frames = sorted(kit.write_frames(tmp_path / "frames", grays, "{}.tif").iterdir())
+    found = Masks(kit.write_frames(tmp_path / "masks", masks, "{}.png"), ["0", "1", "2"], frames=frames)
+    assert (found.read(1) == masks[1]).all()
+
+
+def test_a_faint_imported_map_stays_faint_beside_the_others(tmp_path):
+    disc = kit.scene([50])[1][0].astype(np.uint16)
+    maps = imported_maps(kit.write_frames(tmp_path, [disc * 4095, disc * 200]), None, range(2))
+    assert [read_map(maps.files[frame], maps.stretch).max() for frame in (0, 1)] == [255, 12]

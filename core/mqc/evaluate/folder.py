@@ -15,7 +15,7 @@ from mqc.footage.listing import IMAGE_SUFFIXES
 from mqc.footage.masks import Masks
 from mqc.footage.source import Source
 from mqc.footage.survey import open_reader
-from mqc.images import read_map
+from mqc.images import map_stretch, read_map
 from mqc.pipeline.worker import Job
 from mqc.progress import Progress
 from mqc.score.metrics import Metrics
@@ -64,8 +64,13 @@ def score_maps(
     if lacking := [number for number in numbers if number not in files]:
         first = stems[lacking[0]] if stems else lacking[0]
         raise FootageError(f"{root} lacks {len(lacking)} of the maps of {name}; the first is frame {first}'s.")
+    stretch = map_stretch(files.values())
+
+    def measure(number: int) -> Metrics:
+        return against(read_map(files[number], stretch), masks.annotation(number))
+
     measured: list[Metrics] = []
-    for metrics in in_order(lambda number: against(read_map(files[number]), masks.annotation(number)), numbers):
+    for metrics in in_order(measure, numbers):
         yield Progress(f"Scoring the maps of {name}", len(measured), len(numbers))
         measured.append(metrics)
     return Metrics.mean(measured)

@@ -9,7 +9,7 @@ from mqc.errors import ExportError
 from mqc.export.layout import Naming
 from mqc.export.layouts import BARE_NUMBER_DATASET
 from mqc.footage.clip import Clip
-from mqc.footage.masks import number_in
+from mqc.footage.file_names import number_in
 
 _LONGEST = 60
 # LIMS finds a frame's folder by splitting its name at the underscore, except for these.

@@ -1,7 +1,7 @@
 """Writing pictures as an MP4 file."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -39,7 +39,13 @@ def video_file(path: Path, size: Size, rate: float, pixel_aspect: float) -> Iter
                 )
                 container.mux(stream.encode(frame))
 
-            yield add_picture
+            try:
+                yield add_picture
+            except BaseException:
+                # Closing writes the index. On a full disk, that error would replace the cancel or the failure.
+                with suppress(av.FFmpegError, OSError):
+                    container.close()
+                raise
             container.mux(stream.encode(None))
         partial.replace(path)
     except (av.FFmpegError, OSError) as error:

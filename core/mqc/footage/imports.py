@@ -12,6 +12,8 @@ from mqc.flow.files import FLOW_SUFFIXES
 from mqc.footage.companions import files_by_frame, folder_for
 from mqc.footage.listing import IMAGE_SUFFIXES
 from mqc.footage.source import Source
+from mqc.images import map_stretch
+from mqc.stretch import WHOLE_16_BITS, Stretch
 
 _SUFFIXES = {"reference_maps": IMAGE_SUFFIXES, "flows": FLOW_SUFFIXES}
 _PAIR_NAME = re.compile(r"(.*?(\d+))\D+(\d+)")
@@ -22,6 +24,8 @@ class Imported:
     files: dict[int, Path]
     """By source frame."""
     stamp: str
+    stretch: Stretch | None = None
+    """For maps of more than 8 bits."""
 
 
 def with_imports(sources: Sequence[Source], **roots: Path | str | None) -> list[Source]:
@@ -38,7 +42,10 @@ def with_imports(sources: Sequence[Source], **roots: Path | str | None) -> list[
 
 
 def imported_maps(folder: Path, stems: Sequence[str] | None, numbers: range, count: int = 0) -> Imported:
-    return _covering(folder, files_by_frame(folder, IMAGE_SUFFIXES, stems, count), numbers, stems)
+    maps = _covering(folder, files_by_frame(folder, IMAGE_SUFFIXES, stems, count), numbers, stems)
+    stretch = map_stretch(maps.files.values())
+    stamp = maps.stamp if stretch in (None, WHOLE_16_BITS) else fingerprint([], maps.stamp, stretch)
+    return Imported(maps.files, stamp, stretch)
 
 
 def imported_flows(folder: Path, stems: Sequence[str] | None, numbers: range, count: int = 0) -> Imported:

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from natsort import natsorted, ns
-from PIL import Image
 
+from mqc import tiff
 from mqc.errors import FootageError
 from mqc.footage.file_names import MASK_ENDING, MASK_WORD
 from mqc.footage.mask_file import looks_like_mask, read_mask_pixels
@@ -69,15 +70,13 @@ def frames_and_masks(folder: Path) -> tuple[list[Path], list[Path]]:
 
 def is_multi_page(path: Path) -> bool:
     """A smaller second page is only a thumbnail. A file that can't be read is left for the reader to name."""
-    if path.suffix.lower() not in (".tif", ".tiff"):
+    if path.suffix.lower() not in tiff.SUFFIXES:
         return False
     try:
-        with Image.open(path) as file:
-            first = file.size
-            file.seek(1)
-            return file.size == first
-    except (EOFError, OSError, ValueError, TypeError, SyntaxError, Image.DecompressionBombError):
+        sizes = [page.size for page in islice(tiff.pages(path), 2)]
+    except FootageError:
         return False
+    return len(sizes) == 2 and sizes[0] == sizes[1]
 
 
 def _roles(namesakes: list[Path], files: list[Path]) -> tuple[str, str | None]:

@@ -12,7 +12,7 @@ from mqc.arrays import Mask
 from mqc.errors import FootageError
 from mqc.footage.mask_file import Annotation
 from mqc.geometry import Size, resize
-from mqc.images import read_picture
+from mqc.images import PictureFile, read_picture
 
 # By EXIF orientation: whether the picture is mirrored, and its quarter turns to the left after that.
 _TURNS = {2: (True, 0), 3: (False, 2), 4: (True, 2), 5: (True, 1), 6: (False, 3), 7: (True, 3), 8: (False, 1)}
@@ -27,6 +27,8 @@ class Header:
 
 
 def read_header(path: Path) -> Header:
+    if (picture := PictureFile(path)).bits > 16:  # Pillow can't open most of these.
+        return Header(Size.of(picture.samples()))
     try:
         with Image.open(path) as file:
             size, orientation = Size(*file.size), file.getexif().get(ExifTags.Base.Orientation, 1)

@@ -11,7 +11,6 @@ import numpy as np
 from mqc.arrays import Mask
 from mqc.errors import FootageError
 from mqc.files import fingerprint
-from mqc.footage.file_names import number_in as number_in
 from mqc.footage.listing import frames_and_masks, list_masks, visible_entries
 from mqc.footage.mask_file import Annotation, MaskStyle, annotation_of, read_mask_pixels, style_of
 from mqc.footage.mask_fit import check_proportions, drawn_as_stored, read_header, turned

@@ -38,7 +38,8 @@ def reference_steps(sequence: OpenSequence, scorer: Scorer, groups: Sequence[Ref
                 if group.kind == Reference.BOX:
                     saliency = outline_in_box(clip.cropped_picture(frame), track[frame], size, scorer.color_map)
                 elif group.kind == Reference.IMPORTED and clip.imported_maps:
-                    saliency = _fitted(read_map(clip.imported_maps.files[clip.numbers[frame]]), clip, size)
+                    maps = clip.imported_maps
+                    saliency = _fitted(read_map(maps.files[clip.numbers[frame]], maps.stretch), clip, size)
                 else:
                     mask = np.asarray(clip.mask(frame), np.uint8) * np.uint8(255)
                     saliency = (_fitted(mask, clip, size) > 127) * np.uint8(255)
