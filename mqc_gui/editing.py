@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from mqc.errors import FootageError
 from mqc.geometry import Box
 from mqc.pick.records import FrameReview, Pick, PickedBy, Reference
-from mqc.pipeline.worker import Priority
+from mqc.pipeline.worker import Failed, Priority
 from mqc.project.catalog import Catalog
 from mqc.project.edits import Change
 from mqc.project.project import Project
@@ -34,6 +35,9 @@ class _Swap(QUndoCommand):
 
 
 class Editor(QObject):
+    footage_changed = Signal()
+    """An edit found that the files of the sequence on show have changed."""
+
     def __init__(self, session: Session, playhead: Playhead, queue: AnalysisQueue) -> None:
         super().__init__(session)
         self._session, self._playhead, self._queue = session, playhead, queue
@@ -104,27 +108,49 @@ class Editor(QObject):
         if project is None:
             return
         other: list[Catalog] = []
+        swaps: list[bool] = []
+        name, desk = session.name, session.files.desk
 
-        def save(first: bool) -> None:
+        def save(first: bool) -> bool:
+            """Returns whether the sequence's own entry has changed."""
             before = project.catalog
             if first:
                 change(project)
             elif other:
                 project.save(other[0])
             other[:] = [before]
+            return project.entry(name) not in before.entries
+
+        def check() -> None:
+            """What the sequence can't be opened with is taken back."""
+            try:
+                desk.sequence(project, name).check_inputs()
+            except FootageError:
+                project.take_back(other[0], [name])
+                raise
+
+        def saved(needs_check: bool) -> None:
+            if needs_check and session.project is project:
+                session.files.call(check, Priority.NOW, failed=refused, visible=True)
+            self._queue.reconfigure()
+
+        def refused(_: Failed) -> None:
+            if not swaps[1:] and self.stack.command(self.stack.index() - 1) is command:
+                command.setObsolete(True)
+                self.stack.undo()  # It only drops an obsolete command.
+            self._queue.reconfigure()
 
         def swap(first: bool) -> None:
+            swaps.append(first)
             session.device.cancel("analysis")
             if renumbers:
                 session.unload()
             session.files.call(
-                lambda: save(first),
-                Priority.SAVE,
-                lambda _: self._queue.reconfigure(),
-                failed=lambda _: self._queue.reconfigure(),
+                lambda: save(first), Priority.SAVE, lambda changed: saved(first and changed), failed=refused
             )
 
-        self.stack.push(_Swap(text, swap))
+        command = _Swap(text, swap)
+        self.stack.push(command)
 
     def _targets(self) -> Sequence[FrameReview]:
         snapshot, span = self._session.snapshot, self._playhead.range
@@ -148,9 +174,15 @@ class Editor(QObject):
         self._playhead.go(frame)  # Someone who edits has started work, and isn't moved away from it.
         pending = [change]
         broken: list[bool] = []
+        numbering = session.snapshot.numbering if change and session.snapshot else None
+        changed: list[bool] = []
 
         def save() -> bool:
+            # An edit names the pictures that it is made on, so those must be the ones on disk.
+            changed.append(project.notice_changes(name))
             sequence = desk.sequence(project, name)
+            if numbering not in (None, sequence.numbering):
+                raise FootageError(f"Frames of {name} were added or removed on disk, so that edit wasn't saved.")
             current = pending[0] or proposals_of(sequence.review().frames)
             pending[0] = sequence.apply(current)
             return current.changes_what_is_flagged
@@ -163,13 +195,22 @@ class Editor(QObject):
             else:
                 session.summarize()
             (self._queue.restart if changes_flags else self._queue.top_up)(name)
+            reload_if_changed()
+
+        def failed(_: Failed) -> None:
+            broken.append(True)
+            reload_if_changed()
+
+        def reload_if_changed() -> None:
+            if changed and changed.pop(0) and session.project is project and name == session.name:
+                self.footage_changed.emit()
 
         def swap(first: bool) -> None:
             # After a failed save the stack is out of step with the file, and the next swap would do the opposite.
             if broken:
                 broken.clear()
                 return
-            session.files.call(save, Priority.SAVE, saved, failed=lambda _: broken.append(True))
+            session.files.call(save, Priority.SAVE, saved, failed=failed)
             if not first and change is not None:
                 self._show(name, frame)
 

@@ -36,6 +36,14 @@ class Exporting(QObject):
     def busy(self) -> bool:
         return self._session.device.busy("export") or self._session.device.busy("video")
 
+    def may_discard(self, action: str = "leaving this project") -> bool:
+        """Asks, if an export is running."""
+        if not self.busy:
+            return True
+        buttons = QMessageBox.StandardButton
+        question = f"An export is running, and {action} discards it. Go on?"
+        return QMessageBox.question(self._workspace, "Export", question, defaultButton=buttons.No) == buttons.Yes
+
     def export(self) -> None:
         if finished := self._exportable():
             dialog = ExportDialog(self._workspace, unused(self._suggested("export")), finished, self._session.name)
@@ -63,7 +71,7 @@ class Exporting(QObject):
 
     def save_video(self) -> None:
         session = self._session
-        if session.project is None:
+        if session.project is None or not self._may_start():
             return
         project, name, desk = session.project.frozen(), session.name, session.device.desk
 
@@ -77,11 +85,20 @@ class Exporting(QObject):
 
         self._ask("Save a before/after video", "before-after.mp4", ["mp4"], start)
 
+    def _may_start(self) -> bool:
+        """Another export, or a project that is being opened, would take its place."""
+        if self.busy:
+            self._session.noticed.emit("An export is running.")
+        elif self._session.files.busy("open"):
+            self._session.noticed.emit("Another project is being opened.")
+        else:
+            return True
+        return False
+
     def _exportable(self) -> dict[str, Summary]:
         """The finished sequences. If there are none, or an export is running, the user is told."""
         session, finished = self._session, self._session.finished()
-        if self.busy:
-            session.noticed.emit("An export is running.")
+        if not self._may_start():
             return {}
         if not finished:
             session.noticed.emit("Export needs a finished analysis. Let it run, or choose Analyze.")

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QUrl
+from PySide6.QtCore import QObject, Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from mqc.footage.discover import VIDEO_SUFFIXES, discover, with_masks
 from mqc.footage.imports import imported_flows, imported_maps, with_imports
 from mqc.footage.source import Source
 from mqc.pick.records import Reference
 from mqc.pipeline.worker import Priority
+from mqc.project.catalog import has_backup
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc_gui.editing import Editor
@@ -82,6 +83,25 @@ class Opening(QObject):
 
         is_video = project.entry(name).source.path.suffix.lower() in VIDEO_SUFFIXES
         self._ask("Find the footage", relink, folder=not is_video or len(project.names) > 1)
+
+    def offer_repair(self, folder: Path, footage: Path | None) -> None:
+        """It asks first, as someone who has edited project.json would rather correct it."""
+
+        def repair() -> None:
+            if footage or has_backup(folder):
+                self._session.repair(folder, footage)
+            else:
+                self._ask(
+                    "Choose the folder of the project's footage", partial(self._session.repair, folder), folder=True
+                )
+
+        question = f"The project.json of {folder} is lost or damaged. Restore it? Your edits are kept."
+        buttons = QMessageBox.StandardButton.Ok | QMessageBox.StandardButton.Cancel
+        box = QMessageBox(QMessageBox.Icon.Question, "Repair the project", question, buttons, self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.accepted.connect(repair)
+        box.finished.connect(box.deleteLater)
+        box.open()
 
     def show_project(self) -> None:
         if self._session.project:

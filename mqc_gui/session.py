@@ -7,10 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from mqc.demo.clip import render_demo
+from mqc.errors import CatalogError
+from mqc.footage.discover import discover
 from mqc.pick.review import Summary
 from mqc.pipeline.desk import open_input
 from mqc.pipeline.worker import Failed, Priority, Result
+from mqc.project.catalog import is_project
 from mqc.project.project import Project
+from mqc.project.repair import repair
 from mqc.project.sequence import OpenSequence
 from mqc.view.snapshot import Snapshot, take_snapshot
 from mqc_gui.places import default_project, home
@@ -33,6 +37,8 @@ class Session(QObject):
     summarized = Signal()
     failed = Signal(str, str)
     noticed = Signal(str)
+    needs_repair = Signal(object, object)
+    """A project whose project.json is lost or damaged, and its footage if that is what was opened."""
 
     def __init__(self, parent: QObject, device: str) -> None:
         super().__init__(parent)
@@ -42,6 +48,8 @@ class Session(QObject):
         self.snapshot: Snapshot | None = None
         self.summaries: dict[str, Summary | str] = {}
         """Each started sequence's figures, or why it failed."""
+        self.may_leave: Callable[[], bool] = lambda: True
+        """Asked before the open project is left, which stops its jobs."""
         self._loading = False
         self._told: set[str] = set()
         self._refresh_at = 0.0
@@ -56,6 +64,21 @@ class Session(QObject):
     def open_demo(self, folder: Path | None = None) -> None:
         report = self.files.desk.report
         self._open(lambda: render_demo(home() / "demo", report), folder)
+
+    def repair(self, folder: Path, footage: Path | None) -> None:
+        """Restores the project's project.json, and opens it."""
+        report, current = self.files.desk.report, self.project
+        if current and current.folder == folder.resolve():
+            self._adopt(None, "")  # The repair needs its lock.
+            current = None
+
+        def work() -> tuple[Project, str]:
+            notices = repair(folder, discover(footage) if footage else [], report)
+            project, name = open_input(folder, folder, current)
+            project.notices.append(" ".join(notices))
+            return project, name
+
+        self.files.call(work, Priority.NOW, lambda opened: self._adopt(*opened), slot="open", visible=True)
 
     def select(self, name: str) -> None:
         self.name = name
@@ -116,7 +139,8 @@ class Session(QObject):
         self.summarized.emit()
 
     def close(self) -> None:
-        self._adopt(None, "")
+        if self.may_leave():
+            self._adopt(None, "")
 
     def shut_down(self) -> None:
         self._timer.stop()
@@ -127,13 +151,23 @@ class Session(QObject):
             self.project.close()
 
     def _open(self, find: Callable[[], Path], folder: Path | None) -> None:
+        if not self.may_leave():
+            return
         current = self.project
+        found: list[Path] = []
 
         def work() -> tuple[Project, str]:
-            path = find()
+            found.append(path := find())
             return open_input(path, folder or default_project(path), current)
 
-        self.files.call(work, Priority.NOW, lambda opened: self._adopt(*opened), slot="open", visible=True)
+        def failed(failure: Failed) -> None:
+            if failure.kind is CatalogError:
+                (path,) = found
+                self.needs_repair.emit(*((path, None) if is_project(path) else (folder or default_project(path), path)))
+
+        self.files.call(
+            work, Priority.NOW, lambda opened: self._adopt(*opened), failed=failed, slot="open", visible=True
+        )
 
     def _adopt(self, project: Project | None, name: str) -> None:
         old, self.project = self.project, project
@@ -145,6 +179,8 @@ class Session(QObject):
         self.name, self.snapshot, self.summaries = name, None, {}
         self._told.clear()
         self.opened.emit()
+        while project and project.notices:
+            self.noticed.emit(project.notices.pop())
         self.select(name)
         self.summarize()
 

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QComboBox,
     QMainWindow,
-    QMessageBox,
     QStackedWidget,
     QVBoxLayout,
     QWidget,
@@ -42,6 +41,7 @@ from mqc_gui.views.settings_panel import SettingsPanel
 from mqc_gui.views.status import StatusBar
 from mqc_gui.views.welcome import Welcome
 from mqc_gui.views.workspace import Workspace
+from mqc_gui.watching import Watching
 from mqc_resources import ICON
 
 _STATUS_MS = 150
@@ -58,6 +58,7 @@ class MainWindow(QMainWindow):
         self.playhead = Playhead(self.session)
         self.pictures = Pictures(self.session, self.playhead, self.queue)
         self.editor = Editor(self.session, self.playhead, self.queue)
+        self.watching = Watching(self.session, self.playhead, self.queue)
         self._build_views(device)
         self.opening = Opening(self, self.session, self.editor, self.preferences)
         self.exporting = Exporting(self.session, self.editor, self.workspace, self.preferences)
@@ -100,13 +101,13 @@ class MainWindow(QMainWindow):
             self.status.showMessage("Only the first was opened. To open several, drop their folder.", 8000)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        question = "An export is running, and quitting discards it. Quit?"
-        if self.exporting.busy and QMessageBox.question(self, "Quit", question) != QMessageBox.StandardButton.Yes:
+        if not self.exporting.may_discard("quitting"):
             event.ignore()
             return
         self.docks.save()
         self.hide()  # The threads may take a moment to stop.
         self._status_timer.stop()
+        self.watching.timer.stop()
         self.playhead.play(False)
         self.session.shut_down()
         self.workspace.timeline.dispose()
@@ -173,6 +174,9 @@ class MainWindow(QMainWindow):
             "about": self._show_about,
         }
         connect_commands(self.commands, commands)
+        session.may_leave = self.exporting.may_discard
+        session.needs_repair.connect(self.opening.offer_repair)
+        self.editor.footage_changed.connect(self.watching.reload)
         stack.indexChanged.connect(self._show_undo)
         session.opened.connect(self._show_project)
         session.failed.connect(self.banner.show_error)

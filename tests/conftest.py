@@ -63,7 +63,7 @@ def _analyzed(tmp_path_factory):
 def project(_analyzed, tmp_path, quick):
     """A finished project of the pausing disc, `walk`, whose footage is in tmp_path/footage/walk."""
     shutil.copytree(_analyzed, tmp_path, dirs_exist_ok=True)
-    api.relink(tmp_path / "project", tmp_path / "footage/walk")
+    api.Project(tmp_path / "project", writable=True).close()  # It forgets the place that it was copied from.
     return tmp_path / "project"
 
 

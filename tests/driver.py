@@ -1,9 +1,9 @@
 """Works the window as a person does: with the mouse and the keys."""
 
-from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 from mqc_gui.views.export_dialog import ExportDialog
 
@@ -136,6 +136,20 @@ class Driver:
         self.fill(field, path)
         QTest.keyClick(field, Qt.Key.Key_Return)
         self.settle()
+
+    def answer_next_question(self, button):
+        """For a question that blocks its caller. The list that it returns gets the question's text."""
+        asked = []
+
+        def answer():
+            if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
+                poll.stop()
+                asked.append(box.text())
+                self.click(box.button(button), settle=False)
+
+        poll = QTimer(self.window, interval=10, timeout=answer)
+        poll.start()
+        return asked
 
     def export(self, folder, prepare=lambda dialog: None):
         self.click(self.workspace.buttons["export"])

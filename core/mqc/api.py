@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from mqc.errors import FootageError, MqcError
+from mqc.errors import FootageError, MqcError, ProjectError
 from mqc.evaluate.folder import evaluate_folder
 from mqc.evaluate.project import evaluate_project
 from mqc.evaluate.records import Evaluation, EvaluationOptions
@@ -22,10 +22,12 @@ from mqc.pick.records import Reference
 from mqc.pick.review import Summary
 from mqc.pipeline.dispatch import Analyzed, hire
 from mqc.pipeline.engine import Engine
+from mqc.pipeline.rollback import taken_back_on_failure
 from mqc.pipeline.worker import finish
 from mqc.progress import Progress, Report, silent
 from mqc.project.catalog import is_project, read_catalog
-from mqc.project.project import Project
+from mqc.project.project import Frames, Project, selected
+from mqc.project.repair import repair as repair_project
 from mqc.settings import Settings
 
 __all__ = [
@@ -45,6 +47,7 @@ __all__ = [
     "evaluate_maps",
     "export",
     "relink",
+    "repair",
     "run",
     "segment",
     "write_report",
@@ -83,7 +86,7 @@ def run(
     reference_maps: Path | str | None = None,
     adjacent_flows: Path | str | None = None,
     forget_imports: bool = False,
-    selection: Selection | None = None,
+    selection: Frames | None = None,
     device: str = "auto",
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -93,21 +96,25 @@ def run(
     """Analyzes `source` into `project` and applies the proposals. What the project holds already is reused.
 
     Without `source`, it finishes the project's own sequences. Without `settings` or `selection`, the project's stand.
+    `selection` may be a mapping, such as {"stop": 50}, which changes only what it names.
     `reference_maps` and `adjacent_flows` are folders of the user's own, which stay in use until `forget_imports`.
     Sequences are shared out among `jobs` processes, the devices that `device` lists, or a Dask `scheduler`'s workers.
+    If it fails, the project keeps its settings, and each sequence that failed keeps its masks, imports and range.
     """
     folder = Path(project)
     if source is None:
         sources = [entry.source for entry in read_catalog(folder).entries]
         if split is not None or masks is not None:
             raise FootageError("A split or masks need the footage as the input, not the project.")
+        if not sources:
+            raise ProjectError(f"{folder} holds no sequences. Add some with `mqc run INPUT -o PROJECT`.")
     else:
         sources = discover(Path(source), split=split, masks=Path(masks) if masks else None)
     if forget_imports:
         sources = [replace(each, reference_maps=None, flows=None) for each in sources]
     sources = with_imports(sources, reference_maps=reference_maps, flows=adjacent_flows)
     if len(sources) == 1 and not is_project(folder):
-        check_readable(sources[0], selection or Selection())
+        check_readable(sources[0], selected(Selection(), selection))
     settings = settings or (read_catalog(folder).settings if is_project(folder) else Settings())
     with ExitStack() as stack:
         # A project in use is refused before the models load, and a new one is made only once they have.
@@ -118,26 +125,27 @@ def run(
             partial(Engine.prepare, settings=settings.with_flow_of(opened.settings) if opened else settings)
         )
         opened = opened or stack.enter_context(Project.open_or_create(folder))
-        stack.callback(hiring.close)  # The workers stop before the lock goes.
+        for notice in opened.notices:
+            notify(notice)
+        outcomes = stack.enter_context(taken_back_on_failure(opened, notify))
+        stack.callback(hiring.close)  # The workers stop before anything is taken back, and before the lock goes.
         opened.configure(settings)
         if forget_imports:
             opened.forget_imports(opened.add(sources, selection))
         names = opened.add(sources, selection)
         if cost := crew.ask(partial(Engine.cost, project=opened.delegated(), names=names)):
             notify(f"{cost} That is for one worker." if scheduler or (jobs or device.count(",") + 1) > 1 else str(cost))
-        return _gathered(
-            opened.folder, names, crew.analyze(opened, names, Reference.IMPORTED if reference_maps else None), notify
-        )
+        for outcome in crew.analyze(opened, names, Reference.IMPORTED if reference_maps else None):
+            outcomes.append(outcome)
+            if outcome.summary:
+                notify(f"{outcome.name}: {outcome.summary}")
+            for notice in outcome.notices:
+                notify(notice)
+        return _gathered(opened.folder, names, outcomes)
 
 
-def _gathered(folder: Path, names: list[str], outcomes: Iterable[Analyzed], notify: Notify) -> RunResult:
-    by_name = {}
-    for outcome in outcomes:
-        by_name[outcome.name] = outcome
-        if outcome.summary:
-            notify(f"{outcome.name}: {outcome.summary}")
-        for notice in outcome.notices:
-            notify(notice)
+def _gathered(folder: Path, names: list[str], outcomes: Iterable[Analyzed]) -> RunResult:
+    by_name = {outcome.name: outcome for outcome in outcomes}
     result = RunResult(folder, {name: summary for name in names if (summary := by_name[name].summary)})
     if problems := {name: problem for name in names if (problem := by_name[name].problem)}:
         raise IncompleteRunError(problems, result)
@@ -156,10 +164,11 @@ def export(
     """Writes the picks as they stand into a new folder. Models load only for flows that aren't stored."""
     engine = Engine(device, report)
     with Project(project) as opened:
-        plan = plan_export(opened, Path(folder), options or ExportOptions(), engine.compute, report)
+        frozen = opened.frozen()
+        plan = plan_export(frozen, Path(folder), options or ExportOptions(), engine.compute, report)
         for message in (*plan.notices, str(plan.cost)):
             notify(message)
-        with closing(write_export(opened, plan, engine.compute)) as steps:
+        with closing(write_export(frozen, plan, engine.compute)) as steps:
             for progress in steps:
                 report(progress)
     return plan
@@ -179,7 +188,8 @@ def segment(
     """
     with Project(project) as opened:
         return finish(
-            write_segmentation(opened, Path(folder), options or SegmentOptions(), Engine(device, report)), report
+            write_segmentation(opened.frozen(), Path(folder), options or SegmentOptions(), Engine(device, report)),
+            report,
         )
 
 
@@ -195,7 +205,7 @@ def evaluate(
     Candidates and final maps that the project lacks are computed, and kept for the next time.
     """
     with Project(project) as opened:
-        return finish(evaluate_project(opened, options or EvaluationOptions(), Engine(device, report)), report)
+        return finish(evaluate_project(opened.frozen(), options or EvaluationOptions(), Engine(device, report)), report)
 
 
 def evaluate_maps(
@@ -212,9 +222,39 @@ def evaluate_maps(
 
 
 def relink(
-    project: Path | str, source: Path | str, *, name: str | None = None, masks: Path | str | None = None
+    project: Path | str,
+    source: Path | str,
+    *,
+    name: str | None = None,
+    masks: Path | str | None = None,
+    notify: Notify = _untold,
 ) -> list[str]:
     """Points a project at footage that has moved. Returns the sequences that now point there."""
     sources = discover(Path(source), masks=Path(masks) if masks else None)
     with Project(project, writable=True) as opened:
-        return opened.relink(sources, name)
+        for notice in opened.notices:
+            notify(notice)
+        before = opened.catalog
+        names = opened.relink(sources, name)
+        try:
+            for each in names:
+                entry = opened.entry(each)
+                check_readable(entry.source, entry.selection)
+                if masks:
+                    with opened.sequence(each) as sequence:
+                        sequence.check_inputs()
+                    for notice in opened.check(each):
+                        notify(notice)
+        except MqcError:
+            if masks or len(names) == 1:  # One bad sequence doesn't keep a data set from moving.
+                opened.save(before)
+                raise
+        return names
+
+
+def repair(project: Path | str, source: Path | str | None = None, *, report: Report = silent) -> list[str]:
+    """Restores a project's lost or damaged files, and returns what it did. Damaged files are kept aside.
+
+    `source` is the project's footage. It is needed only if project.json has no backup.
+    """
+    return repair_project(Path(project), discover(Path(source)) if source else [], report)

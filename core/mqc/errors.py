@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class MqcError(Exception):
@@ -18,6 +19,18 @@ class ModelError(MqcError):
 
 class ProjectError(MqcError):
     """A project can't be opened or written."""
+
+
+class CatalogError(ProjectError):
+    """A project's project.json is lost or damaged."""
+
+
+class DamagedError(ProjectError):
+    """A sequence's SQLite file is lost or damaged."""
+
+
+def how_to_recover(folder: Path) -> str:
+    return f"To repair it and keep your edits, run `mqc run` on {folder}, or open that in the window."
 
 
 class ExportError(MqcError):

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+from functools import lru_cache
 from pathlib import Path
 
 PARTIAL = ".partial"
@@ -24,6 +25,13 @@ def normalized(path: Path) -> Path:
 
 
 def file_hash(path: Path) -> str:
+    """A file is read again only once it has changed."""
+    status = path.stat()
+    return _hash(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(64)
+def _hash(path: Path, stamp: object) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -16,10 +16,14 @@ THREADS_VARIABLE = "OMP_NUM_THREADS"
 _MOST_THREADS = 12
 
 
+def granted_cores() -> int:
+    """The cores that this process may use. Clusters say so through OpenMP's variable, which may be a list."""
+    granted = os.environ.get(THREADS_VARIABLE, "").split(",")[0].strip()
+    return max(int(granted) if granted.isdecimal() else cv2.getNumberOfCPUs(), 1)
+
+
 def thread_count() -> int:
-    """The cores that this process may use. Clusters say so through OpenMP's variable."""
-    granted = os.environ.get(THREADS_VARIABLE, "")
-    return max(min(int(granted) if granted.isdecimal() else cv2.getNumberOfCPUs(), _MOST_THREADS), 1)
+    return min(granted_cores(), _MOST_THREADS)
 
 
 def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:

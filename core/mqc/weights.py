@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlparse
 
 import torch
 from safetensors.torch import load_file, save
@@ -12,6 +11,7 @@ from torch import nn
 
 from mqc.errors import ModelError
 from mqc.files import write_whole
+from mqc.flow.published import download_path, hash_in_name
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
@@ -47,19 +47,15 @@ def save_weights(network: nn.Module, path: Path, recipe: Mapping[str, object], *
     write_whole(path, save(tensors, {"recipe": json.dumps(recipe)}))
 
 
-def download_folder() -> Path:
-    """Where torchvision and ptlflow keep their published weights."""
-    return Path(torch.hub.get_dir()) / "checkpoints"
-
-
-def published(url: str, model: str) -> Path:
+def published(url: str | None, model: str) -> Path:
     """Downloads the file once, and checks it against the hash in its name."""
-    path = download_folder() / Path(urlparse(url).path).name
+    if url is None:
+        raise ModelError(f"ptlflow has no published weights for {model}. Name a file with --flow-weights.")
+    path = download_path(url)
     if not path.exists():
-        digest = torch.hub.HASH_REGEX.search(path.name)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            torch.hub.download_url_to_file(url, str(path), digest[1] if digest else None)
+            torch.hub.download_url_to_file(url, str(path), hash_in_name(path))
         except Exception as error:  # urllib, http.client and the hash check each raise their own.
             raise ModelError(
                 f"The weights of {model} aren't on this machine and couldn't be downloaded ({error}). "

@@ -1,7 +1,10 @@
+import shutil
+
 import pytest
 
 import kit
 from mqc import api
+from mqc.api import Selection, Settings
 
 
 def write(path, data):
@@ -103,3 +106,80 @@ def test_masks_that_fit_no_frame_are_an_error_only_if_they_were_asked_for(quick,
     code, printed = mqc("run", clip, "-o", tmp_path / "project", "--masks", clip / "masks")
     assert code == 1
     assert "logo.png" in printed
+
+
+@pytest.fixture
+def misfits(tmp_path, monkeypatch):
+    """In the current folder: masks, maps and flows that the pausing disc can't use."""
+    monkeypatch.chdir(tmp_path)
+    masks = kit.scene(kit.PAUSING)[1]
+    kit.write_frames(tmp_path / "logo", masks[:1], "logo.png")
+    kit.write_frames(tmp_path / "few", masks[:3])
+    write(kit.write_frames(tmp_path / "broken", masks) / "00004.png", b"broken")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--masks", "logo"],
+        ["--masks", "logo", "--start", 2],
+        ["--reference-maps", "few"],
+        ["--reference-maps", "broken"],
+        ["--adjacent-flows", "few"],
+        ["--start", 99],
+    ],
+)
+def test_a_run_that_fails_changes_no_setting(mqc, project, misfits, options):
+    before = (project / "project.json").read_bytes()
+    assert mqc("run", "footage/walk", "-o", project, "-n", 1, *options)[0] == 1
+    assert (project / "project.json").read_bytes() == before
+    with api.Project(project) as opened, opened.sequence("walk") as sequence:
+        assert (sequence.edits.reference(), sequence.finished_review().summary().frames) == ("color", 11)
+
+
+@pytest.mark.parametrize("options", [["--masks", "logo"], ["--start", 99]])
+def test_a_first_run_that_fails_blocks_no_later_one(mqc, quick, misfits, tmp_path, options):
+    run = "run", kit.write_clip(tmp_path / "walk", [50, 55]), "-o", "project"
+    assert mqc(*run, "-n", 1, *options)[0] == 1
+    assert mqc(*run)[0] == 0
+    assert api.Project("project").settings == Settings(flow="dis")
+
+
+def test_refused_footage_is_not_added_and_refused_masks_are_not_relinked(mqc, project, misfits, tmp_path):
+    before = (project / "project.json").read_bytes()
+    assert mqc("run", write(tmp_path / "empty.mp4", b""), "-o", project)[0] == 1
+    assert mqc("relink", project, "footage/walk", "--masks", "logo")[0] == 1
+    assert mqc("relink", project, "empty.mp4")[0] == 1
+    assert (project / "project.json").read_bytes() == before
+    assert [path.name for path in (project / "sequences").iterdir()] == ["00000.sqlite"]
+
+
+def test_in_a_data_set_only_the_sequences_that_finish_take_the_new_range(mqc, quick, tmp_path):
+    kit.write_clip(tmp_path / "set/long", [50, 55, 60, 65])
+    kit.write_clip(tmp_path / "set/short", [50, 55])
+    assert mqc("run", tmp_path / "set", "-o", tmp_path / "project", "-n", 0)[0] == 0
+    assert mqc("run", tmp_path / "project", "--start", 2)[0] == 1
+    assert [entry.selection.start for entry in api.Project(tmp_path / "project").catalog.entries] == [2, 0]
+
+
+def test_each_part_of_the_range_is_kept_until_it_is_given_or_reset(mqc, project):
+    for options, expected in (
+        (["--stride", 2, "-n", 0], Selection(stride=2)),
+        (["--stop", 7], Selection(stop=7, stride=2)),
+        (["--start", 2], Selection(start=2, stop=7, stride=2)),
+        (["--reset", "--stop", 3], Selection(stop=3)),
+    ):
+        assert mqc("run", project, *options)[0] == 0
+        assert api.Project(project).entry("walk").selection == expected
+
+
+@pytest.mark.parametrize("options", [["--flow", "dis-torch"], ["--compare-flow", "dis-torch"], ["--working-size", 64]])
+def test_other_models_get_the_estimate_and_the_disk_check(mqc, project, monkeypatch, options):
+    monkeypatch.setattr("mqc.pipeline.estimate._LONG_WORK", 5)
+    usage = shutil.disk_usage(project)._replace(free=1000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
+    before = (project / "project.json").read_bytes()
+    code, printed = mqc("run", project, *options)
+    assert (code, "There isn't room" in printed, "11 frames: about" in printed) == (1, True, True)
+    assert (project / "project.json").read_bytes() == before
+    assert mqc("run", project)[0] == 0

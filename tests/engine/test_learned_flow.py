@@ -4,6 +4,7 @@ import hashlib
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from importlib.util import find_spec
+from pathlib import Path
 from threading import Thread
 
 import numpy as np
@@ -14,7 +15,9 @@ import kit
 from mqc import api
 from mqc.api import Settings
 from mqc.errors import ModelError
+from mqc.flow.published import download_path, published_url
 from mqc.pipeline.loading import load_flow
+from mqc.project.identity import identify
 from mqc.tensors import to_batch
 from mqc.zoo import PTLFLOW_EXTRA, listings
 
@@ -138,3 +141,16 @@ def test_another_models_file_and_a_mistyped_name_are_refused(tmp_path):
         ours("gmflow", seeded_ptlflow("pwcnet", tmp_path / "seeded.ckpt"))
     with pytest.raises(ModelError, match=r"no flow model 'gmflo'.*gmflow"):
         ours("gmflo", None)
+
+
+@pytest.mark.parametrize("name", [each.name for each in listings() if each.download] + ["flownets"])
+def test_downloaded_weights_are_part_of_the_identity(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path))
+    standard, file = identify(Settings(flow=name)), download_path(published_url(name))
+    assert ("flow_download" in standard) == (name == "flownets")
+    assert file.parent == Path(torch.hub.get_dir()) / "checkpoints"
+    file.parent.mkdir(parents=True)
+    file.write_bytes(b"other weights")
+    assert identify(Settings(flow=name)) == standard | {
+        "flow_download": hashlib.sha256(b"other weights").hexdigest()[:8]
+    }

@@ -9,11 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+import torch
 from distributed import LocalCluster
 
 import kit
 from mqc import api
 from mqc.api import Settings
+from mqc.pipeline.dispatch import hire
+from mqc.progress import silent
+from mqc.threads import thread_count
 
 SETTINGS = Settings(n=2)
 
@@ -26,6 +30,10 @@ def serial(tmp_path_factory):
         kit.write_clip(folder / "set" / name, [50, 55, 55, 60, 65], seed=seed)
     api.run(folder / "set", folder / "project", SETTINGS, device="cpu")
     return folder / "set", kit.contents(api.export(folder / "project", folder / "out").folder)
+
+
+def threads_in_use(engine):
+    return thread_count(), torch.get_num_threads()
 
 
 def wait_for_work(project):
@@ -79,3 +87,9 @@ def test_a_scheduler_that_isnt_there_is_named_and_no_project_is_made(mqc, serial
     assert code == 1
     assert f"Can't reach a Dask scheduler at {address}" in printed
     assert not (tmp_path / "project").exists()
+
+
+def test_the_cores_that_openmp_grants_are_shared_out_among_the_jobs(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "7")
+    with hire("cpu", 2, None, silent) as crew:
+        assert crew.ask(threads_in_use) == (3, 3)

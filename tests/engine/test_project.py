@@ -14,7 +14,10 @@ from mqc.api import Selection, Settings
 from mqc.errors import ExportError, ProjectError
 from mqc.images import write_image
 from mqc.pipeline.scorer import Scorer
-from mqc.progress import Cancelled
+from mqc.progress import Cancelled, silent
+from mqc.project.edits import Change
+from mqc.project.identity import color_part, scheme_model
+from mqc.saliency.dinov2 import find_backbone
 
 
 def frames_of(project, name="walk"):
@@ -128,14 +131,6 @@ def test_a_newer_format_is_refused_untouched(project, mqc):
     assert kit.contents(project) == before
 
 
-@pytest.mark.parametrize("name", ["project.json", "sequences/00000.sqlite"])
-def test_a_damaged_file_is_named(project, mqc, name):
-    (project / name).write_text("damaged" * 200)
-    code, printed = mqc("run", project)
-    assert code == 1
-    assert name in printed
-
-
 def test_a_folder_with_other_files_does_not_become_a_project(project, tmp_path):
     with pytest.raises(ProjectError, match="holds other files"):
         api.run(tmp_path / "footage/walk", tmp_path / "footage")
@@ -159,6 +154,53 @@ def test_a_project_moves_along_with_its_footage(project, tmp_path):
     for name in ("project", "footage"):
         shutil.move(tmp_path / name, tmp_path / "new")
     assert len(frames_of(tmp_path / "new/project")) == len(kit.PAUSING)
+
+
+def test_a_project_copied_with_its_footage_reads_the_copy(project, tmp_path):
+    for name in ("project", "footage"):
+        shutil.copytree(tmp_path / name, tmp_path / "copy" / name)
+    source = api.Project(tmp_path / "copy/project").entry("walk").source
+    assert (source.path, source.masks) == (tmp_path / "copy/footage/walk/frames", tmp_path / "copy/footage/walk/masks")
+    api.run(None, tmp_path / "copy/project")
+    assert str(tmp_path / "footage") not in (tmp_path / "copy/project/project.json").read_text()
+    shutil.copytree(project, tmp_path / "far/alone")
+    assert api.Project(tmp_path / "far/alone").entry("walk").source.path == tmp_path / "footage/walk/frames"
+
+
+@pytest.mark.parametrize("form", [str, lambda path: [str(path), "../footage/walk/frames"]])
+def test_a_path_that_a_person_typed_into_the_catalog_is_used(project, tmp_path, form):
+    other = shutil.copytree(tmp_path / "footage/walk/frames", tmp_path / "other")
+    fields = json.loads((project / "project.json").read_text())
+    fields["sequences"][0]["path"] = form(other)
+    (project / "project.json").write_text(json.dumps(fields))
+    assert api.Project(project).entry("walk").source.path == other
+
+
+def test_an_export_writes_the_edits_that_it_was_planned_with(project, tmp_path):
+    def cut(message):
+        with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
+            sequence.apply(Change(cuts={5: True}))
+
+    before = exported(project, tmp_path / "a")
+    assert kit.contents(api.export(project, tmp_path / "b", notify=cut).folder) == before
+    api.run(None, project)
+    assert {row["shot"] for row in kit.manifest(api.export(project, tmp_path / "c").folder)} == {"0", "1"}
+
+
+def test_only_another_backbone_gives_another_analysis(project, tmp_path, monkeypatch, computed):
+    copy = shutil.copytree(find_backbone(silent), tmp_path / "dinov2")
+    monkeypatch.setenv("MQC_DINOV2", str(copy))
+    standard, scheme = api.Project(project).catalog.models, scheme_model(Settings())
+    api.run(None, project)
+    assert set(standard) == {"engine", "flow", "color", "color_sha256", "motion", "motion_sha256"}
+    assert (api.Project(project).catalog.models, computed) == (standard, [])
+    with (copy / "model.safetensors").open("r+b") as file:
+        file.seek(-4, 2)
+        file.write(b"1234")
+    api.run(None, project, Settings(n=0))
+    assert len(computed) == len(kit.PAUSING)
+    assert color_part(api.Project(project).catalog.models) != color_part(standard)
+    assert scheme_model(Settings()) != scheme
 
 
 def test_a_changed_frame_is_never_exported_stale_and_its_pick_is_kept(project, tmp_path, mqc, computed):

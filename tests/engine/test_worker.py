@@ -1,3 +1,5 @@
+import errno
+
 from mqc.errors import MqcError
 from mqc.pipeline.worker import Failed, Finished, Priority, Stopped, Worker, once
 from mqc.progress import Progress
@@ -46,3 +48,20 @@ def test_a_report_stops_a_cancelled_job_and_a_failure_stops_no_other():
     assert [type(event) for event in events] == [Stopped, Failed, Finished]
     assert events[1].message == "plain words"
     assert "Traceback" in events[1].details
+
+
+def test_a_cancelled_job_whose_cleanup_fails_stops_no_other():
+    events = []
+    worker = Worker(events.append)
+
+    def export():
+        try:
+            ticket.cancelled = True
+            yield Progress("Exporting", 0, 2)
+        finally:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    ticket = worker.submit(export(), Priority.NOW)
+    worker.submit(once(worker.stop), Priority.SOON)
+    worker.serve()
+    assert [type(event) for event in events] == [Failed, Finished]

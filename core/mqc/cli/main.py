@@ -68,7 +68,20 @@ def relink(
     masks: MaskFolder = None,
 ) -> None:
     """Point a project at footage that has moved."""
-    out.print(f"Relinked: {', '.join(api.relink(project, source, name=sequence, masks=masks))}")
+    out.print(f"Relinked: {', '.join(api.relink(project, source, name=sequence, masks=masks, notify=out.print))}")
+
+
+@app.command()
+def repair(
+    project: ProjectFolder,
+    source: Annotated[
+        Path | None, Argument(metavar="[INPUT]", help="Its footage, if project.json has no backup.")
+    ] = None,
+) -> None:
+    """Restore a project's lost or damaged files, with every edit that can be saved."""
+    with progress_bar() as report:
+        notices = api.repair(project, source, report=report)
+    out.print("\n".join(notices) or f"Nothing in {project} is damaged.")
 
 
 app.command()(segment)

@@ -82,7 +82,7 @@ def run(
             reference_maps=reference_maps,
             adjacent_flows=adjacent_flows,
             forget_imports=reset,
-            selection=Selection(**frames) if frames or reset else None,
+            selection=Selection(**frames) if reset else frames,
             device=device,
             jobs=jobs,
             scheduler=scheduler,

@@ -10,11 +10,9 @@ from torch import Tensor
 from mqc.errors import ModelError, needs_extra
 from mqc.flow.model import Encoding
 from mqc.flow.padding import cropped, padded
+from mqc.flow.published import published_url
 from mqc.weights import load_weights, published, read_checkpoint
 from mqc.zoo import AUTO, PTLFLOW_EXTRA, Role, names
-
-# Those tuned on Sintel have seen the widest mix of data.
-_PREFERRED = ("sintel", "things")
 
 
 class Ptlflow:
@@ -30,7 +28,7 @@ class Ptlflow:
             self._network: Any = ptlflow.get_model(name)
         except Exception as error:  # Some models need further packages, or download a backbone as they are built.
             raise ModelError(f"ptlflow can't build {name}: {error}") from error
-        path = weights or published(_default_url(self._network, name), name)
+        path = weights or published(published_url(name), name)
         checkpoint = read_checkpoint(path)
         _adopt_training_settings(self._network, checkpoint.get("hyper_parameters", {}))
         load_weights(self._network, path, name, checkpoint)
@@ -43,13 +41,6 @@ class Ptlflow:
         # A pair at a time: several of the models fail on a batch.
         pairs = torch.stack([padded(first[0]), padded(second[0])], 1).contiguous()
         return cropped(torch.cat([self._network({"images": pair[None]})["flows"][:, 0] for pair in pairs]), first[0])
-
-
-def _default_url(network: Any, name: str) -> str:
-    urls: dict[str, str] = getattr(network, "pretrained_checkpoints", None) or {}
-    if not urls:
-        raise ModelError(f"ptlflow has no published weights for {name}. Name a file with --flow-weights.")
-    return urls[next(key for key in (*_PREFERRED, *urls) if key in urls)]
 
 
 def _adopt_training_settings(network: Any, settings: dict[str, Any]) -> None:

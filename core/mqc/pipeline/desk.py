@@ -22,6 +22,7 @@ from mqc.project.sequence import OpenSequence
 class _Held:
     project: Project
     catalog: Catalog
+    revision: int
     sequence: OpenSequence
 
 
@@ -40,10 +41,12 @@ class Desk:
             held is None
             or held.project is not project
             or held.catalog is not project.catalog
+            or held.revision != project.revision
             or held.sequence.name != name
         ):
             self.close()
-            held = self._held = _Held(project, project.catalog, project.sequence(name, self.report))
+            catalog, revision = project.catalog, project.revision
+            held = self._held = _Held(project, catalog, revision, project.sequence(name, self.report))
         return held.sequence
 
     def use_device(self, device: str) -> None:
@@ -89,6 +92,7 @@ def open_input(path: Path, folder: Path, current: Project | None) -> tuple[Proje
         check_readable(sources[0], Selection())
     project = current if current and current.folder == folder else Project.open_or_create(folder)
     try:
+        project.check_again()
         if not project.catalog.models:
             project.configure(project.settings)
         names = project.add(sources) or project.names

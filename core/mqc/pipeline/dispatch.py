@@ -21,7 +21,8 @@ from mqc.progress import Progress, Report
 from mqc.project.catalog import is_project
 from mqc.project.edits import Change
 from mqc.project.project import Project
-from mqc.threads import THREADS_VARIABLE
+from mqc.project.sequence import OpenSequence
+from mqc.threads import THREADS_VARIABLE, granted_cores
 
 Result = TypeVar("Result")
 _here = threading.local()
@@ -33,6 +34,8 @@ class Analyzed:
     summary: Summary | None = None
     notices: Sequence[str] = ()
     problem: str | None = None
+    refused: bool = False
+    """Whether its footage, masks, imports or range are why it has no summary."""
 
 
 class Crew(Protocol):
@@ -51,22 +54,34 @@ def analyze_sequence(
 
     if not is_project(project.folder):
         raise MqcError(f"A worker can't see {project.folder}. Workers need a shared file system, with the same paths.")
+    repairs: list[str] = []
     try:
+        repairs = project.check(name, report)
         with project.sequence(name, report) as sequence:
-            sequence.clip.masked_frames()  # Masks that match no frame are reported now, not at export.
-            if reference:
-                sequence.apply(Change(reference=reference))
-            sequence.reference_groups()  # So are imported maps that leave frames out.
-            for progress in engine.analyze(sequence):
-                report(progress)
+            sequence.check_inputs()
+            with _scored_against(sequence, reference):
+                for progress in engine.analyze(sequence):
+                    report(progress)
             sequence.apply_proposals()
-            review = sequence.review()
-            notices = [*filter(None, [sequence.dormant_edits(review)])]
+            review, problem = sequence.review(), sequence.clip.survey.problem
+            notices = [notice for notice in sequence.notices(review) if notice != problem]
             if (other := sequence.compared()) and (mean := other.review().summary().avg_sm) is not None:
                 notices.append(f"{name}: with {other.flow_name}, avgSM {mean:.3f}")
-            return Analyzed(name, review.summary(), notices, sequence.clip.survey.problem)
+            return Analyzed(name, review.summary(), notices, problem)
     except (FootageError, ProjectError) as error:
-        return Analyzed(name, problem=str(error))
+        return Analyzed(name, notices=repairs, problem=str(error), refused=isinstance(error, FootageError))
+
+
+@contextmanager
+def _scored_against(sequence: OpenSequence, reference: Reference | None) -> Iterator[None]:
+    """The reference stays chosen unless the work inside fails."""
+    undo = sequence.apply(Change(reference=reference)) if reference else None
+    try:
+        yield
+    except MqcError:
+        if undo:
+            sequence.apply(undo)
+        raise
 
 
 class _Alone:
@@ -125,7 +140,7 @@ def _local_processes(devices: Sequence[str]) -> Iterator[Executor]:
     seats: multiprocessing.SimpleQueue[str] = context.SimpleQueue()
     for device in devices:
         seats.put(device)
-    threads = max(cv2.getNumberOfCPUs() // len(devices), 1)
+    threads = max(granted_cores() // len(devices), 1)
     lifeline, held = context.Pipe(duplex=False)
     executor = ProcessPoolExecutor(len(devices), context, _take_seat, (seats, threads, lifeline))
     try:
@@ -147,11 +162,15 @@ def _take_seat(seats: "multiprocessing.SimpleQueue[str]", threads: int, lifeline
         wait([lifeline])
         os._exit(0)
 
-    os.environ.setdefault(THREADS_VARIABLE, str(threads))
+    os.environ[THREADS_VARIABLE] = str(threads)
     cv2.setNumThreads(threads)
     _here.seat = seats.get()
     threading.Thread(target=end_with_the_run, daemon=True).start()
+    import torch
+
     import mqc.pipeline.models  # noqa: F401
+
+    torch.set_num_threads(threads)  # A user's script may have imported it before the variable was set.
 
 
 def _on_worker(device: str, work: Callable[[Engine], Result]) -> Result:

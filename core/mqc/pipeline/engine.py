@@ -64,10 +64,10 @@ class Engine:
 
     def cost(self, project: Project, names: Sequence[str]) -> Cost | None:
         """The estimate for long work. It refuses work that can't fit on the disk."""
-        models = self.models(project.settings)
+        self.prepare(project.settings)
         from mqc.pipeline.estimate import analysis_cost
 
-        cost = analysis_cost(project, names, models)
+        cost = analysis_cost(project, names, self._loaded)
         if cost and not cost.fits:
             raise ProjectError(f"There isn't room for {project.folder}. {cost}")
         return cost

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,12 +11,12 @@ from mqc.arrays import Picture
 from mqc.cost import Cost
 from mqc.errors import MqcError
 from mqc.files import free_bytes
-from mqc.footage.survey import open_reader
 from mqc.geometry import Size
 from mqc.pick.screening import saves_work
 from mqc.pipeline.models import Models
 from mqc.pipeline.scorer import Scorer, map_size
-from mqc.project.project import Project
+from mqc.project.project import Project, Remaining
+from mqc.settings import Settings
 
 _LONG_WORK = 100
 _EXAMINED_SHARE = 0.7
@@ -25,19 +26,33 @@ _BYTES_A_FLOW_PIXEL = 1.5
 _BYTES_A_MAP = 4000
 
 
-def analysis_cost(project: Project, names: Sequence[str], models: Models) -> Cost | None:
-    """None for work so short that estimating it would be a delay. Time is measured on this machine."""
-    frames = sum(_frames_left(project, name) for name in names)
+def analysis_cost(project: Project, names: Sequence[str], models: Sequence[Models]) -> Cost | None:
+    """None for work so short that estimating it would be a delay. Time is measured on this machine.
+
+    `models` are the project's own, and then those of its compared flow model, if it has one.
+    """
+    own = _remaining(project, names, compared=False)
+    parts = [(own, project.settings, models[0])]
+    if len(models) > 1:  # It needs adjacent flows alone, and shares the color maps.
+        parts.append(
+            (Remaining(_remaining(project, names, compared=True).flows), replace(project.settings, n=0), models[1])
+        )
+    frames = max(remaining.flows for remaining, _, _ in parts)
     if frames < _LONG_WORK:
         return None
-    side = project.settings.working_size
+    seconds, sizes = zip(*(_seconds_and_bytes(*part) for part in parts if part[0].flows), strict=True)
+    return Cost(frames=frames, seconds=sum(seconds), size=round(sum(sizes)), free=free_bytes(project.folder))
+
+
+def _seconds_and_bytes(remaining: Remaining, settings: Settings, models: Models) -> tuple[float, float]:
+    side = settings.working_size
     size = Size(side * 16 // 9, side)
     noise = np.random.default_rng(0).integers(256, size=(*size.shape, 3), dtype=np.uint8)
 
     def read(frame: int) -> Picture:
         return np.roll(noise, frame, 1)
 
-    settings, frames_tried = project.settings, range(min(models.lanes.frames_a_step // 2, _MOST_TRIED))
+    frames_tried = range(min(models.lanes.frames_a_step // 2, _MOST_TRIED))
     scorer = Scorer(models, read, reach=1)
     maps = dict.fromkeys(frames_tried, np.zeros(map_size(size).shape, np.uint8))
     pairs = [(frame, 1) for frame in frames_tried]
@@ -55,12 +70,8 @@ def analysis_cost(project: Project, names: Sequence[str], models: Models) -> Cos
     screenings = _EXAMINED_SHARE * (others + 1) * screened
     stored_flows = 1 + _EXAMINED_SHARE * (settings.n > 0)
     frame_bytes = stored_flows * models.flow_grid(size).area * _BYTES_A_FLOW_PIXEL + (flows + 1) * _BYTES_A_MAP
-    return Cost(
-        frames=frames,
-        seconds=frames * (color_seconds + flows * flow_seconds + screenings * screening_seconds),
-        size=round(frames * frame_bytes),
-        free=free_bytes(project.folder),
-    )
+    frame_seconds = flows * flow_seconds + screenings * screening_seconds
+    return remaining.color_maps * color_seconds + remaining.flows * frame_seconds, remaining.flows * frame_bytes
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -70,9 +81,9 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def _frames_left(project: Project, name: str) -> int:
-    entry = project.entry(name)
-    # A sequence that can't be read is reported when its turn comes.
-    with suppress(MqcError), closing(open_reader(entry.source)) as reader:
-        return max(len(entry.selection.of(reader.declared_count)) - project.frames_analyzed(name), 0)
-    return 0
+def _remaining(project: Project, names: Sequence[str], *, compared: bool) -> Remaining:
+    each = []
+    for name in names:
+        with suppress(MqcError):  # A sequence that can't be read is reported when its turn comes.
+            each.append(project.remaining(name, compared=compared))
+    return Remaining(sum(one.flows for one in each), sum(one.color_maps for one in each))

@@ -39,7 +39,6 @@ def resolve_flow(settings: Settings, device: str) -> Settings:
 def load_models(settings: Settings, device: str = "auto", report: Report = silent) -> Models:
     resolved, settings = resolve_device(device), resolve_flow(settings, device)
     loading.check_choices(settings)
-    identity = identify(settings)
     motion, screening_motion = loading.load_motion(settings, resolved)
     estimator = loading.load_flow(settings, resolved)
     light = settings.flow in (DIS, TORCH_DIS) and (settings.color_model, settings.motion_model) == (DINO, UNET)
@@ -52,5 +51,5 @@ def load_models(settings: Settings, device: str = "auto", report: Report = silen
         screening_motion=screening_motion,
         device=resolved,
         lanes=Lanes(resolved, light=light),
-        identity=identity,
+        identity=identify(settings),
     )

@@ -48,6 +48,7 @@ class Failed:
     ticket: Ticket
     message: str
     details: str
+    kind: type[Exception]
 
 
 @dataclass(frozen=True)
@@ -104,18 +105,22 @@ class Worker:
         while (ticket := self._queue.get()).job is not None:
             self._current = ticket
             try:
-                self._check(ticket)
-                ticket.progress = next(ticket.job)
-                self._queue.put(ticket)
-            except StopIteration as end:
-                self._emit(Finished(ticket, end.value))
-            except Cancelled:
-                ticket.job.close()
-                self._emit(Stopped(ticket))
+                self._step(ticket, ticket.job)
             except Exception as error:
                 expected = isinstance(error, MqcError | OSError)
                 message = str(error) if expected else f"Something unexpected went wrong: {error!r}"
-                self._emit(Failed(ticket, message, traceback.format_exc()))
+                self._emit(Failed(ticket, message, traceback.format_exc(), type(error)))
+
+    def _step(self, ticket: Ticket, job: Job[Any]) -> None:
+        try:
+            self._check(ticket)
+            ticket.progress = next(job)
+            self._queue.put(ticket)
+        except StopIteration as end:
+            self._emit(Finished(ticket, end.value))
+        except Cancelled:
+            job.close()  # Its cleanup can fail too, as when it flushes a file to a full disk.
+            self._emit(Stopped(ticket))
 
     def _check(self, ticket: Ticket) -> None:
         if ticket.priority != Priority.SAVE and (ticket.cancelled or self._stopping):

@@ -2,20 +2,24 @@
 
 import json
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, get_args, get_type_hints
 
-from mqc.errors import ProjectError
+from mqc.errors import CatalogError, MqcError, ProjectError
 from mqc.files import normalized, write_whole
 from mqc.footage.source import Selection, Source
 from mqc.project.identity import Identity
+from mqc.project.layout import BACKUPS, CATALOG_FILE
 from mqc.settings import Settings
 
 FORMAT_VERSION = 1
-CATALOG_FILE = "project.json"
 _FORMAT_KEY = "mqc_format"
+_PLACES = ("path", "masks", "reference_maps", "flows")
+
+Record = TypeVar("Record", Settings, Selection, Source)
 
 
 @dataclass(frozen=True)
@@ -35,61 +39,125 @@ class Catalog:
 
 
 def is_project(path: Path) -> bool:
-    return (path / CATALOG_FILE).is_file()
+    """One that has lost its project.json counts too."""
+    return (path / CATALOG_FILE).is_file() or backup_of(path).is_file() or any(path.glob("sequences/[0-9]*.sqlite"))
 
 
 def read_catalog(folder: Path) -> Catalog:
-    path = folder / CATALOG_FILE
     if not is_project(folder):
         raise ProjectError(f"{folder} isn't a project: it has no {CATALOG_FILE}. `mqc run` makes one.")
+    return _read(folder / CATALOG_FILE, folder)
+
+
+def _read(path: Path, folder: Path) -> Catalog:
+    way_back = f"`mqc repair` on {folder} restores it, and keeps your edits."
     try:
-        fields = json.loads(path.read_bytes())
-        if fields[_FORMAT_KEY] > FORMAT_VERSION:
-            raise ProjectError(
-                f"{folder} has project format {fields[_FORMAT_KEY]}, and this version reads up to "
-                f"{FORMAT_VERSION}. Upgrade mqc-gui to open it; it was left untouched."
-            )
-        entries = tuple(_entry(entry, folder) for entry in fields["sequences"])
-        settings = Settings(**fields["settings"])
-        return Catalog(settings, fields["models"], entries, fields.get("compared_models", {}))
+        return _parsed(json.loads(path.read_bytes()), folder.resolve())
+    except ProjectError:
+        raise
+    except FileNotFoundError as error:
+        raise CatalogError(f"{path} is missing. {way_back}") from error
     except OSError as error:
         raise ProjectError(f"Can't read {path}: {error.strerror}.") from error
-    except (ValueError, KeyError, TypeError) as error:
-        raise ProjectError(f"Can't read {path}: it is damaged, or another program's ({error!r}).") from error
+    except (ValueError, KeyError, TypeError, AttributeError, MqcError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise CatalogError(f"Can't read {path}: {cause}. Correct it; or else {way_back}") from error
+
+
+def _parsed(fields: dict[str, Any], folder: Path) -> Catalog:
+    if _of_type(fields[_FORMAT_KEY], _FORMAT_KEY, int) > FORMAT_VERSION:
+        raise ProjectError(
+            f"{folder} has project format {fields[_FORMAT_KEY]}, and this version reads up to "
+            f"{FORMAT_VERSION}. Upgrade mqc-gui to open it; it was left untouched."
+        )
+    entries = tuple(_entry(entry, folder) for entry in _of_type(fields["sequences"], "sequences", list))
+    if not len({each.number for each in entries}) == len({each.source.name for each in entries}) == len(entries):
+        raise ValueError("two sequences have the same name or number")
+    models = _of_type(fields["models"], "models", dict)
+    compared = _of_type(fields.get("compared_models", {}), "compared_models", dict)
+    return Catalog(_record(Settings, _of_type(fields["settings"], "settings", dict)), models, entries, compared)
 
 
 def write_catalog(folder: Path, catalog: Catalog) -> None:
-    sequences = [
-        {"number": entry.number, "selection": asdict(entry.selection)}
-        | asdict(entry.source)
-        | {name: _place(getattr(entry.source, name), folder) for name in ("path", "masks", "reference_maps", "flows")}
-        for entry in catalog.entries
-    ]
     fields = {
         _FORMAT_KEY: FORMAT_VERSION,
         "settings": asdict(catalog.settings),
         "models": catalog.models,
         "compared_models": catalog.compared_models,
-        "sequences": sequences,
+        "sequences": [_entry_fields(entry, folder) for entry in catalog.entries],
     }
     try:
         write_whole(folder / CATALOG_FILE, json.dumps(fields, indent=2, default=str).encode())
     except OSError as error:
         raise ProjectError(f"Can't write {folder / CATALOG_FILE}: {error.strerror}.") from error
+    back_up_catalog(folder)
+
+
+def record_places(folder: Path, catalog: Catalog) -> None:
+    """After a move or a copy, so that the project never falls back on the footage at its old place."""
+    places = (getattr(entry.source, name) for entry in catalog.entries for name in _PLACES)
+    stored = json.loads((folder / CATALOG_FILE).read_bytes())["sequences"]
+    current = [_entry_fields(entry, folder) for entry in catalog.entries]
+    if stored != current and all(place.exists() for place in places if place):
+        with suppress(ProjectError):
+            write_catalog(folder, catalog)
+
+
+def back_up_catalog(folder: Path) -> None:
+    """Call it only when project.json is sound."""
+    backup = backup_of(folder)
+    with suppress(OSError):  # A project on a full disk can still be looked at.
+        content = (folder / CATALOG_FILE).read_bytes()
+        if not backup.exists() or backup.read_bytes() != content:
+            backup.parent.mkdir(exist_ok=True)
+            write_whole(backup, content)
+
+
+def backup_of(folder: Path) -> Path:
+    return folder / BACKUPS / CATALOG_FILE
+
+
+def has_backup(folder: Path) -> bool:
+    try:
+        _read(backup_of(folder), folder)
+    except CatalogError:
+        return False
+    return True
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    options = (name if count == 1 else f"{name} ({count})" for count in range(1, len(taken) + 2))
+    return next(option for option in options if option not in taken)
+
+
+def _entry_fields(entry: Entry, folder: Path) -> dict[str, Any]:
+    places = {name: _place(getattr(entry.source, name), folder) for name in _PLACES}
+    return {"number": entry.number, "selection": asdict(entry.selection)} | asdict(entry.source) | places
 
 
 def _entry(fields: dict[str, Any], folder: Path) -> Entry:
-    source = Source(
-        name=fields["name"],
-        path=_find(fields["path"], folder),
-        masks=fields["masks"] and _find(fields["masks"], folder),
-        masks_given=fields["masks_given"],
-        dataset=fields["dataset"],
-        split=fields["split"],
-        reference_maps=_find(fields["reference_maps"], folder) if fields.get("reference_maps") else None,
-        flows=_find(fields["flows"], folder) if fields.get("flows") else None,
-    )
-    return Entry(int(fields["number"]), source, Selection(**fields["selection"]))
+    named = {name: fields[name] for name in ("name", "path", "masks", "masks_given", "dataset", "split")}
+    places = {name: _find(fields[name], folder) if fields.get(name) else None for name in _PLACES}
+    selection = _record(Selection, _of_type(fields["selection"], "selection", dict))
+    return Entry(_of_type(fields["number"], "number", int), _record(Source, named | places), selection)
+
+
+def _record(kind: type[Record], values: dict[str, Any]) -> Record:
+    """People edit the file, and to Python "false" is true."""
+    hints = get_type_hints(kind)
+    for name, value in values.items():
+        if name not in hints:
+            raise ValueError(f"{name!r} isn't one of {', '.join(hints)}")
+        types = get_args(hints[name]) or (hints[name],)
+        _of_type(value, name, *types, *(str for each in types if issubclass(each, str | Path)))
+    return kind(**values)
+
+
+def _of_type(value: Any, name: str, *types: type) -> Any:
+    if not isinstance(value, types) or (isinstance(value, bool) and bool not in types):
+        wanted = {int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}.get(types[0], "text")
+        raise ValueError(f"{name} is {json.dumps(value)}, and must be {wanted}")
+    return value
 
 
 def _place(path: Path | None, folder: Path) -> list[str] | None:
@@ -102,6 +170,11 @@ def _place(path: Path | None, folder: Path) -> list[str] | None:
     return places
 
 
-def _find(places: list[str], folder: Path) -> Path:
+def _find(places: list[str] | str, folder: Path) -> Path:
+    """The relative place wins, so that a project that was copied with its footage reads the copy."""
+    places = [places] if isinstance(places, str) else places
     paths = [normalized(folder / place) for place in places]
-    return next((path for path in paths if path.exists()), paths[0])
+    tail = tuple(part for part in Path(places[-1]).parts if part != "..")
+    # If the two end differently, a person has changed the first.
+    ordered = paths[::-1] if paths[0].parts[len(paths[0].parts) - len(tail) :] == tail else paths
+    return next((path for path in ordered if path.exists()), paths[0])

@@ -2,13 +2,15 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mqc.errors import ProjectError
+from mqc.errors import DamagedError, FootageError, ProjectError, how_to_recover
 from mqc.footage.survey import Survey
+from mqc.project.codec import is_intact_png
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS survey (id INTEGER PRIMARY KEY CHECK (id = 0), json TEXT NOT NULL);
@@ -46,7 +48,20 @@ CREATE TABLE IF NOT EXISTS choices (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 """
 _PAIR_TABLES = ("motion_maps", "scores", "symptoms", "flows", "auto_picks")
 SEGMENT_TABLES = ("final_maps", "pseudo_labels", "segment_runs")
+FRAME_TABLES = ("reference_maps", "motion_maps", "scores", "flows")
+"""A frame's rows in these need each other."""
 _BUSY_SECONDS = 60
+# SQLITE_ERROR is what a garbled table or column name gives.
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+@cache
+def columns_of() -> Mapping[str, Mapping[str, str]]:
+    """By table, each column's declared type."""
+    with closing(sqlite3.connect(":memory:")) as empty:
+        empty.executescript(_SCHEMA)
+        tables = empty.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        return {name: dict(empty.execute("SELECT name, type FROM pragma_table_info(?)", (name,))) for (name,) in tables}
 
 
 class Database:
@@ -76,6 +91,23 @@ class Database:
         with self._explained():
             return self._connection.execute(query, values).fetchall()
 
+    def stream(self, query: str) -> Iterator[Any]:
+        """As `rows`, but those before a damaged one arrive."""
+        with self._explained():
+            yield from self._connection.execute(query)
+
+    def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        self.each(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(columns_of()[table]))})", rows)
+
+    def intact(self, png: bytes) -> bytes:
+        """For a picture that was just read, as the file may be damaged while it is open."""
+        if not is_intact_png(png):
+            raise self.damaged("one of its pictures can't be read")
+        return png
+
+    def damaged(self, cause: str) -> DamagedError:
+        return DamagedError(f"{self.path} is damaged: {cause}. {how_to_recover(self.path.parents[1])}")
+
     def each(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
         with self._explained():
             self._connection.executemany(statement, rows)
@@ -89,7 +121,15 @@ class Database:
 
     def survey(self) -> Survey | None:
         rows = self.rows("SELECT json FROM survey")
-        return Survey.from_json(json.loads(rows[0][0])) if rows else None
+        try:
+            return Survey.from_json(json.loads(rows[0][0])) if rows else None
+        except (ValueError, KeyError, TypeError, FootageError) as error:
+            raise self.damaged("its table survey can't be read") from error
+
+    def was_computed_from(self, survey: Survey) -> bool:
+        """Whether the stored results are of the pictures that this survey saw."""
+        stored = dict(self.rows("SELECT frame, checksum FROM frames"))
+        return all(stored.get(number) == survey.checksum(number) for number in survey.numbers)
 
     def save_survey(self, survey: Survey) -> None:
         """Drops whatever was computed from a frame that now looks different. People's edits stay."""
@@ -114,5 +154,12 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except UnicodeDecodeError as error:  # SQLite's own message quotes the garbled text.
+            raise self.damaged("its list of tables can't be read") from error
         except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", None)
+            if code is None and isinstance(error, sqlite3.OperationalError):
+                raise self.damaged("its text can't be read") from error
+            if code is not None and code & 0xFF in _DAMAGE_CODES:
+                raise self.damaged(str(error)) from error
             raise ProjectError(f"Can't use {self.path}: {error}. What was saved before is kept.") from error

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from mqc.footage.clip import Clip
 from mqc.geometry import Box
 from mqc.pick.records import Pick, PickedBy, Reference
 from mqc.project.database import Database
+from mqc.project.stored_edits import StoredEdits, write_backup
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +36,9 @@ class Change:
 class Edits:
     """An edit names the pictures that it was made on, and applies only while the footage shows them."""
 
-    def __init__(self, database: Database, clip: Clip) -> None:
+    def __init__(self, database: Database, clip: Clip, *, backup: Path, pinned: StoredEdits | None) -> None:
+        """`pinned` edits are read in place of the database's."""
+        self._backup, self._pinned = backup, pinned
         self._database = database
         self._clip = clip
 
@@ -59,12 +63,11 @@ class Edits:
         return {frame: Box(*box) for frame, box in self._read("box").items()}
 
     def reference(self) -> Reference:
-        rows = self._database.rows("SELECT value FROM choices WHERE name = 'reference'")
-        return Reference(rows[0][0]) if rows else Reference.COLOR
+        return Reference(self._all().choices.get("reference", Reference.COLOR))
 
     def count(self) -> int:
         """Edits stored, whether they apply or not."""
-        return int(self._database.rows("SELECT count(*) FROM edits")[0][0])
+        return len(self._all().edits)
 
     def apply(self, change: Change) -> Change:
         """Everything but the automatic picks, which are results. Call it inside a transaction."""
@@ -83,7 +86,11 @@ class Edits:
         self._write("box", change.boxes)
         if change.reference:
             self._database.rows("REPLACE INTO choices VALUES ('reference', ?)", change.reference)
+        write_backup(self._backup, self._all())
         return before
+
+    def _all(self) -> StoredEdits:
+        return self._pinned or StoredEdits.read(self._database)
 
     def _stored(self, frame: int, pick: Pick) -> dict[str, object]:
         partner, checksum = self._key(frame + pick.offset)
@@ -91,11 +98,10 @@ class Edits:
 
     def _read(self, kind: str) -> dict[int, Any]:
         numbers = self._clip.numbers
-        rows = self._database.rows("SELECT frame, checksum, json FROM edits WHERE kind = ? ORDER BY frame", kind)
         return {
             numbers.index(number): json.loads(text)
-            for number, checksum, text in rows
-            if number in numbers and self._clip.survey.checksum(number) == checksum
+            for (each, number, checksum), text in self._all().edits.items()
+            if each == kind and number in numbers and self._clip.survey.checksum(number) == checksum
         }
 
     def _write(self, kind: str, values: Mapping[int, object]) -> None:

@@ -68,7 +68,7 @@ class Results:
     def reference_map(self, frame: int, key: str = Reference.COLOR) -> Map | None:
         query = "SELECT png FROM reference_maps WHERE analysis = ? AND reference = ? AND frame = ?"
         rows = self._database.rows(query, self._owner(key), key, self._numbers[frame])
-        return decode_image(rows[0][0]) if rows else None
+        return decode_image(self._database.intact(rows[0][0])) if rows else None
 
     def reference_areas(self, key: str) -> dict[int, float]:
         query = "SELECT frame, area FROM reference_maps WHERE analysis = ? AND reference = ?"
@@ -92,7 +92,7 @@ class Results:
 
     def motion_map(self, frame: int, offset: int) -> Map | None:
         rows = self._database.rows(f"SELECT png FROM motion_maps WHERE {_PAIR}", *self._pair(frame, offset))
-        return decode_image(rows[0][0]) if rows else None
+        return decode_image(self._database.intact(rows[0][0])) if rows else None
 
     def unscored(self, frame: int, key: str) -> list[tuple[int, FlowKind, Map]]:
         """The frame's motion maps that have no score against a reference yet, with their offsets."""
@@ -100,7 +100,7 @@ class Results:
         query = "SELECT frame, partner, kind, png FROM motion_maps WHERE analysis = ? AND frame = ?"
         number = self._numbers[frame]
         rows = self._located(f"{query} AND partner NOT IN ({scored})", number, self.analysis, key, number)
-        return [(offset, _KINDS[kind], decode_image(png)) for _, offset, (kind, png) in rows]
+        return [(offset, _KINDS[kind], decode_image(self._database.intact(png))) for _, offset, (kind, png) in rows]
 
     def candidates(self, key: str) -> dict[int, dict[int, Candidate]]:
         query = (
@@ -135,7 +135,7 @@ class Results:
 
     def packed_flow(self, frame: int, offset: int) -> tuple[float, bytes] | None:
         rows = self._database.rows(f"SELECT peak, png FROM flows WHERE {_PAIR}", *self._pair(frame, offset))
-        return rows[0] if rows else None
+        return (rows[0][0], self._database.intact(rows[0][1])) if rows else None
 
     def stored_flows(self) -> dict[tuple[int, int], int]:
         """Their sizes in bytes, by frame and offset."""
@@ -149,6 +149,12 @@ class Results:
         """Each adjacent flow's largest magnitude."""
         query = "SELECT frame, partner, peak FROM flows WHERE analysis = ? AND partner = frame + ?"
         return [peak for _, _, (peak,) in self._located(query, self._numbers.step)]
+
+    def analyzed_frames(self) -> set[int]:
+        """Those that have a score against the color map."""
+        query = "SELECT DISTINCT frame FROM scores WHERE analysis = ? AND reference = ?"
+        rows = self._database.rows(query, self.analysis, Reference.COLOR)
+        return {self._numbers.index(number) for (number,) in rows if number in self._numbers}
 
     def add_seconds(self, seconds: float) -> None:
         if seconds:

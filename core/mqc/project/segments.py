@@ -119,7 +119,7 @@ class Segments:
 
     def _first(self, query: str, *values: object) -> bytes | None:
         rows = self._rows(query, *values)
-        return rows[0][0] if rows else None
+        return self._database.intact(rows[0][0]) if rows else None
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         """A file gets these tables when it is next written to."""

@@ -1,12 +1,12 @@
 """One sequence of a project: its footage, results and edits together."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
-from pathlib import Path
 from typing import Self
 
 from mqc.diagnosis.symptoms import Symptoms
@@ -21,23 +21,36 @@ from mqc.progress import Report
 from mqc.project.catalog import Catalog, Entry
 from mqc.project.database import Database
 from mqc.project.edits import Change, Edits
-from mqc.project.identity import color_part
+from mqc.project.identity import Identity, color_part
+from mqc.project.layout import SequenceFiles
 from mqc.project.results import Results
+from mqc.project.salvage import loss_notices
 from mqc.project.segments import Segments
+from mqc.project.stored_edits import StoredEdits
 from mqc.reference.plan import ReferenceGroup, box_groups, imported_group, mask_group
 
 
 class OpenSequence:
     """It belongs to the thread that opened it; other threads open their own."""
 
-    def __init__(self, path: Path, entry: Entry, catalog: Catalog, *, writable: bool, report: Report) -> None:
+    def __init__(
+        self,
+        files: SequenceFiles,
+        entry: Entry,
+        catalog: Catalog,
+        *,
+        writable: bool,
+        report: Report,
+        repairs: Sequence[str],
+        pinned: StoredEdits | None,
+    ) -> None:
+        """`repairs` tell what was done to its files. `pinned` edits are used in place of the stored ones."""
+        self._files, self._repairs = files, repairs
         self.name = entry.source.name
         self.settings = catalog.settings
         self.models = catalog.models
-        if not writable and not (path.exists() and path.stat().st_size):
-            raise ProjectError(f"{self.name} hasn't been analyzed yet.")
         with ExitStack() as stack:
-            self.database = Database(path, writable=writable)
+            self.database = Database(files.database, writable=writable)
             stack.callback(self.database.close)
             self.clip = self._open_clip(entry, writable, report, stack)
             self.imports_flows = self.clip.imported_flows is not None
@@ -45,7 +58,7 @@ class OpenSequence:
         self._compared_models = catalog.compared_models
         self.results = self._results()
         self.segments = Segments(self.database, self.clip.numbers)
-        self.edits = Edits(self.database, self.clip)
+        self.edits = Edits(self.database, self.clip, backup=files.edits_backup, pinned=pinned)
         self._freezes = self.clip.freezes()
 
     def compared(self) -> "OpenSequence | None":
@@ -60,6 +73,16 @@ class OpenSequence:
     @property
     def flow_name(self) -> str:
         return "imported" if self.imports_flows else self.settings.flow
+
+    @cached_property
+    def numbering(self) -> str:
+        """Differs when a frame's number means another frame."""
+        return fingerprint([], self.clip.numbers, self.clip.stems)
+
+    def check_inputs(self) -> None:
+        """Refuses masks and imported maps that don't fit the frames now, and not at export."""
+        self.clip.masked_frames()
+        imported_group(self.clip)
 
     def shots(self) -> list[range]:
         detected = dict.fromkeys(self.clip.cuts() if self.settings.scene_cuts else (), True)
@@ -160,7 +183,8 @@ class OpenSequence:
         return None
 
     def notices(self, current: Review) -> list[str]:
-        return [notice for notice in (self.clip.survey.problem, self.dormant_edits(current)) if notice]
+        found = (*self._repairs, *loss_notices(self._files), self.clip.survey.problem, self.dormant_edits(current))
+        return [notice for notice in found if notice]
 
     def close(self) -> None:
         self._resources.close()
@@ -172,14 +196,7 @@ class OpenSequence:
         self.close()
 
     def _results(self) -> Results:
-        pictures = [self.clip.survey.crop, self.clip.working_size(self.settings.working_size)]
-        imported = [flows.stamp] if self.imports_flows and (flows := self.clip.imported_flows) else []
-        return Results(
-            self.database,
-            self.clip.numbers,
-            analysis=fingerprint([], json.dumps([pictures, self.models, *imported], sort_keys=True)),
-            color_analysis=fingerprint([], json.dumps([pictures, color_part(self.models)])),
-        )
+        return results_of(self.database, self.clip, self.settings.working_size, self.models, imports=self.imports_flows)
 
     def _frame(self, frame: int) -> FrameReview:
         if not 0 <= frame < len(self.clip):
@@ -195,10 +212,24 @@ class OpenSequence:
             if writable:
                 self.database.save_survey(survey)
             elif stored is None or stored.selection != survey.selection:
-                raise ProjectError(f"{self.name} hasn't been analyzed yet.")
+                # A command that failed may have surveyed another range.
+                if not self.database.was_computed_from(survey):
+                    raise ProjectError(f"{self.name} hasn't been analyzed yet.")
             elif stored.checksums != survey.checksums:
                 raise ProjectError(f"{entry.source.path} has changed since it was analyzed. Run it again.")
         return Clip(entry.source, reader, survey)
+
+
+def results_of(database: Database, clip: Clip, working_size: int, models: Identity, *, imports: bool) -> Results:
+    """`imports` says whether the clip's imported flows, if it has any, take the adjacent flows' place."""
+    pictures = [clip.survey.crop, clip.working_size(working_size)]
+    imported = [flows.stamp] if imports and (flows := clip.imported_flows) else []
+    return Results(
+        database,
+        clip.numbers,
+        analysis=fingerprint([], json.dumps([pictures, models, *imported], sort_keys=True)),
+        color_analysis=fingerprint([], json.dumps([pictures, color_part(models)])),
+    )
 
 
 def proposals_of(frames: Iterable[FrameReview]) -> Change:

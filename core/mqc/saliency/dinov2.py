@@ -9,6 +9,7 @@ import huggingface_hub
 from tqdm import tqdm
 
 from mqc.errors import ModelError
+from mqc.files import file_hash, fingerprint
 from mqc.progress import Progress, Report
 
 REPOSITORY = "facebook/dinov2-small"
@@ -16,6 +17,10 @@ REPOSITORY = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 WEIGHTS_FILE = "model.safetensors"
 FILES = ("config.json", WEIGHTS_FILE)
+_STANDARD_SHA256 = [
+    "1809f83e3bdb1609a501a610ad4a742f4fd8ae44d72ca4aa0df52d1f2ac8628d",
+    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+]
 FOLDER_VARIABLE = "MQC_DINOV2"
 HOW_TO_SUPPLY = (
     f"Copy {' and '.join(FILES)} from https://huggingface.co/{REPOSITORY} into a folder, "
@@ -35,9 +40,22 @@ def find_backbone(report: Report) -> Path:
 
 
 def has_backbone() -> bool:
-    if named := os.environ.get(FOLDER_VARIABLE):
-        return all((Path(named) / name).is_file() for name in FILES)
-    return all(map(_cached, FILES))
+    return len(_present()) == len(FILES)
+
+
+def backbone_digest() -> str | None:
+    """None for the files of REVISION, wherever they lie, and while they are still to be downloaded."""
+    try:
+        hashes = [file_hash(path) for path in _present()]
+    except OSError as error:
+        raise ModelError(f"Can't read DINOv2's {error.filename}: {error.strerror}.") from error
+    return fingerprint([], hashes) if len(hashes) == len(FILES) and hashes != _STANDARD_SHA256 else None
+
+
+def _present() -> list[Path]:
+    named = os.environ.get(FOLDER_VARIABLE)
+    paths = (Path(named) / name if named else _cached(name) for name in FILES)
+    return [path for path in paths if path and path.is_file()]
 
 
 def _cached(name: str) -> Path | None:

@@ -54,6 +54,8 @@ class Curves:
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
     name: str
+    numbering: str
+    """Differs when a frame's number means another frame."""
     review: Review
     summary: Summary
     curves: Curves
@@ -94,6 +96,7 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
     key_frames = {frame: score for shot in segmented for frame, score in shot.key_frames.items()}
     return Snapshot(
         name=sequence.name,
+        numbering=sequence.numbering,
         review=review,
         summary=review.summary(),
         curves=_curves(sequence, review.frames, masks[0].key if masks else None, key_frames),

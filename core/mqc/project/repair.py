@@ -1,0 +1,104 @@
+"""The way back from a lost or damaged project.json."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from mqc.errors import CatalogError, DamagedError, FootageError, ProjectError
+from mqc.files import write_whole
+from mqc.footage.source import Selection, Source
+from mqc.footage.survey import open_reader, take_survey
+from mqc.progress import Report
+from mqc.project.catalog import Catalog, Entry, backup_of, free_name, has_backup, read_catalog, write_catalog
+from mqc.project.layout import CATALOG_FILE, SequenceFiles, place_aside, stored_numbers
+from mqc.project.project import Project, lock
+from mqc.project.salvage import loss_notices, readable
+from mqc.project.stored_edits import StoredEdits, read_backup
+
+
+def repair(folder: Path, sources: Sequence[Source], report: Report) -> list[str]:
+    """Returns what to tell the user. Sequences that no catalog lists are looked for among `sources`."""
+    folder = folder.resolve()
+    notices: list[str] = []
+    try:
+        read_catalog(folder)
+    except CatalogError:
+        with lock(folder):
+            notices += _restore_catalog(folder, sources, report)
+    with Project(folder, writable=True) as project:
+        if found := _recognized(folder, project.catalog.entries, sources, report):
+            project.save(replace(project.catalog, entries=(*project.catalog.entries, *found)))
+            notices.append(f"Found again: {', '.join(entry.source.name for entry in found)}.")
+        notices += project.notices
+        for name in project.names:
+            notices += project.check(name, report)
+            notices += loss_notices(SequenceFiles(folder, project.entry(name).number))
+        notices += [
+            f"{SequenceFiles(folder, number).database} belongs to no sequence, so its edits aren't in use. "
+            "Name its footage: mqc repair PROJECT INPUT"
+            for number in _unlisted(folder, project.catalog.entries)
+        ]
+    return notices
+
+
+def _restore_catalog(folder: Path, sources: Sequence[Source], report: Report) -> Iterator[str]:
+    path, backup = folder / CATALOG_FILE, backup_of(folder)
+    restores = has_backup(folder)
+    entries = [] if restores else _recognized(folder, (), sources, report)
+    if not restores and not entries and stored_numbers(folder):
+        raise ProjectError(
+            f"{path} has no usable backup, and "
+            + ("this footage isn't the project's. " if sources else "only the footage tells the sequences apart. ")
+            + "Name the project's footage: mqc repair PROJECT INPUT"
+        )
+    for damaged in (path,) if restores else (path, backup):
+        if damaged.exists():
+            yield f"The damaged {damaged} is kept as {damaged.rename(place_aside(folder, CATALOG_FILE))}."
+    if restores:
+        write_whole(path, backup.read_bytes())
+        yield f"{path} is restored as the program last saved or opened it."
+    else:
+        write_catalog(folder, Catalog(entries=tuple(entries)))
+        yield (
+            f"{path} is made anew for {', '.join(entry.source.name for entry in entries) or 'no sequence'}. Its "
+            "settings are lost: choose the models, masks and imports again, and their results are reused."
+        )
+
+
+def _unlisted(folder: Path, entries: Sequence[Entry]) -> list[int]:
+    return sorted(stored_numbers(folder) - {entry.number for entry in entries})
+
+
+def _recognized(folder: Path, listed: Sequence[Entry], sources: Sequence[Source], report: Report) -> list[Entry]:
+    """An unlisted file belongs to the footage that shows most of the pictures whose checksums it holds."""
+
+    @cache
+    def pictures_of(source: Source, selection: Selection) -> set[tuple[int, int]]:
+        with suppress(FootageError), closing(open_reader(source)) as reader:
+            return set(enumerate(take_survey(source, reader, selection, report).checksums, selection.start))
+        return set()
+
+    entries = list(listed)
+    for number in _unlisted(folder, listed) if sources else ():
+        selection, pictures = _remembered(SequenceFiles(folder, number))
+        taken = {entry.source.path for entry in entries}
+        shared = {each: len(pictures & pictures_of(each, selection)) for each in sources if each.path not in taken}
+        if shared and 2 * max(shared.values()) > len(pictures):
+            source = max(shared, key=shared.__getitem__)
+            name = free_name(source.name, [entry.source.name for entry in entries])
+            entries.append(Entry(number, replace(source, name=name), selection))
+    return entries[len(listed) :]
+
+
+def _remembered(files: SequenceFiles) -> tuple[Selection, set[tuple[int, int]]]:
+    """A sequence's range, and frames of it with their checksums."""
+    stored = read_backup(files.edits_backup)
+    with readable(files.database) as database:
+        with suppress(DamagedError):
+            if database and (survey := database.survey()):
+                return survey.selection, set(enumerate(survey.checksums, survey.selection.start))
+        with suppress(DamagedError):
+            stored = stored or (StoredEdits.read(database) if database else None)
+    return Selection(), {(frame, checksum) for _, frame, checksum in (stored or StoredEdits()).edits}

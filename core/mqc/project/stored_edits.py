@@ -1,0 +1,74 @@
+"""A sequence's edits as they are stored, and their second copy outside the database."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mqc.errors import ProjectError
+from mqc.files import write_whole
+from mqc.pick.records import Reference
+from mqc.project.database import Database
+
+
+@dataclass(frozen=True)
+class StoredEdits:
+    edits: Mapping[tuple[str, int, int], str] = field(default_factory=dict)
+    """JSON by kind, source frame and checksum."""
+    choices: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, database: Database) -> "StoredEdits":
+        return cls.of(database.rows("SELECT * FROM edits ORDER BY frame"), database.rows("SELECT * FROM choices"))
+
+    @classmethod
+    def of(cls, edits: list[Any], choices: list[Any]) -> "StoredEdits":
+        """From the rows of the two tables."""
+        return cls({(kind, frame, checksum): text for kind, frame, checksum, text in edits}, dict(choices))
+
+    def __or__(self, other: "StoredEdits") -> "StoredEdits":
+        return StoredEdits({**self.edits, **other.edits}, {**self.choices, **other.choices})
+
+    def rows(self) -> dict[str, list[tuple[object, ...]]]:
+        """By table."""
+        return {"edits": [(*key, text) for key, text in self.edits.items()], "choices": [*self.choices.items()]}
+
+
+def write_backup(path: Path, stored: StoredEdits) -> None:
+    try:
+        path.parent.mkdir(exist_ok=True)
+        write_whole(path, json.dumps(stored.rows()).encode())
+    except OSError as error:
+        raise ProjectError(f"Can't write {path}: {error.strerror}. What was saved before is kept.") from error
+
+
+def read_backup(path: Path) -> StoredEdits | None:
+    """None if it is missing or damaged."""
+    try:
+        tables = json.loads(path.read_bytes())
+        sound = all(is_edit(*row) for row in tables["edits"]) and all(is_choice(*row) for row in tables["choices"])
+        return StoredEdits.of(tables["edits"], tables["choices"]) if sound else None
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
+
+
+def is_edit(kind: object, frame: object, checksum: object, text: Any) -> bool:
+    try:
+        value = json.loads(text)
+    except (ValueError, TypeError):
+        return False
+    match kind, frame, checksum, value:
+        case "pick", int(), int(), {"partner": int(), "checksum": int(), "reference": reference}:
+            return reference in list(Reference)
+        case "excluded" | "cut", int(), int(), int():
+            return True
+        case "threshold", int(), int(), int() | float():
+            return True
+        case "box", int(), int(), [_, _, _, _]:
+            return all(isinstance(side, int | float) for side in value)
+    return False
+
+
+def is_choice(name: object, value: object) -> bool:
+    return name == "reference" and value in list(Reference)
