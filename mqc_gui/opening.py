@@ -59,7 +59,8 @@ class Opening(QObject):
         def check(sequence: OpenSequence) -> Source:
             clip = sequence.clip
             (source,) = with_imports([clip.source], **{field: folder})
-            (imported_flows if field == "flows" else imported_maps)(getattr(source, field), clip.stems, clip.numbers)
+            imported = imported_flows if field == "flows" else imported_maps
+            imported(getattr(source, field), clip.stems, clip.numbers, clip.source_count)
             return source
 
         def adopt(source: Source) -> None:

@@ -109,7 +109,7 @@ def run(
         if not sources:
             raise ProjectError(f"{folder} holds no sequences. Add some with `mqc run INPUT -o PROJECT`.")
     else:
-        sources = discover(Path(source), split=split, masks=Path(masks) if masks else None)
+        sources = discover(Path(source), split=split, masks=Path(masks) if masks else None, notify=notify)
     if forget_imports:
         sources = [replace(each, reference_maps=None, flows=None) for each in sources]
     sources = with_imports(sources, reference_maps=reference_maps, flows=adjacent_flows)

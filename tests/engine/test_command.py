@@ -114,6 +114,7 @@ def misfits(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     masks = kit.scene(kit.PAUSING)[1]
     kit.write_frames(tmp_path / "logo", masks[:1], "logo.png")
+    kit.write_frames(tmp_path / "square", [mask[:, :112] for mask in masks])
     kit.write_frames(tmp_path / "few", masks[:3])
     write(kit.write_frames(tmp_path / "broken", masks) / "00004.png", b"broken")
 
@@ -123,6 +124,7 @@ def misfits(tmp_path, monkeypatch):
     [
         ["--masks", "logo"],
         ["--masks", "logo", "--start", 2],
+        ["--masks", "square"],
         ["--reference-maps", "few"],
         ["--reference-maps", "broken"],
         ["--adjacent-flows", "few"],
@@ -183,3 +185,10 @@ def test_other_models_get_the_estimate_and_the_disk_check(mqc, project, monkeypa
     assert (code, "There isn't room" in printed, "11 frames: about" in printed) == (1, True, True)
     assert (project / "project.json").read_bytes() == before
     assert mqc("run", project)[0] == 0
+
+
+def test_skipped_files_are_counted(mqc, quick, tmp_path):
+    kit.write_video(tmp_path / "set/a.mp4", kit.scene([50, 55])[0])
+    write(tmp_path / "set/b.raw", b"unknown")
+    code, printed = mqc("run", tmp_path / "set", "-o", tmp_path / "project")
+    assert (code, "Skipped 1 of" in printed, "b.raw" in printed) == (0, True, True)

@@ -5,6 +5,7 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -17,6 +18,7 @@ from mqc.pipeline.scorer import Scorer
 from mqc.progress import Cancelled, silent
 from mqc.project.edits import Change
 from mqc.project.identity import color_part, scheme_model
+from mqc.project.sequence import results_of
 from mqc.saliency.dinov2 import find_backbone
 
 
@@ -201,6 +203,16 @@ def test_only_another_backbone_gives_another_analysis(project, tmp_path, monkeyp
     assert len(computed) == len(kit.PAUSING)
     assert color_part(api.Project(project).catalog.models) != color_part(standard)
     assert scheme_model(Settings()) != scheme
+
+
+def test_results_are_not_reused_for_another_decoding(project):
+    with api.Project(project) as opened, opened.sequence("walk") as sequence:
+        clip, kept = sequence.clip, []
+        for decoding in (None, {}, {"low": 7500, "high": 8010}):
+            clip.survey = replace(clip.survey, decoding=decoding)
+            results = results_of(sequence.database, clip, 480, sequence.models, imports=False)
+            kept.append((len(results.analyzed_frames()), len(results.reference_areas("color"))))
+    assert kept == [(11, 11), (11, 11), (0, 0)]
 
 
 def test_a_changed_frame_is_never_exported_stale_and_its_pick_is_kept(project, tmp_path, mqc, computed):

@@ -166,3 +166,11 @@ def test_the_sidebar_lists_queues_and_opens_sequences(new_window, quick, tmp_pat
     user.click(tree.viewport(), tree.visualItemRect(tree.topLevelItem(1)).center())
     assert (user.snapshot.name, column(2)[1], column(3)[1]) == ("b", f"{user.snapshot.summary.avg_sm:.3f}", "0")
     assert {row["sequence"] for row in kit.manifest(user.export(tmp_path / "out"))} == {"<i>a", "b"}
+
+
+def test_skipped_files_are_counted(new_window, quick, tmp_path):
+    kit.write_video(tmp_path / "set/a.mp4", kit.scene([50, 55])[0])
+    (tmp_path / "set/b.raw").write_bytes(b"unknown")
+    user = new_window()
+    user.open(tmp_path / "set")
+    assert user.banner.startswith("Skipped 1 of")

@@ -86,7 +86,8 @@ class Desk:
 
 def open_input(path: Path, folder: Path, current: Project | None) -> tuple[Project, str]:
     """A project and the sequence to show first. Footage goes into `folder`; a project is opened where it is."""
-    sources = [] if is_project(path) else discover(path)
+    skipped: list[str] = []
+    sources = [] if is_project(path) else discover(path, notify=skipped.append)
     folder = (folder if sources else path).resolve()
     if len(sources) == 1 and not is_project(folder):
         check_readable(sources[0], Selection())
@@ -102,4 +103,5 @@ def open_input(path: Path, folder: Path, current: Project | None) -> tuple[Proje
         if project is not current:
             project.close()
         raise
+    project.notices += skipped
     return project, names[0]

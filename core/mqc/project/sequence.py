@@ -81,7 +81,7 @@ class OpenSequence:
 
     def check_inputs(self) -> None:
         """Refuses masks and imported maps that don't fit the frames now, and not at export."""
-        self.clip.masked_frames()
+        self.clip.check_masks()
         imported_group(self.clip)
 
     def shots(self) -> list[range]:
@@ -222,7 +222,9 @@ class OpenSequence:
 
 def results_of(database: Database, clip: Clip, working_size: int, models: Identity, *, imports: bool) -> Results:
     """`imports` says whether the clip's imported flows, if it has any, take the adjacent flows' place."""
-    pictures = [clip.survey.crop, clip.working_size(working_size)]
+    # Footage that is decoded the plain way adds nothing, so that its keys never change.
+    decoding = [sorted(clip.survey.decoding.items())] if clip.survey.decoding else []
+    pictures = [clip.survey.crop, clip.working_size(working_size), *decoding]
     imported = [flows.stamp] if imports and (flows := clip.imported_flows) else []
     return Results(
         database,
