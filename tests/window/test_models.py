@@ -58,7 +58,7 @@ def test_own_maps_and_flows_are_loaded_from_the_menu(user, tmp_path):
         cv2.writeOpticalFlow(str(tmp_path / f"flows/{frame}.flo"), np.zeros((28, 48, 2), np.float32))
     user.menu("load_flows")
     user.answer_file_dialog(tmp_path / "flows")
-    assert "the first is frame 00000" in user.banner
+    assert "numbered 1 to 10, but the frames 0 to 10" in user.banner
     (tmp_path / "flows/10.flo").rename(tmp_path / "flows/0.flo")
     user.menu("load_flows")
     user.answer_file_dialog(tmp_path / "flows")
