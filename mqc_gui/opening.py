@@ -85,22 +85,22 @@ class Opening(QObject):
         is_video = project.entry(name).source.path.suffix.lower() in VIDEO_SUFFIXES
         self._ask("Find the footage", relink, folder=not is_video or len(project.names) > 1)
 
-    def offer_repair(self, folder: Path, footage: Path | None) -> None:
+    def offer_recovery(self, folder: Path, footage: Path | None) -> None:
         """It asks first, as someone who has edited project.json would rather correct it."""
 
-        def repair() -> None:
+        def recover() -> None:
             if footage or has_backup(folder):
-                self._session.repair(folder, footage)
+                self._session.recover(folder, footage)
             else:
                 self._ask(
-                    "Choose the folder of the project's footage", partial(self._session.repair, folder), folder=True
+                    "Choose the folder of the project's footage", partial(self._session.recover, folder), folder=True
                 )
 
         question = f"The project.json of {folder} is lost or damaged. Restore it? Your edits are kept."
         buttons = QMessageBox.StandardButton.Ok | QMessageBox.StandardButton.Cancel
-        box = QMessageBox(QMessageBox.Icon.Question, "Repair the project", question, buttons, self._window)
+        box = QMessageBox(QMessageBox.Icon.Question, "Recover the project", question, buttons, self._window)
         box.setTextFormat(Qt.TextFormat.PlainText)
-        box.accepted.connect(repair)
+        box.accepted.connect(recover)
         box.finished.connect(box.deleteLater)
         box.open()
 

@@ -14,7 +14,7 @@ from mqc.pipeline.desk import open_input
 from mqc.pipeline.worker import Failed, Priority, Result
 from mqc.project.catalog import is_project
 from mqc.project.project import Project
-from mqc.project.repair import repair
+from mqc.project.recovery import recover
 from mqc.project.sequence import OpenSequence
 from mqc.view.snapshot import Snapshot, take_snapshot
 from mqc_gui.places import default_project, home
@@ -37,7 +37,7 @@ class Session(QObject):
     summarized = Signal()
     failed = Signal(str, str)
     noticed = Signal(str)
-    needs_repair = Signal(object, object)
+    needs_recovery = Signal(object, object)
     """A project whose project.json is lost or damaged, and its footage if that is what was opened."""
 
     def __init__(self, parent: QObject, device: str) -> None:
@@ -65,15 +65,15 @@ class Session(QObject):
         report = self.files.desk.report
         self._open(lambda: render_demo(home() / "demo", report), folder)
 
-    def repair(self, folder: Path, footage: Path | None) -> None:
+    def recover(self, folder: Path, footage: Path | None) -> None:
         """Restores the project's project.json, and opens it."""
         report, current = self.files.desk.report, self.project
         if current and current.folder == folder.resolve():
-            self._adopt(None, "")  # The repair needs its lock.
+            self._adopt(None, "")  # Recovery needs its lock.
             current = None
 
         def work() -> tuple[Project, str]:
-            notices = repair(folder, discover(footage) if footage else [], report)
+            notices = recover(folder, discover(footage) if footage else [], report)
             project, name = open_input(folder, folder, current)
             project.notices.append(" ".join(notices))
             return project, name
@@ -163,7 +163,9 @@ class Session(QObject):
         def failed(failure: Failed) -> None:
             if failure.kind is CatalogError:
                 (path,) = found
-                self.needs_repair.emit(*((path, None) if is_project(path) else (folder or default_project(path), path)))
+                self.needs_recovery.emit(
+                    *((path, None) if is_project(path) else (folder or default_project(path), path))
+                )
 
         self.files.call(
             work, Priority.NOW, lambda opened: self._adopt(*opened), failed=failed, slot="open", visible=True

@@ -175,7 +175,7 @@ class MainWindow(QMainWindow):
         }
         connect_commands(self.commands, commands)
         session.may_leave = self.exporting.may_discard
-        session.needs_repair.connect(self.opening.offer_repair)
+        session.needs_recovery.connect(self.opening.offer_recovery)
         self.editor.footage_changed.connect(self.watching.reload)
         stack.indexChanged.connect(self._show_undo)
         session.opened.connect(self._show_project)

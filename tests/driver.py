@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QMessageBox
 
 from mqc_gui.views.export_dialog import ExportDialog
 
@@ -49,8 +49,8 @@ class Driver:
     def drop(self, path):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path)])
-        for kind in (QDragEnterEvent, QDropEvent):
-            QApplication.sendEvent(self.window, kind(QPointF(9, 9), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+        for kind, place in ((QDragEnterEvent, QPoint(9, 9)), (QDropEvent, QPointF(9, 9))):
+            QApplication.sendEvent(self.window, kind(place, Qt.DropAction.CopyAction, data, LEFT, PLAIN))
 
     def open(self, path):
         self.drop(path)
@@ -107,7 +107,7 @@ class Driver:
 
     def menu(self, name):
         action = self.window.commands[name]
-        menu = next(each.menu() for each in self.window.menuBar().actions() if action in each.menu().actions())
+        menu = next(each for each in self.window.menuBar().findChildren(QMenu) if action in each.actions())
         menu.popup(QPoint(0, 0))
         self.click(menu, menu.actionGeometry(action).center(), settle=False)
 

@@ -27,7 +27,7 @@ from mqc.pipeline.worker import finish
 from mqc.progress import Progress, Report, silent
 from mqc.project.catalog import is_project, read_catalog
 from mqc.project.project import Frames, Project, selected
-from mqc.project.repair import repair as repair_project
+from mqc.project.recovery import recover as recover_project
 from mqc.settings import Settings
 
 __all__ = [
@@ -46,8 +46,8 @@ __all__ = [
     "evaluate",
     "evaluate_maps",
     "export",
+    "recover",
     "relink",
-    "repair",
     "run",
     "segment",
     "write_report",
@@ -252,9 +252,9 @@ def relink(
         return names
 
 
-def repair(project: Path | str, source: Path | str | None = None, *, report: Report = silent) -> list[str]:
+def recover(project: Path | str, source: Path | str | None = None, *, report: Report = silent) -> list[str]:
     """Restores a project's lost or damaged files, and returns what it did. Damaged files are kept aside.
 
     `source` is the project's footage. It is needed only if project.json has no backup.
     """
-    return repair_project(Path(project), discover(Path(source)) if source else [], report)
+    return recover_project(Path(project), discover(Path(source)) if source else [], report)

@@ -30,7 +30,7 @@ class DamagedError(ProjectError):
 
 
 def how_to_recover(folder: Path) -> str:
-    return f"To repair it and keep your edits, run `mqc run` on {folder}, or open that in the window."
+    return f"To recover it and keep your edits, run `mqc run` on {folder}, or open that in the window."
 
 
 class ExportError(MqcError):

@@ -78,13 +78,13 @@ def test_a_motion_map_is_all_zero_or_has_two_pixels_at_each_end(small, width, he
 
 
 def test_plain_keeps_the_frames_names_and_a_loader_that_sorts_gets_names_that_sort(quick, tmp_path):
-    for name, picture in zip(["9.png", "10.png", "10.jpg"], kit.scene([50, 55, 60])[0], strict=True):
+    for name, picture in zip(["f9.png", "f10.png", "F10.png"], kit.scene([50, 55, 60])[0], strict=True):
         kit.write_frames(tmp_path / "é clip", [picture], name)
     api.run(tmp_path / "é clip", tmp_path / "project", Settings(n=0))
     api.export(tmp_path / "project", tmp_path / "plain", ExportOptions(layout="plain"))
     api.export(tmp_path / "project", tmp_path / "fsnet", ExportOptions(layout="fsnet"))
     for kind in ("flow", "motion_saliency", "color_saliency"):
-        assert names(tmp_path / "plain" / kind / "é clip") == ["10-2.png", "10.png", "9.png"]
+        assert names(tmp_path / "plain" / kind / "é clip") == ["F10.png", "f10-2.png", "f9.png"]
     assert names(tmp_path / "fsnet/testing/val/e-clip/Frame") == ["00000.jpg", "00001.jpg", "00002.jpg"]
 
 

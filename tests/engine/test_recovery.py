@@ -104,7 +104,7 @@ LOSSES = {
 def test_edits_are_saved_from_a_damaged_file_that_has_no_backup(project, edits, mqc, damage):
     shutil.rmtree(project / "backup")
     DAMAGES[damage](project)
-    assert "is kept as" in mqc("repair", project)[1]
+    assert "is kept as" in mqc("recover", project)[1]
     assert edits_of(project) == edits
     assert mqc("run", project, "-n", 0)[0] == 0
 
@@ -141,8 +141,8 @@ def test_the_catalog_is_restored_from_its_backup(project, edits, mqc, tmp_path, 
     catalog.unlink() if content is None else catalog.write_bytes(content)
     for arguments in ([project], [tmp_path / "footage/walk", "-o", project]):
         code, printed = mqc("run", *arguments)
-        assert (code, str(catalog) in printed, "mqc repair" in printed) == (1, True, True)
-    assert mqc("repair", project)[0] == 0
+        assert (code, str(catalog) in printed, "mqc recover" in printed) == (1, True, True)
+    assert mqc("recover", project)[0] == 0
     assert (api.Project(project).catalog, edits_of(project)) == (before, edits)
     assert content is None or (project / "damaged/project.json").read_bytes() == content
 
@@ -157,10 +157,10 @@ def test_without_a_backup_each_file_finds_its_footage_by_its_pictures(quick, mqc
     before = api.Project(project).catalog.entries
     shutil.rmtree(project / "backup")
     (project / "project.json").unlink()
-    assert "mqc repair PROJECT INPUT" in mqc("repair", project)[1]
-    assert mqc("repair", project, kit.write_clip(tmp_path / "other", [50, 55, 60], seed=5))[0] == 1
-    assert "00001.sqlite belongs to no sequence" in mqc("repair", project, tmp_path / "set/b")[1]
-    assert "Found again: a." in mqc("repair", project, tmp_path / "set")[1]
+    assert "mqc recover PROJECT INPUT" in mqc("recover", project)[1]
+    assert mqc("recover", project, kit.write_clip(tmp_path / "other", [50, 55, 60], seed=5))[0] == 1
+    assert "00001.sqlite belongs to no sequence" in mqc("recover", project, tmp_path / "set/b")[1]
+    assert "Found again: a." in mqc("recover", project, tmp_path / "set")[1]
     assert api.Project(project).catalog.entries == before
     assert [edits_of(project, name)[1] for name in "ba"] == [{0: True}, {1: True}]
 

@@ -78,7 +78,7 @@ def test_masks_and_ranges_that_are_refused_are_not_kept(user, project, tmp_path)
     assert (len(user.frames), user.window.settings.start.value(), user.window.editor.stack.count()) == (11, 0, 0)
 
 
-def test_a_damaged_database_is_repaired_on_opening_with_its_picks(user, project):
+def test_a_damaged_database_is_recovered_on_opening_with_its_picks(user, project):
     user.go(4)
     user.press("3", "Return")
     user.menu("close")

@@ -72,7 +72,7 @@ def relink(
 
 
 @app.command()
-def repair(
+def recover(
     project: ProjectFolder,
     source: Annotated[
         Path | None, Argument(metavar="[INPUT]", help="Its footage, if project.json has no backup.")
@@ -80,7 +80,7 @@ def repair(
 ) -> None:
     """Restore a project's lost or damaged files, with every edit that can be saved."""
     with progress_bar() as report:
-        notices = api.repair(project, source, report=report)
+        notices = api.recover(project, source, report=report)
     out.print("\n".join(notices) or f"Nothing in {project} is damaged.")
 
 

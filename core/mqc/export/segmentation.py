@@ -28,7 +28,7 @@ from mqc.project.project import Project
 from mqc.project.segment_plan import Flows, ShotPlan, plan_shots
 from mqc.project.segments import SegmentedShot, shortfalls
 from mqc.project.sequence import OpenSequence
-from mqc.saliency.dinov2 import REPOSITORY, REVISION
+from mqc.saliency.dinov2 import REPOSITORY, REVISION, backbone_digest
 
 DESCRIPTION_FILE = "segment.json"
 _COLUMNS = (
@@ -157,7 +157,10 @@ def _described(project: Project, options: SegmentOptions, result: SegmentResult)
         "options": asdict(options),
         "settings": asdict(project.settings),
         "models": project.catalog.models,
-        "tuned_from": {"backbone": f"{REPOSITORY}@{REVISION}", "decoder_sha256": scheme_model(project.settings)},
+        "tuned_from": {
+            "backbone": backbone_digest() or f"{REPOSITORY}@{REVISION}",
+            "decoder_sha256": scheme_model(project.settings),
+        },
         "versions": versions(),
         "notices": result.notices,
     }

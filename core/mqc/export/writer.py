@@ -184,6 +184,7 @@ def versions() -> dict[str, str]:
 def _describe(project: Project, plan: ExportPlan) -> dict[str, object]:
     velocity = "source pixels per exported frame: the displacement divided by the offset"
     raw = "source pixels, from the frame to the exported frame that is `offset` away"
+    backbone = project.catalog.models.get("backbone", f"{REPOSITORY}@{REVISION}")
     return {
         "options": asdict(plan.options),
         "flow_unit": raw if plan.options.raw else velocity,
@@ -192,7 +193,7 @@ def _describe(project: Project, plan: ExportPlan) -> dict[str, object]:
         "settings": asdict(project.settings),
         "models": {
             **project.catalog.models,
-            **({"color_backbone": f"{REPOSITORY}@{REVISION}"} if project.settings.color_model == DINO else {}),
+            **({"color_backbone": backbone} if project.settings.color_model == DINO else {}),
         },
         "versions": versions(),
         "notices": plan.notices,

@@ -54,9 +54,9 @@ def analyze_sequence(
 
     if not is_project(project.folder):
         raise MqcError(f"A worker can't see {project.folder}. Workers need a shared file system, with the same paths.")
-    repairs: list[str] = []
+    recoveries: list[str] = []
     try:
-        repairs = project.check(name, report)
+        recoveries = project.check(name, report)
         with project.sequence(name, report) as sequence:
             sequence.check_inputs()
             with _scored_against(sequence, reference):
@@ -69,7 +69,7 @@ def analyze_sequence(
                 notices.append(f"{name}: with {other.flow_name}, avgSM {mean:.3f}")
             return Analyzed(name, review.summary(), notices, problem)
     except (FootageError, ProjectError) as error:
-        return Analyzed(name, notices=repairs, problem=str(error), refused=isinstance(error, FootageError))
+        return Analyzed(name, notices=recoveries, problem=str(error), refused=isinstance(error, FootageError))
 
 
 @contextmanager

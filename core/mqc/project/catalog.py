@@ -50,7 +50,7 @@ def read_catalog(folder: Path) -> Catalog:
 
 
 def _read(path: Path, folder: Path) -> Catalog:
-    way_back = f"`mqc repair` on {folder} restores it, and keeps your edits."
+    way_back = f"`mqc recover` on {folder} restores it, and keeps your edits."
     try:
         return _parsed(json.loads(path.read_bytes()), folder.resolve())
     except ProjectError:

@@ -64,7 +64,7 @@ class Project:
         """What to tell whoever opened it for writing."""
         self.revision = 0
         """It rises when sequences that are open no longer show what is on disk."""
-        self._repairs: dict[int, list[str]] = {}
+        self._recoveries: dict[int, list[str]] = {}
         self._stamps: dict[Source, str] = {}
         self._pinned: dict[int, StoredEdits] | None = None
         if writable:
@@ -111,23 +111,23 @@ class Project:
             raise ProjectError(f"{name} hasn't been analyzed yet.")
         if self.writable and entry.source not in self._stamps:
             self._stamps[entry.source] = source_stamp(entry.source)
-        repairs = self._checked(files, name, report)
+        recoveries = self._checked(files, name, report)
         if self._pinned is not None and entry.number not in self._pinned:
             with closing(Database(files.database, writable=False)) as database:
                 self._pinned[entry.number] = StoredEdits.read(database)
         pinned = None if self._pinned is None else self._pinned[entry.number]
         return OpenSequence(
-            files, entry, self.catalog, writable=self.writable, report=report, repairs=repairs, pinned=pinned
+            files, entry, self.catalog, writable=self.writable, report=report, recoveries=recoveries, pinned=pinned
         )
 
     def check(self, name: str, report: Report = silent) -> list[str]:
-        """Looks for damage, once. A writer repairs it, and returns what to tell; a reader raises DamagedError."""
+        """Looks for damage, once. A writer recovers it, and returns what to tell; a reader raises DamagedError."""
         files = self._files(name)
         return self._checked(files, name, report) if files.has_database or is_lost(files) else []
 
     def check_again(self) -> None:
         """Each sequence's file is checked anew when it is next opened."""
-        self._repairs.clear()
+        self._recoveries.clear()
         self.revision += 1
 
     def notice_changes(self, name: str) -> bool:
@@ -146,7 +146,7 @@ class Project:
         """
         reader = copy(self)
         reader.writable, reader._lock, reader._pinned = False, None, {}
-        reader._repairs = dict(self._repairs)
+        reader._recoveries = dict(self._recoveries)
         return reader
 
     def delegated(self) -> "Project":
@@ -271,16 +271,16 @@ class Project:
 
     def _checked(self, files: SequenceFiles, name: str, report: Report) -> list[str]:
         with one_at_a_time:
-            if files.number not in self._repairs or is_lost(files):
+            if files.number not in self._recoveries or is_lost(files):
                 try:
                     check_sequence(files, report, writable=self.writable)
-                    self._repairs[files.number] = []
+                    self._recoveries[files.number] = []
                 except DamagedError:
                     if not self.writable:
                         raise
-                    self._repairs[files.number] = [salvage(files, name, report)]
+                    self._recoveries[files.number] = [salvage(files, name, report)]
                     self.revision += 1
-            return self._repairs[files.number]
+            return self._recoveries[files.number]
 
     def _unaccounted_files(self) -> list[str]:
         """Without its backups, a project can't tell a lost file from one that was never made."""

@@ -41,11 +41,11 @@ class OpenSequence:
         *,
         writable: bool,
         report: Report,
-        repairs: Sequence[str],
+        recoveries: Sequence[str],
         pinned: StoredEdits | None,
     ) -> None:
-        """`repairs` tell what was done to its files. `pinned` edits are used in place of the stored ones."""
-        self._files, self._repairs = files, repairs
+        """`recoveries` tell what was done to its files. `pinned` edits are used in place of the stored ones."""
+        self._files, self._recoveries = files, recoveries
         self.name = entry.source.name
         self.settings = catalog.settings
         self.models = catalog.models
@@ -183,7 +183,7 @@ class OpenSequence:
         return None
 
     def notices(self, current: Review) -> list[str]:
-        found = (*self._repairs, *loss_notices(self._files), self.clip.survey.problem, self.dormant_edits(current))
+        found = (*self._recoveries, *loss_notices(self._files), self.clip.survey.problem, self.dormant_edits(current))
         return [notice for notice in found if notice]
 
     def close(self) -> None:

@@ -18,7 +18,7 @@ from mqc.project.salvage import loss_notices, readable
 from mqc.project.stored_edits import StoredEdits, read_backup
 
 
-def repair(folder: Path, sources: Sequence[Source], report: Report) -> list[str]:
+def recover(folder: Path, sources: Sequence[Source], report: Report) -> list[str]:
     """Returns what to tell the user. Sequences that no catalog lists are looked for among `sources`."""
     folder = folder.resolve()
     notices: list[str] = []
@@ -37,7 +37,7 @@ def repair(folder: Path, sources: Sequence[Source], report: Report) -> list[str]
             notices += loss_notices(SequenceFiles(folder, project.entry(name).number))
         notices += [
             f"{SequenceFiles(folder, number).database} belongs to no sequence, so its edits aren't in use. "
-            "Name its footage: mqc repair PROJECT INPUT"
+            "Name its footage: mqc recover PROJECT INPUT"
             for number in _unlisted(folder, project.catalog.entries)
         ]
     return notices
@@ -51,7 +51,7 @@ def _restore_catalog(folder: Path, sources: Sequence[Source], report: Report) ->
         raise ProjectError(
             f"{path} has no usable backup, and "
             + ("this footage isn't the project's. " if sources else "only the footage tells the sequences apart. ")
-            + "Name the project's footage: mqc repair PROJECT INPUT"
+            + "Name the project's footage: mqc recover PROJECT INPUT"
         )
     for damaged in (path,) if restores else (path, backup):
         if damaged.exists():
