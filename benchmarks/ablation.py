@@ -10,15 +10,15 @@ from unittest.mock import patch
 import numpy as np
 import typer
 
+from mqc.analysis.scorer import Scorer, map_size
 from mqc.evaluate.protocol import against, scored_frames
-from mqc.export.render import source_motion_map
 from mqc.flow.dis import OpenCvDis
 from mqc.footage.discover import discover
-from mqc.geometry import Size
+from mqc.imaging.geometry import Size
+from mqc.imaging.render import source_motion_map
+from mqc.models.model_set import Models, load_models
 from mqc.pick import guarded
 from mqc.pick.review import review
-from mqc.pipeline.models import Models, load_models
-from mqc.pipeline.scorer import Scorer, map_size
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc.saliency.motion import FlowMotionModel
@@ -57,7 +57,7 @@ def flows(davis: Path) -> None:
         "without the mirror image": (default, one_look),
         "with brightness equalization": (replace(default, equalizes=True), nullcontext()),
         "DIS at 640×360": (replace(default, flow_grid=lambda size: size.with_area(640 * 360)), nullcontext()),
-        "in bf16": (default, patch("mqc.device.has_bf16", lambda device: True)),
+        "in bf16": (default, patch("mqc.models.devices.has_bf16", lambda device: True)),
     }
     for name, (models, change) in variants.items():
         with change:

@@ -9,7 +9,7 @@ import typer
 
 from mqc import api
 from mqc.evaluate.tables import main_rows
-from mqc.geometry import Box
+from mqc.imaging.geometry import Box
 from mqc.pick.records import Reference
 from mqc.project.edits import Change
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from mqc.arrays import Mask, Picture
+from mqc.analysis.engine import Engine
 from mqc.demo.scene import Pose, Scene
 from mqc.diagnosis.causes import Cause
 from mqc.footage.discover import discover
-from mqc.images import write_image
-from mqc.pipeline.engine import Engine
+from mqc.imaging.arrays import Mask, Picture
+from mqc.imaging.picture_files import write_image
 from mqc.progress import silent
 from mqc.project.project import Project
 from mqc.settings import Settings

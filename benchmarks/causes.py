@@ -7,8 +7,8 @@ from pathlib import Path
 import typer
 
 from benchmarks.cause_clips import CLIPS, told_causes
+from mqc.analysis.engine import Engine
 from mqc.diagnosis.causes import Cause
-from mqc.pipeline.engine import Engine
 
 
 def main(first_seed: int = 10, clips: int = 4) -> None:

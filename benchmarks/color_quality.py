@@ -4,9 +4,9 @@ from pathlib import Path
 
 import typer
 
-from mqc.geometry import Size, resize
-from mqc.pipeline.models import load_models
-from mqc.pipeline.scorer import Scorer
+from mqc.analysis.scorer import Scorer
+from mqc.imaging.geometry import Size, resize
+from mqc.models.model_set import load_models
 from mqc.score.metrics import Metrics, measure
 from mqc.settings import Settings
 from mqc.train.pairs import find_pairs

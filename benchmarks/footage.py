@@ -13,7 +13,7 @@ import av
 import numpy as np
 
 from mqc.demo.clip import demo_frames
-from mqc.geometry import Size, resize
+from mqc.imaging.geometry import Size, resize
 
 
 def demo_loop(size: Size, frames: int) -> Iterator[av.VideoFrame]:

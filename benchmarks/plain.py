@@ -11,13 +11,13 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from mqc.geometry import Size
+from mqc.imaging.geometry import Size
+from mqc.imaging.tensors import normalize
+from mqc.models.weights import load_weights
 from mqc.progress import silent
 from mqc.saliency.color import INPUT_AREA, PATCH, Backbone, ColorDecoder
 from mqc.saliency.dinov2 import find_backbone
 from mqc.saliency.motion import FlowMotionModel, MotionNetwork
-from mqc.tensors import normalize
-from mqc.weights import load_weights
 from mqc_resources import COLOR_WEIGHTS, MOTION_WEIGHTS
 
 Array = NDArray[Any]

@@ -6,7 +6,7 @@ from pathlib import Path
 import typer
 
 from benchmarks.footage import measure_command, write_long_video
-from mqc.geometry import Size
+from mqc.imaging.geometry import Size
 
 
 def main(cache: Path, short: int = 300, long: int = 3000) -> None:

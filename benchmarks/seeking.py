@@ -11,7 +11,7 @@ import typer
 from benchmarks.footage import gigabytes, write_long_video
 from mqc.footage.source import Selection, Source
 from mqc.footage.survey import open_reader, take_survey
-from mqc.geometry import Size
+from mqc.imaging.geometry import Size
 from mqc.progress import silent
 
 

@@ -14,7 +14,7 @@ import cv2
 import torch
 import typer
 
-from mqc.device import has_bf16
+from mqc.analysis.engine import Engine
 from mqc.evaluate.folder import evaluate_folder
 from mqc.export.options import ExportOptions, SegmentOptions
 from mqc.export.segmentation import write_segmentation
@@ -22,11 +22,10 @@ from mqc.export.writer import plan_export, write_export
 from mqc.footage.discover import discover
 from mqc.footage.listing import list_images
 from mqc.footage.source import Selection, Source
-from mqc.pipeline.dispatch import analyze_sequence
-from mqc.pipeline.engine import Engine
-from mqc.pipeline.models import Models
-from mqc.pipeline.worker import finish
-from mqc.progress import Progress, silent
+from mqc.jobs.pools import analyze_sequence
+from mqc.models.devices import has_bf16
+from mqc.models.model_set import Models
+from mqc.progress import Progress, finish, silent
 from mqc.project.project import Project
 from mqc.settings import Policy, Settings
 from mqc.threads import thread_count

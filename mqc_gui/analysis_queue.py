@@ -7,11 +7,11 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from mqc.cost import Cost
+from mqc.jobs.worker import Failed, Priority
+from mqc.models.registry import AUTO
 from mqc.pick.review import Summary
-from mqc.pipeline.worker import Failed, Priority
 from mqc.project.identity import Identity
 from mqc.project.project import Project
-from mqc.zoo import AUTO
 from mqc_gui.session import Session
 
 _WORTH_TELLING_SECONDS = 120

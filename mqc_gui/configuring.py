@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from mqc.footage.source import Selection
-from mqc.pipeline.worker import Priority
+from mqc.jobs.worker import Priority
+from mqc.models.registry import Role
 from mqc.settings import Settings
-from mqc.zoo import Role
 from mqc_gui.analysis_queue import AnalysisQueue
 from mqc_gui.editing import Editor
 from mqc_gui.session import Session

@@ -6,9 +6,9 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from mqc.errors import FootageError
-from mqc.geometry import Box
+from mqc.imaging.geometry import Box
+from mqc.jobs.worker import Failed, Priority
 from mqc.pick.records import FrameReview, Pick, PickedBy, Reference
-from mqc.pipeline.worker import Failed, Priority
 from mqc.project.catalog import Catalog
 from mqc.project.edits import Change
 from mqc.project.project import Project

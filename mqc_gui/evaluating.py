@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from mqc.evaluate.project import evaluate_project
 from mqc.evaluate.records import Evaluation, EvaluationOptions
 from mqc.evaluate.report import write_report
-from mqc.pipeline.worker import Priority
+from mqc.jobs.worker import Priority
 from mqc.project.project import Project
 from mqc_gui.session import Session
 from mqc_gui.views.evaluation import EvaluationDialog

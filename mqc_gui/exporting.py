@@ -12,8 +12,9 @@ from mqc.export.layouts import Naming
 from mqc.export.names import folder_names
 from mqc.export.segmentation import SegmentResult, write_segmentation
 from mqc.export.writer import ExportPlan, plan_export, write_export
+from mqc.jobs.worker import Priority
 from mqc.pick.review import Summary
-from mqc.pipeline.worker import Job, Priority
+from mqc.progress import Job
 from mqc.project.project import Project
 from mqc_gui.editing import Editor
 from mqc_gui.figures import save_image, save_plot

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 from mqc.footage.discover import VIDEO_SUFFIXES, discover, with_masks
 from mqc.footage.imports import imported_flows, imported_maps, with_imports
 from mqc.footage.source import Source
+from mqc.jobs.worker import Priority
 from mqc.pick.records import Reference
-from mqc.pipeline.worker import Priority
 from mqc.project.catalog import has_backup
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from mqc.pipeline.worker import Job, Priority
-from mqc.progress import Progress
+from mqc.jobs.worker import Priority
+from mqc.progress import Job, Progress
 from mqc.project.project import Project
 from mqc.view.frame import ColorScale, FlowView, FrameMode, FrameView, ScaleMode, load_flow, load_frame
 from mqc_gui.analysis_queue import AnalysisQueue

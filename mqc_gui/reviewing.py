@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QPoint
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
-from mqc.geometry import Box
+from mqc.imaging.geometry import Box
 from mqc.pick.records import Reference
 from mqc.view.explain import describe_final, explain
 from mqc.view.frame import FrameMode, FrameView, ScaleMode

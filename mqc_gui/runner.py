@@ -6,9 +6,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
 
-from mqc.pipeline.desk import Desk
-from mqc.pipeline.worker import Event, Failed, Finished, Job, Priority, Result, Ticket, Worker, once
-from mqc.progress import Progress
+from mqc.jobs.context import Desk
+from mqc.jobs.worker import Event, Failed, Finished, Priority, Ticket, Worker
+from mqc.progress import Job, Progress, Result, once
 
 # macOS's default of 512 KB overflows in BLAS.
 _STACK_BYTES = 16 * 2**20

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 
-from mqc.pipeline.worker import Priority
+from mqc.jobs.worker import Priority
 from mqc.project.project import Project
 from mqc.project.segments import SegmentedShot, shortfalls
 from mqc_gui.analysis_queue import AnalysisQueue

@@ -9,9 +9,10 @@ from PySide6.QtCore import QObject, Signal
 from mqc.demo.clip import render_demo
 from mqc.errors import CatalogError
 from mqc.footage.discover import discover
+from mqc.jobs.context import open_input
+from mqc.jobs.worker import Failed, Priority
 from mqc.pick.review import Summary
-from mqc.pipeline.desk import open_input
-from mqc.pipeline.worker import Failed, Priority, Result
+from mqc.progress import Result
 from mqc.project.catalog import is_project
 from mqc.project.project import Project
 from mqc.project.recovery import recover

@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtCore import QObject
 
-from mqc.pipeline.worker import Priority
+from mqc.jobs.worker import Priority
 from mqc_gui.analysis_queue import AnalysisQueue
 from mqc_gui.playhead import Playhead
 from mqc_gui.session import Session

@@ -47,14 +47,14 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def quick(monkeypatch):
-    monkeypatch.setattr("mqc.pipeline.loading.load_color", kit.quick_color)
+    monkeypatch.setattr("mqc.models.loading.load_color", kit.quick_color)
 
 
 @pytest.fixture(scope="session")
 def _analyzed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("analyzed")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("mqc.pipeline.loading.load_color", kit.quick_color)
+        patch.setattr("mqc.models.loading.load_color", kit.quick_color)
         api.run(kit.write_clip(folder / "footage/walk"), folder / "project")
     return folder
 

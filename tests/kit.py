@@ -22,7 +22,7 @@ from torch.nn import functional
 from mqc.footage.clip import Clip
 from mqc.footage.source import Selection, Source
 from mqc.footage.survey import open_reader, take_survey
-from mqc.images import write_image
+from mqc.imaging.picture_files import write_image
 from mqc.progress import silent
 
 # It walks, rests from frame 3 to frame 6, and walks on.
@@ -167,7 +167,7 @@ def quick_color(settings, device, report):
 def start_quick_command(*arguments, **options):
     """The `mqc` command in a process of its own, with the stand-in."""
     program = (
-        "import kit, mqc.pipeline.loading as m; m.load_color = kit.quick_color; from mqc.cli.main import main; main()"
+        "import kit, mqc.models.loading as m; m.load_color = kit.quick_color; from mqc.cli.main import main; main()"
     )
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
     command = [sys.executable, "-c", program, *map(str, arguments)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from mqc.analysis.engine import Engine
 from mqc.errors import FootageError, MqcError, ProjectError
 from mqc.evaluate.folder import evaluate_folder
 from mqc.evaluate.project import evaluate_project
@@ -18,13 +19,11 @@ from mqc.footage.discover import discover
 from mqc.footage.imports import with_imports
 from mqc.footage.source import Selection
 from mqc.footage.survey import check_readable
+from mqc.jobs.pools import Analyzed, hire
+from mqc.jobs.rollback import taken_back_on_failure
 from mqc.pick.records import Reference
 from mqc.pick.review import Summary
-from mqc.pipeline.dispatch import Analyzed, hire
-from mqc.pipeline.engine import Engine
-from mqc.pipeline.rollback import taken_back_on_failure
-from mqc.pipeline.worker import finish
-from mqc.progress import Progress, Report, silent
+from mqc.progress import Progress, Report, finish, silent
 from mqc.project.catalog import is_project, read_catalog
 from mqc.project.project import Frames, Project, selected
 from mqc.project.recovery import recover as recover_project

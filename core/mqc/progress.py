@@ -1,10 +1,12 @@
 """How long work reports on itself."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeVar, cast
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,29 @@ Report = Callable[[Progress], None]
 """Called between units of work. If it raises, what was finished is kept."""
 
 
+Job = Generator[Progress, None, Result]
+"""Long work in steps. Wherever it yields, it can be stopped, or wait for a more urgent job."""
+
+
 def silent(progress: Progress) -> None:
     """The report that tells nobody."""
+
+
+def once(work: Callable[[], Result]) -> Job[Result]:
+    """A job of a single step."""
+    yield from ()
+    return work()
+
+
+def finish(job: Job[Result], report: Report) -> Result:
+    """Runs a job to its end, here and now."""
+    with closing(job):
+        while True:
+            try:
+                progress = next(job)
+            except StopIteration as end:
+                return cast(Result, end.value)
+            report(progress)
 
 
 def tracked(items: Sequence[Item], stage: str, report: Report) -> Iterator[Item]:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from mqc.errors import ModelError, MqcError
-from mqc.images import MAX_SIDE
-from mqc.zoo import AUTO, CPD_RESNET, DINO, DIS, TORCH_DIS, UNET, Role
+from mqc.imaging.picture_files import MAX_SIDE
+from mqc.models.registry import AUTO, CPD_RESNET, DINO, DIS, TORCH_DIS, UNET, Role
 
 MAX_N = 32
 MIN_WORKING_SIZE = 32

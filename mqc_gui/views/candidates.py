@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QHelpEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from mqc.geometry import Size
+from mqc.imaging.geometry import Size
 from mqc.pick.records import FlowKind, FrameReview
 from mqc.view.frame import FlowView
 from mqc_gui.theme import LIGHT, Theme, theme_of

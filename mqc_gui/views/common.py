@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QAction, QImage
 from PySide6.QtWidgets import QLabel, QSizePolicy, QToolButton
 
-from mqc.arrays import Map, Picture
+from mqc.imaging.arrays import Map, Picture
 
 S_M_HELP = (
     "S-M (S-measure) says how well a flow's motion map matches the reference, from 0 to 1. "

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mqc.zoo import PTLFLOW_NOTE, Readiness, Role, listing, names
+from mqc.models.registry import PTLFLOW_NOTE, Readiness, Role, listing, names
 from mqc_gui.views.common import tooltip
 
 _NONE = "none"

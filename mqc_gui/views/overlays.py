@@ -7,9 +7,9 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
-from mqc.arrays import Floats, Flow
-from mqc.flow.picture import flow_picture
-from mqc.geometry import Box
+from mqc.imaging.arrays import Floats, Flow
+from mqc.imaging.flow_picture import flow_picture
+from mqc.imaging.geometry import Box
 from mqc.view.frame import FlowView
 from mqc_gui.views.common import to_image
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from mqc.geometry import Size
+from mqc.imaging.geometry import Size
 from mqc_gui.theme import theme_of
 from mqc_gui.views.common import fitted
 

@@ -10,9 +10,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QPushButton, QSpinBox, QWidget
 
 from mqc.footage.source import MAX_FRAMES, Selection
-from mqc.images import MAX_SIDE
+from mqc.imaging.picture_files import MAX_SIDE
+from mqc.models.registry import Readiness, Role
 from mqc.settings import MAX_N, MIN_WORKING_SIZE, MODEL_FIELDS, Policy, Settings
-from mqc.zoo import Readiness, Role
 from mqc_gui.views.common import tooltip
 from mqc_gui.views.model_choice import ModelChoice, ModelSheet
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from mqc.geometry import Box
+from mqc.imaging.geometry import Box
 from mqc.pick.records import FrameReview, Reference
 from mqc.view.frame import FrameView
 from mqc_gui.theme import theme_of

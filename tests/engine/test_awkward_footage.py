@@ -15,8 +15,8 @@ from mqc.flow.dis import OpenCvDis
 from mqc.footage.cuts import ChangeFinder
 from mqc.footage.listing import list_images
 from mqc.footage.reader import THUMBNAIL
-from mqc.geometry import Box, resize
-from mqc.images import read_picture, write_image
+from mqc.imaging.geometry import Box, resize
+from mqc.imaging.picture_files import read_picture, write_image
 
 pytestmark = pytest.mark.usefixtures("quick")
 
@@ -105,7 +105,7 @@ def test_a_models_nan_or_huge_flow_is_never_picked(exported, monkeypatch, bad, p
             flows[torch.median(flows[:, 0].flatten(1), 1).values > 0, :, 5, 5] = bad
             return flows
 
-    monkeypatch.setattr("mqc.pipeline.loading.OpenCvDis", BadBackward)
+    monkeypatch.setattr("mqc.models.loading.OpenCvDis", BadBackward)
     rows = exported(kit.scene([50, 55, 55, 55, 60])[0], Settings(n=2, policy=policy))
     assert_finite(rows)
     assert [int(row["offset"]) > 0 for row in rows] == [True] * 4 + [False]

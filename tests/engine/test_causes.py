@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.cause_clips import CLIPS, told_causes
-from mqc.pipeline.engine import Engine
+from mqc.analysis.engine import Engine
 
 
 @pytest.fixture(scope="module")

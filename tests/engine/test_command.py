@@ -177,7 +177,7 @@ def test_each_part_of_the_range_is_kept_until_it_is_given_or_reset(mqc, project)
 
 @pytest.mark.parametrize("options", [["--flow", "dis-torch"], ["--compare-flow", "dis-torch"], ["--working-size", 64]])
 def test_other_models_get_the_estimate_and_the_disk_check(mqc, project, monkeypatch, options):
-    monkeypatch.setattr("mqc.pipeline.estimate._LONG_WORK", 5)
+    monkeypatch.setattr("mqc.analysis.estimate._LONG_WORK", 5)
     usage = shutil.disk_usage(project)._replace(free=1000)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
     before = (project / "project.json").read_bytes()

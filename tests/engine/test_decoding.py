@@ -17,7 +17,7 @@ from mqc.footage.imports import imported_maps
 from mqc.footage.masks import Masks
 from mqc.footage.source import Selection
 from mqc.footage.survey import Survey
-from mqc.images import encode_image, map_stretch, read_map, read_picture, write_image
+from mqc.imaging.picture_files import encode_image, map_stretch, read_map, read_picture, write_image
 
 # The first frame alone has the darkest level, and the last the brightest: a stretch for each frame would flicker.
 COLOR = np.array(kit.scene([50, 55, 60, 65])[0]).clip(30, 220)

@@ -13,10 +13,11 @@ from mqc.flow.dis_torch import TorchDis
 from mqc.flow.equalize import equalize
 from mqc.flow.noise import gray_for_noise_test, is_still
 from mqc.flow.sharpen import Sharpened
-from mqc.pipeline import loading, models
-from mqc.pipeline.lanes import Lanes
+from mqc.imaging.tensors import rescale_frames, to_batch
+from mqc.models import loading
+from mqc.models import model_set as models
+from mqc.models.batches import BatchRunner
 from mqc.progress import silent
-from mqc.tensors import rescale_frames, to_batch
 from mqc_resources import COLOR_WEIGHTS
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
@@ -29,8 +30,8 @@ def outcome(project):
         return opened.settings.flow, [frame.replaced for frame in frames], np.array([frame.score for frame in frames])
 
 
-def gpu_like_lanes(device, **options):
-    return Lanes(torch.device("cuda"))
+def gpu_like_runner(device, **options):
+    return BatchRunner(torch.device("cuda"))
 
 
 def test_no_tensor_strays_off_the_device_and_nothing_waits_for_it():
@@ -64,7 +65,7 @@ def test_batches_halve_when_memory_runs_out_and_the_result_is_the_same(quick, tm
                 raise torch.OutOfMemoryError("CUDA out of memory")
             return super().estimate(first, second)
 
-    monkeypatch.setattr(models, "Lanes", gpu_like_lanes)
+    monkeypatch.setattr(models, "BatchRunner", gpu_like_runner)
     monkeypatch.setattr(loading, "TorchDis", Cramped)
     api.run(clip, tmp_path / "batched", settings, device="cpu")
     assert sizes[:3] == [5, 2, 2]
@@ -80,7 +81,7 @@ def test_bf16_gives_the_maps_of_fp32(monkeypatch):
     first, second = (to_batch([picture], loaded.device) for picture in kit.scene([50, 55])[0])
     flows, outputs = loaded.flow.estimate(loaded.flow.encode(first), loaded.flow.encode(second)), []
     for native in (False, True):
-        monkeypatch.setattr("mqc.device.has_bf16", lambda device, native=native: native)
+        monkeypatch.setattr("mqc.models.devices.has_bf16", lambda device, native=native: native)
         outputs.append((loaded.color.decode(loaded.color.features(first)), loaded.motion.predict(flows)))
     assert {logits.dtype for pair in outputs for logits in pair} == {torch.float32}
     assert all(
@@ -92,7 +93,7 @@ def test_a_run_in_bf16_replaces_the_flows_that_one_in_fp32_does(tmp_path, monkey
     monkeypatch.setattr("mqc.saliency.color.INPUT_AREA", 140 * 84)
     clip, outcomes = kit.write_clip(tmp_path / "walk", [50, 55, 55, 60]), []
     for native in (False, True):
-        monkeypatch.setattr("mqc.device.has_bf16", lambda device, native=native: native)
+        monkeypatch.setattr("mqc.models.devices.has_bf16", lambda device, native=native: native)
         api.run(clip, tmp_path / str(native), Settings(n=1), device="cpu")
         outcomes.append(outcome(tmp_path / str(native)))
     assert [replaced[1] for _, replaced, _ in outcomes] == [True, True]
@@ -105,7 +106,7 @@ def test_the_real_decoder_is_fine_tuned_in_bf16_and_its_file_stays_as_it_was(tmp
     with monkeypatch.context() as quickly:
         quickly.setattr(loading, "load_color", kit.quick_color)
         api.run(kit.write_clip(tmp_path / "walk", [50, 55]), tmp_path / "project", device="cpu")
-    monkeypatch.setattr("mqc.device.has_bf16", lambda device: True)
+    monkeypatch.setattr("mqc.models.devices.has_bf16", lambda device: True)
     shipped = COLOR_WEIGHTS.read_bytes()
     result = api.segment(tmp_path / "project", tmp_path / "out", device=device)
     found, disc = kit.unchanged(tmp_path / "out/saliency/walk/00000.png") > 127, kit.scene([50])[1][0]
@@ -119,7 +120,7 @@ def test_too_little_memory_for_one_frame_is_a_clear_error():
         raise RuntimeError("MPS backend out of memory")
 
     with pytest.raises(ModelError, match="too little free memory"):
-        Lanes(torch.device("mps")).run("flows", work, range(5))
+        BatchRunner(torch.device("mps")).run("flows", work, range(5))
 
 
 def test_a_project_keeps_the_flow_that_auto_first_meant(quick, tmp_path, monkeypatch):

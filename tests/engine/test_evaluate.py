@@ -16,7 +16,7 @@ from mqc.evaluate.statistics import gain_interval, rank_correlation
 from mqc.footage.discover import discover
 from mqc.footage.mask_file import read_mask
 from mqc.footage.trained_on import DAVIS_HASHES, is_listed
-from mqc.images import read_picture
+from mqc.imaging.picture_files import read_picture
 from mqc.pick.records import Reference
 from mqc.project.edits import Change
 from mqc.saliency.recipe import trained_sequences
@@ -74,7 +74,7 @@ def test_the_sweep_equals_real_runs_changes_no_pick_and_is_cached(project, tmp_p
         swept.overall("paper policy, n = 2").s_measure
         == exported_quality(tmp_path / "paper", tmp_path / "out").s_measure
     )
-    monkeypatch.setattr("mqc.pipeline.models.load_models", None)
+    monkeypatch.setattr("mqc.models.model_set.load_models", None)
     again = api.evaluate(project, EvaluationOptions(sweep=True, seeds=0))
     assert again.overall("paper policy, n = 8").s_measure == swept.overall("paper policy, n = 8").s_measure
 

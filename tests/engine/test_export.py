@@ -15,16 +15,16 @@ from hypothesis.extra.numpy import arrays
 import kit
 from lims_rules import check_lims_export
 from mqc import api
+from mqc.analysis.engine import Engine
 from mqc.api import ExportOptions, Settings
 from mqc.errors import ExportError
 from mqc.export.layouts import LIMS_DATASETS, Naming
 from mqc.export.names import folder_names, frame_stems
-from mqc.export.render import source_motion_map
 from mqc.export.writer import plan_export, write_export
 from mqc.files import file_hash
 from mqc.footage.survey import Survey
-from mqc.geometry import Box, Size
-from mqc.pipeline.engine import Engine
+from mqc.imaging.geometry import Box, Size
+from mqc.imaging.render import source_motion_map
 from mqc.progress import Cancelled, silent
 from mqc.project.edits import Change
 from mqc_resources import MOTION_WEIGHTS

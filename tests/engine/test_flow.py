@@ -7,15 +7,15 @@ import kit
 from mqc.flow.dis import OpenCvDis, dis_grid
 from mqc.flow.dis_torch import TorchDis
 from mqc.flow.equalize import equalize
-from mqc.flow.field import resize_flow
 from mqc.flow.noise import gray_for_noise_test, is_still
-from mqc.flow.picture import flow_picture
 from mqc.flow.sharpen import Sharpened
-from mqc.geometry import Size
-from mqc.images import read_picture
+from mqc.imaging.flow_field import resize_flow
+from mqc.imaging.flow_picture import flow_picture
+from mqc.imaging.geometry import Size
+from mqc.imaging.picture_files import read_picture
+from mqc.imaging.tensors import luma, rescale_frames, to_batch
 from mqc.project.codec import pack_flow, unpack_flow
 from mqc.saliency.camera import camera_motion
-from mqc.tensors import luma, rescale_frames, to_batch
 
 
 def picture_of(*vectors):

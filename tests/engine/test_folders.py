@@ -12,7 +12,7 @@ from mqc.footage.discover import discover
 from mqc.footage.listing import list_frames, list_images
 from mqc.footage.mask_file import read_mask
 from mqc.footage.masks import Masks
-from mqc.images import read_picture
+from mqc.imaging.picture_files import read_picture
 
 PICTURES, MASKS = kit.scene([20, 24, 28], size=(64, 48))
 

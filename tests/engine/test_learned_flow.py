@@ -15,11 +15,11 @@ import kit
 from mqc import api
 from mqc.api import Settings
 from mqc.errors import ModelError
-from mqc.flow.published import download_path, published_url
-from mqc.pipeline.loading import load_flow
+from mqc.imaging.tensors import to_batch
+from mqc.models.loading import load_flow
+from mqc.models.published import download_path, published_url
+from mqc.models.registry import PTLFLOW_EXTRA, listings
 from mqc.project.identity import identify
-from mqc.tensors import to_batch
-from mqc.zoo import PTLFLOW_EXTRA, listings
 
 pytestmark = [
     pytest.mark.learned_flow,

@@ -15,7 +15,7 @@ from distributed import LocalCluster
 import kit
 from mqc import api
 from mqc.api import Settings
-from mqc.pipeline.dispatch import hire
+from mqc.jobs.pools import hire
 from mqc.progress import silent
 from mqc.threads import thread_count
 
@@ -79,7 +79,7 @@ def test_a_cluster_equals_the_serial_run_though_a_worker_is_killed(serial, tmp_p
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_scheduler_that_isnt_there_is_named_and_no_project_is_made(mqc, serial, tmp_path, monkeypatch):
-    monkeypatch.setattr("mqc.pipeline.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("mqc.jobs.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{refusing.getsockname()[1]}"

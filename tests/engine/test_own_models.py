@@ -18,10 +18,10 @@ import kit
 from mqc import api
 from mqc.api import Settings
 from mqc.errors import ModelError
-from mqc.pipeline import loading
+from mqc.imaging.tensors import to_batch
+from mqc.models import loading
+from mqc.models.weights import load_weights, read_checkpoint
 from mqc.saliency.cpd import Cpd, cpd_input
-from mqc.tensors import to_batch
-from mqc.weights import load_weights, read_checkpoint
 
 CPU = torch.device("cpu")
 

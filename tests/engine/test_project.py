@@ -11,10 +11,10 @@ import pytest
 
 import kit
 from mqc import api
+from mqc.analysis.scorer import Scorer
 from mqc.api import Selection, Settings
 from mqc.errors import ExportError, ProjectError
-from mqc.images import write_image
-from mqc.pipeline.scorer import Scorer
+from mqc.imaging.picture_files import write_image
 from mqc.progress import Cancelled, silent
 from mqc.project.edits import Change
 from mqc.project.identity import color_part, scheme_model

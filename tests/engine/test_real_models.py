@@ -16,7 +16,7 @@ from lims_rules import check_lims_export
 from mqc import api
 from mqc.api import Settings
 from mqc.errors import ModelError
-from mqc.pipeline.models import load_models
+from mqc.models.model_set import load_models
 from mqc.progress import silent
 from mqc.saliency.dinov2 import FILES, REVISION, find_backbone
 from mqc_resources import COLOR_WEIGHTS, MOTION_WEIGHTS

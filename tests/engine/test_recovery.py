@@ -9,9 +9,9 @@ import pytest
 
 import kit
 from mqc import api
+from mqc.analysis.scorer import Scorer
 from mqc.api import Selection, Settings
-from mqc.geometry import Box
-from mqc.pipeline.scorer import Scorer
+from mqc.imaging.geometry import Box
 from mqc.project.edits import Change
 
 DATABASE = "sequences/00000.sqlite"

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mqc.geometry import Box, Size
+from mqc.imaging.geometry import Box, Size
 from mqc.segment.clusters import in_salient_clusters
 from mqc.segment.cues import Cues
 from mqc.segment.labels import key_frames, proves_an_object

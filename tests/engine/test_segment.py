@@ -13,7 +13,7 @@ from mqc import api
 from mqc.api import EvaluationOptions, SegmentOptions, Settings
 from mqc.errors import ExportError
 from mqc.footage.mask_file import read_mask
-from mqc.geometry import Box
+from mqc.imaging.geometry import Box
 from mqc.pick.records import Reference
 from mqc.progress import Cancelled
 from mqc.project.edits import Change
@@ -173,7 +173,7 @@ def test_stopping_leaves_no_folder_and_a_finished_run_isnt_computed_again(projec
         api.segment(project, tmp_path / "out", report=stop)
     assert not list(tmp_path.glob("out*"))
     first = kit.contents(api.segment(project, tmp_path / "out").folder)
-    monkeypatch.setattr("mqc.pipeline.loading.load_color", None)
+    monkeypatch.setattr("mqc.models.loading.load_color", None)
     with api.Project(project, writable=True):
         assert kit.contents(api.segment(project, tmp_path / "again").folder) == first
 
@@ -203,7 +203,7 @@ def test_with_another_color_model_the_shipped_decoder_is_tuned(quick, tmp_path, 
     settings = Settings(n=1, color_model="cpd-vgg", color_weights=tmp_path / "CPD.pth")
     api.run(kit.write_clip(tmp_path / "walk", WALKING[:3]), tmp_path / "project", settings)
     asked = []
-    monkeypatch.setattr("mqc.pipeline.loading.load_color", lambda given, *_: asked.append(given) or kit.RedIsSalient())
+    monkeypatch.setattr("mqc.models.loading.load_color", lambda given, *_: asked.append(given) or kit.RedIsSalient())
     assert key_frames(api.segment(tmp_path / "project", tmp_path / "out").folder)
     assert [(each.color_model, each.color_weights) for each in asked] == [("dinov2", None)]
     monkeypatch.setenv("MQC_DINOV2", str(tmp_path))

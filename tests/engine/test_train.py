@@ -9,12 +9,12 @@ from safetensors.torch import load_file
 
 import kit
 from mqc.errors import FootageError
-from mqc.geometry import Size, resize
-from mqc.pipeline.models import load_models
+from mqc.imaging.geometry import Size, resize
+from mqc.imaging.tensors import to_batch
+from mqc.models.model_set import load_models
 from mqc.progress import Cancelled, silent
 from mqc.saliency.motion import GRID
 from mqc.settings import Settings
-from mqc.tensors import to_batch
 from mqc.train.job import Job
 from mqc.train.loop import Schedule
 from mqc.train.material import Material

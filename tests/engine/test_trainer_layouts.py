@@ -21,7 +21,7 @@ import kit
 from lims_rules import check_lims_export
 from mqc import api
 from mqc.api import ExportOptions, Settings
-from mqc.images import read_picture
+from mqc.imaging.picture_files import read_picture
 
 COUNT = 6
 EVERY = list(range(COUNT))
@@ -51,7 +51,7 @@ def exported(tmp_path_factory):
     (root / "set/ImageSets/train.txt").write_text("full\nsparse_one\ndropped\n")
     (root / "set/ImageSets/val.txt").write_text("held-out\n")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("mqc.pipeline.loading.load_color", kit.quick_color)
+        patch.setattr("mqc.models.loading.load_color", kit.quick_color)
         for source, split in (("set", "train"), ("set", "val"), ("own", None)):
             api.run(root / source, root / "project", Settings(n=0), split=split)
     plain = api.export(root / "project", root / "flows", ExportOptions(layout="plain")).folder

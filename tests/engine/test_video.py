@@ -8,14 +8,14 @@ import pytest
 import kit
 from kit import opened
 from mqc import api
+from mqc.analysis.engine import Engine
 from mqc.errors import FootageError
 from mqc.export.comparison import write_comparison
 from mqc.export.video import video_file
 from mqc.footage.hdr import HLG, PQ, tone_map
 from mqc.footage.source import Source
 from mqc.footage.survey import open_reader
-from mqc.geometry import Size
-from mqc.pipeline.engine import Engine
+from mqc.imaging.geometry import Size
 from mqc.progress import silent
 
 VIDEOS = {

@@ -1,8 +1,8 @@
 import errno
 
 from mqc.errors import MqcError
-from mqc.pipeline.worker import Failed, Finished, Priority, Stopped, Worker, once
-from mqc.progress import Progress
+from mqc.jobs.worker import Failed, Finished, Priority, Stopped, Worker
+from mqc.progress import Progress, once
 
 
 def test_urgent_work_goes_between_the_steps_of_background_work():

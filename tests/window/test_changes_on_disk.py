@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QMessageBox
 
 import kit
 from mqc import api
-from mqc.images import write_image
-from mqc.pipeline.worker import Priority
+from mqc.imaging.picture_files import write_image
+from mqc.jobs.worker import Priority
 from mqc_gui import exporting
 from mqc_gui.views.export_dialog import ExportDialog
 
@@ -106,8 +106,8 @@ def test_a_lost_catalog_is_restored_on_request(new_window, project, tmp_path, ha
 
 
 def test_another_model_gets_the_disk_check(user, monkeypatch):
-    monkeypatch.setattr("mqc.pipeline.estimate._LONG_WORK", 5)
-    monkeypatch.setattr("mqc.pipeline.estimate.free_bytes", lambda path: 1000)
+    monkeypatch.setattr("mqc.analysis.estimate._LONG_WORK", 5)
+    monkeypatch.setattr("mqc.analysis.estimate.free_bytes", lambda path: 1000)
     user.press("Ctrl+,")
     names = user.window.settings.flow.names
     user.choose(names, names.itemText(names.findData("dis-torch")))

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 import kit
 from driver import LEFT, PLAIN
 from mqc import api
-from mqc.pipeline.scorer import Scorer
+from mqc.analysis.scorer import Scorer
 
 
 def saved(user):

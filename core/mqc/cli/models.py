@@ -6,8 +6,8 @@ import typer
 from typer import Argument
 
 from mqc.cli.console import out, progress_bar
+from mqc.models.registry import PTLFLOW_NOTE, Role
 from mqc.settings import Settings
-from mqc.zoo import PTLFLOW_NOTE, Role
 
 app = typer.Typer()
 
@@ -17,7 +17,7 @@ def models(context: typer.Context) -> None:
     """List the models, whether each is ready, its weights' terms, and what to install or download."""
     if context.invoked_subcommand:
         return
-    from mqc.pipeline.inventory import inventory
+    from mqc.models.inventory import inventory
 
     states = inventory(Settings())
     for role in Role:
@@ -34,7 +34,7 @@ def download(
     names: Annotated[list[str] | None, Argument(help="Models to fetch.", show_default="dinov2")] = None,
 ) -> None:
     """Fetch published weights now, for work offline. Copy the folders that it prints to another machine."""
-    from mqc.pipeline import inventory
+    from mqc.models import inventory
 
     with progress_bar() as report:
         for place in inventory.download(names or [], report):

@@ -11,8 +11,8 @@ from mqc.cli.console import out, progress_bar
 from mqc.cli.options import Device
 from mqc.errors import FootageError, ModelError
 from mqc.footage.discover import discover
+from mqc.models.registry import AUTO, CPD_MODELS, DINO, DIS, UNET, Role
 from mqc.settings import Settings
-from mqc.zoo import AUTO, CPD_MODELS, DINO, DIS, UNET, Role
 
 _SAMPLES_A_WORKER = 200
 
@@ -66,8 +66,8 @@ def train(
     device: Device = "auto",
 ) -> None:
     """Train a saliency model on videos, still images or both. A stopped run goes on where it was."""
-    from mqc.device import resolve_device
-    from mqc.pipeline.loading import check_choices, load_flow
+    from mqc.models.devices import resolve_device
+    from mqc.models.loading import check_choices, load_flow
     from mqc.train.color import train_color
     from mqc.train.cpd import train_cpd
     from mqc.train.job import Job, hold_out

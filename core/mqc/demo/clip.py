@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mqc.arrays import Mask, Picture
 from mqc.demo.scene import Pose, Scene
-from mqc.images import write_image
+from mqc.imaging.arrays import Mask, Picture
+from mqc.imaging.picture_files import write_image
 from mqc.progress import Progress, Report, silent
 
 FRAMES = 52

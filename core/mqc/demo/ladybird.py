@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from mqc.arrays import Floats
 from mqc.demo.paint import LIGHT, Layer, blur, floats, mix, noise, normals
-from mqc.geometry import Size
+from mqc.imaging.arrays import Floats
+from mqc.imaging.geometry import Size
 
 _SIZE = Size(240, 220)
 _Y, _X = np.mgrid[: _SIZE.height, : _SIZE.width].astype(np.float32)

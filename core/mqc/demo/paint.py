@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mqc.arrays import Floats
-from mqc.geometry import Size
+from mqc.imaging.arrays import Floats
+from mqc.imaging.geometry import Size
 
 LIGHT = np.array([-0.45, -0.55, 0.70], np.float32)
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mqc.arrays import Mask, Picture
 from mqc.demo import scenery
 from mqc.demo.ladybird import Ladybird
 from mqc.demo.paint import floats
-from mqc.geometry import Size
+from mqc.imaging.arrays import Mask, Picture
+from mqc.imaging.geometry import Size
 
 FRAME = Size(640, 360)
 _GROUND = Size(960, 420)

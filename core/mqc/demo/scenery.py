@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from mqc.arrays import Floats
 from mqc.demo.paint import Layer, blur, floats, lit, mix, noise
-from mqc.geometry import Size
+from mqc.imaging.arrays import Floats
+from mqc.imaging.geometry import Size
 
 
 def ground(random: np.random.Generator, size: Size) -> Floats:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mqc.arrays import Floats, Flow, Map, Mask, Picture
-from mqc.flow.field import REFERENCE_AREA, magnitude, resize_flow, warp
 from mqc.footage.cuts import mismatch
 from mqc.footage.reader import THUMBNAIL
-from mqc.geometry import Size, resize
+from mqc.imaging.arrays import Floats, Flow, Map, Mask, Picture
+from mqc.imaging.flow_field import REFERENCE_AREA, magnitude, resize_flow, warp
+from mqc.imaging.geometry import Size, resize
 
 
 @dataclass(frozen=True, kw_only=True)

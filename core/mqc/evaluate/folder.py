@@ -15,9 +15,8 @@ from mqc.footage.listing import IMAGE_SUFFIXES
 from mqc.footage.masks import Masks
 from mqc.footage.source import Source
 from mqc.footage.survey import open_reader
-from mqc.images import map_stretch, read_map
-from mqc.pipeline.worker import Job
-from mqc.progress import Progress
+from mqc.imaging.picture_files import map_stretch, read_map
+from mqc.progress import Job, Progress
 from mqc.score.metrics import Metrics
 from mqc.threads import in_order
 

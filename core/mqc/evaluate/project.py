@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from mqc.analysis.engine import Engine
 from mqc.errors import ModelError, MqcError, ProjectError
 from mqc.evaluate.choices import policies_tried
 from mqc.evaluate.folder import score_maps
@@ -12,16 +13,14 @@ from mqc.evaluate.records import BEST, FINAL_ROWS, MAPS, Agreement, Evaluation, 
 from mqc.evaluate.scheme import segment_all, with_scheme
 from mqc.evaluate.sequence import Judge, measure_sequence
 from mqc.footage.trained_on import is_listed
+from mqc.models.registry import DINO, Role
 from mqc.pick.review import review
-from mqc.pipeline.engine import Engine
-from mqc.pipeline.worker import Job
-from mqc.progress import Progress
+from mqc.progress import Job, Progress
 from mqc.project.identity import identify, weights_file
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc.saliency.dinov2 import has_backbone
 from mqc.saliency.recipe import trained_sequences
-from mqc.zoo import DINO, Role
 
 
 def evaluate_project(project: Project, options: EvaluationOptions, engine: Engine) -> Job[Evaluation]:

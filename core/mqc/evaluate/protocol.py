@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from mqc.arrays import Map, Mask
 from mqc.errors import ProjectError
 from mqc.footage.discover import SEGTRACK
 from mqc.footage.mask_file import Annotation
 from mqc.footage.source import Source
-from mqc.geometry import Size, resize
+from mqc.imaging.arrays import Map, Mask
+from mqc.imaging.geometry import Size, resize
 from mqc.score.metrics import Metrics, measure
 
 # The published SegTrack-v2 figures are over 13 of the download's 14 sequences.

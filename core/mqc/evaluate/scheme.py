@@ -4,20 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from mqc.analysis.engine import Engine
 from mqc.errors import ProjectError
 from mqc.evaluate.protocol import against
 from mqc.evaluate.records import CLOSE_UPS, COLOR_ALONE, ON_ADJACENT, ON_IMPROVED, SequenceResult
-from mqc.images import decode_image
-from mqc.pipeline.engine import Engine
-from mqc.pipeline.worker import Job
-from mqc.progress import Progress
+from mqc.imaging.picture_files import decode_image
+from mqc.models.registry import DINO
+from mqc.progress import Job, Progress
 from mqc.project.identity import scheme_model
 from mqc.project.segment_plan import Flows, plan_shots
 from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
 from mqc.score.metrics import Metrics
 from mqc.threads import in_order
-from mqc.zoo import DINO
 
 _ROWS = {CLOSE_UPS: Flows.NONE, ON_ADJACENT: Flows.ADJACENT, ON_IMPROVED: Flows.IMPROVED}
 

@@ -8,18 +8,17 @@ from functools import partial
 import cv2
 import numpy as np
 
-from mqc.arrays import Flow, Map
 from mqc.errors import ProjectError
 from mqc.evaluate.choices import Choices, automatic_choices, fixed_choices, helped_choices
 from mqc.evaluate.protocol import against
 from mqc.evaluate.records import ADJACENT, BEST, COLOR_ALONE, JUDGED, PICKED, RANDOM, SequenceResult, WorstFrame
-from mqc.export.render import source_flow, source_map, source_motion_map, velocity_picture
 from mqc.footage.clip import Clip
-from mqc.geometry import resize
-from mqc.images import encode_image
+from mqc.imaging.arrays import Flow, Map
+from mqc.imaging.geometry import resize
+from mqc.imaging.picture_files import encode_image
+from mqc.imaging.render import source_flow, source_map, source_motion_map, velocity_picture
 from mqc.pick.records import FrameReview
-from mqc.pipeline.worker import Job
-from mqc.progress import Progress
+from mqc.progress import Job, Progress
 from mqc.project.sequence import OpenSequence
 from mqc.score.metrics import Metrics
 from mqc.threads import in_order

@@ -5,15 +5,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mqc.arrays import Map, Picture
+from mqc.analysis.engine import Compute
 from mqc.export.frames import candidate_data
-from mqc.export.render import velocity_picture
 from mqc.export.video import video_file
-from mqc.geometry import Size, resize
+from mqc.imaging.arrays import Map, Picture
+from mqc.imaging.geometry import Size, resize
+from mqc.imaging.render import velocity_picture
 from mqc.pick.records import FrameReview
-from mqc.pipeline.engine import Compute
-from mqc.pipeline.worker import Job
-from mqc.progress import Progress
+from mqc.progress import Job, Progress
 from mqc.project.sequence import OpenSequence
 from mqc.reference.plan import key_of
 

@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mqc.arrays import Flow, Map
+from mqc.analysis.engine import Compute
 from mqc.export.layout import Content, Tree
 from mqc.export.layouts import CANDIDATE_PATH, FLO_PATH, LAYOUTS, LIMS_DATASETS, lims_dataset
 from mqc.export.manifest import Cell
 from mqc.export.mask_formats import MaskFormat
 from mqc.export.names import frame_stems, padded
 from mqc.export.options import ExportOptions
-from mqc.export.render import source_flow, source_map, source_motion_map, velocity_picture
 from mqc.export.splits import SequenceFrames
 from mqc.flow.files import flo_bytes
 from mqc.footage.clip import Clip
-from mqc.images import encode_image, is_plain
+from mqc.imaging.arrays import Flow, Map
+from mqc.imaging.picture_files import encode_image, is_plain
+from mqc.imaging.render import source_flow, source_map, source_motion_map, velocity_picture
 from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.pick.review import Review
-from mqc.pipeline.engine import Compute
 from mqc.project.codec import unpack_flow
 from mqc.project.sequence import OpenSequence
 

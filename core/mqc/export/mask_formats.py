@@ -6,8 +6,8 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from mqc.arrays import Mask
-from mqc.images import encode_image
+from mqc.imaging.arrays import Mask
+from mqc.imaging.picture_files import encode_image
 
 MaskFormat = Callable[[Mask], bytes]
 

@@ -6,23 +6,22 @@ from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from mqc.arrays import Picture
+from mqc.analysis.engine import Engine
 from mqc.errors import ExportError, MqcError, ProjectError
 from mqc.export import manifest
 from mqc.export.frames import frame_file
 from mqc.export.layouts import Naming
 from mqc.export.names import folder_names, frame_stems
 from mqc.export.options import SegmentOptions
-from mqc.export.render import tinted
 from mqc.export.staging import staged
 from mqc.export.video import video_file
 from mqc.export.writer import versions
-from mqc.geometry import Size, resize
-from mqc.images import decode_image
+from mqc.imaging.arrays import Picture
+from mqc.imaging.geometry import Size, resize
+from mqc.imaging.picture_files import decode_image
+from mqc.imaging.render import tinted
 from mqc.pick.records import PickedBy
-from mqc.pipeline.engine import Engine
-from mqc.pipeline.worker import Job
-from mqc.progress import Progress
+from mqc.progress import Job, Progress
 from mqc.project.identity import scheme_model
 from mqc.project.project import Project
 from mqc.project.segment_plan import Flows, ShotPlan, plan_shots

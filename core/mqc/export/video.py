@@ -5,10 +5,10 @@ from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 
-from mqc.arrays import Picture
 from mqc.errors import ExportError
 from mqc.files import PARTIAL
-from mqc.geometry import Size
+from mqc.imaging.arrays import Picture
+from mqc.imaging.geometry import Size
 
 _BT709 = 1
 """As the matrix, the primaries and the transfer, in ITU-T H.273."""

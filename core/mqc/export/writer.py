@@ -9,6 +9,7 @@ from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from mqc.analysis.engine import Compute
 from mqc.cost import Cost
 from mqc.errors import ExportError, MqcError
 from mqc.export import manifest
@@ -20,14 +21,13 @@ from mqc.export.options import ExportOptions
 from mqc.export.splits import TRAIN, SequenceFrames, assign_splits
 from mqc.export.staging import check_target, staged
 from mqc.files import free_bytes
+from mqc.models.registry import DINO
 from mqc.pick.review import Review
-from mqc.pipeline.engine import Compute
 from mqc.progress import Progress, Report, tracked
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc.saliency.dinov2 import REPOSITORY, REVISION
 from mqc.threads import in_order, thread_count
-from mqc.zoo import DINO
 
 DESCRIPTION_FILE = "export.json"
 _PACKAGES = ("mqc-gui", "torch", "transformers", "numpy", "av", "opencv-python", "torchvision", "ptlflow")

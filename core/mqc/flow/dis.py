@@ -5,10 +5,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mqc.arrays import Flow, Map
 from mqc.flow.model import Encoding
-from mqc.geometry import Size
-from mqc.tensors import luma
+from mqc.imaging.arrays import Flow, Map
+from mqc.imaging.geometry import Size
+from mqc.imaging.tensors import luma
 
 # Chosen on held-out DAVIS train: a fine grid with little smoothing gives thin outlines.
 PATCH = 8

@@ -10,7 +10,7 @@ from torch.nn import functional
 from mqc.flow.dis import PATCH, REFINEMENTS, SMOOTHNESS, STRIDE
 from mqc.flow.model import Encoding
 from mqc.flow.variational import refine
-from mqc.tensors import channel_values, differences, luma, rescale_flows, sample_grid
+from mqc.imaging.tensors import channel_values, differences, luma, rescale_flows, sample_grid
 
 # OpenCV hands results from patch to patch in one sweep. Here all patches look this far at once, round by round.
 _NEIGHBOR_DISTANCES = (4, 2, 1)

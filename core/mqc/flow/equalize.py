@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from mqc.tensors import luma
+from mqc.imaging.tensors import luma
 
 
 def equalize(frames: Tensor) -> Tensor:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mqc.arrays import Flow, Mask
 from mqc.errors import FootageError
-from mqc.geometry import Size
-from mqc.images import check_size, read_unchanged
+from mqc.imaging.arrays import Flow, Mask
+from mqc.imaging.geometry import Size
+from mqc.imaging.picture_files import check_size, read_unchanged
 
 FLOW_SUFFIXES = frozenset({".flo", ".png"})
 _HEADER = struct.Struct("<4sii")

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mqc.flow.field import REFERENCE_AREA
-from mqc.geometry import Size
-from mqc.tensors import box_blur, pull, rescale, rescale_flows
+from mqc.imaging.flow_field import REFERENCE_AREA
+from mqc.imaging.geometry import Size
+from mqc.imaging.tensors import box_blur, pull, rescale, rescale_flows
 
 NOISE_FLOOR = 0.1
 """Pixels at the reference area."""

@@ -10,9 +10,9 @@ from torch import Tensor
 from mqc.errors import ModelError, needs_extra
 from mqc.flow.model import Encoding
 from mqc.flow.padding import cropped, padded
-from mqc.flow.published import published_url
-from mqc.weights import load_weights, published, read_checkpoint
-from mqc.zoo import AUTO, PTLFLOW_EXTRA, Role, names
+from mqc.models.published import published_url
+from mqc.models.registry import AUTO, PTLFLOW_EXTRA, Role, names
+from mqc.models.weights import load_weights, published, read_checkpoint
 
 
 class Ptlflow:

@@ -10,8 +10,8 @@ from torch.nn import functional
 from mqc.errors import needs_extra
 from mqc.flow.model import Encoding
 from mqc.flow.padding import cropped, padded
-from mqc.weights import load_weights, published
-from mqc.zoo import RAFT, TORCHVISION_EXTRA
+from mqc.models.registry import RAFT, TORCHVISION_EXTRA
+from mqc.models.weights import load_weights, published
 
 _STRIDE = 8
 _UPDATES = 12

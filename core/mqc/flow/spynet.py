@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mqc.flow.model import Encoding
-from mqc.tensors import normalize, pull
+from mqc.imaging.tensors import normalize, pull
 
 _LEVELS = 6
 _MULTIPLE = 32

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mqc.tensors import differences, pull
+from mqc.imaging.tensors import differences, pull
 
 _BRIGHTNESS_WEIGHT = 5.0
 _GRADIENT_WEIGHT = 10.0

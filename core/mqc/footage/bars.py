@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mqc.arrays import Floats, Picture
 from mqc.footage.reader import THUMBNAIL, ScannedFrame
-from mqc.geometry import Box, Size
+from mqc.imaging.arrays import Floats, Picture
+from mqc.imaging.geometry import Box, Size
 
 _BLACK = 24
 _SAMPLE_EVERY = 25

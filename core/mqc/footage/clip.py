@@ -8,9 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mqc.arrays import Flow, Mask, Picture
 from mqc.errors import FootageError
-from mqc.flow.field import resize_flow
 from mqc.flow.files import read_flow
 from mqc.footage.folder import FolderReader
 from mqc.footage.imports import Imported, imported_flows, imported_maps
@@ -19,7 +17,9 @@ from mqc.footage.masks import Masks, UnrelatedMasksError
 from mqc.footage.reader import Reader
 from mqc.footage.source import Source
 from mqc.footage.survey import Survey
-from mqc.geometry import Size, resize
+from mqc.imaging.arrays import Flow, Mask, Picture
+from mqc.imaging.flow_field import resize_flow
+from mqc.imaging.geometry import Size, resize
 
 
 class Clip:

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from mqc.arrays import Floats, Map, Picture
-from mqc.flow.field import warp
-from mqc.images import histogram
+from mqc.imaging.arrays import Floats, Map, Picture
+from mqc.imaging.flow_field import warp
+from mqc.imaging.picture_files import histogram
 
 _SAME_PICTURE = 8
 # On DAVIS train, neighboring frames mismatch by at most 0.55, and unrelated ones by at least 0.72.

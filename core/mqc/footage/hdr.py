@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mqc.arrays import Floats, Picture
+from mqc.imaging.arrays import Floats, Picture
 
 PQ, HLG = 16, 18
 """Transfer characteristics, as numbered in ITU-T H.273."""

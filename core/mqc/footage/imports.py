@@ -12,8 +12,8 @@ from mqc.flow.files import FLOW_SUFFIXES
 from mqc.footage.companions import files_by_frame, folder_for
 from mqc.footage.listing import IMAGE_SUFFIXES
 from mqc.footage.source import Source
-from mqc.images import map_stretch
-from mqc.stretch import WHOLE_16_BITS, Stretch
+from mqc.imaging.picture_files import map_stretch
+from mqc.imaging.stretch import WHOLE_16_BITS, Stretch
 
 _SUFFIXES = {"reference_maps": IMAGE_SUFFIXES, "flows": FLOW_SUFFIXES}
 _PAIR_NAME = re.compile(r"(.*?(\d+))\D+(\d+)")

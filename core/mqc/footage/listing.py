@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from natsort import natsorted, ns
 
-from mqc import tiff
 from mqc.errors import FootageError
 from mqc.footage.file_names import MASK_ENDING, MASK_WORD
 from mqc.footage.mask_file import looks_like_mask, read_mask_pixels
+from mqc.imaging import tiff
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm"})
 _JPEG = (".jpg", ".jpeg")

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from mqc.arrays import Map, Mask
 from mqc.errors import FootageError
-from mqc.images import histogram, read_pixels
+from mqc.imaging.arrays import Map, Mask
+from mqc.imaging.picture_files import histogram, read_pixels
 
 Color = tuple[int, ...]
 """BGR."""

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
-from mqc.arrays import Mask
 from mqc.errors import FootageError
 from mqc.footage.mask_file import Annotation
-from mqc.geometry import Size, resize
-from mqc.images import PictureFile, read_picture
+from mqc.imaging.arrays import Mask
+from mqc.imaging.geometry import Size, resize
+from mqc.imaging.picture_files import PictureFile, read_picture
 
 # By EXIF orientation: whether the picture is mirrored, and its quarter turns to the left after that.
 _TURNS = {2: (True, 0), 3: (False, 2), 4: (True, 2), 5: (True, 1), 6: (False, 3), 7: (True, 3), 8: (False, 1)}

@@ -8,14 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from mqc.arrays import Mask
 from mqc.errors import FootageError
 from mqc.files import fingerprint
 from mqc.footage.listing import frames_and_masks, list_masks, visible_entries
 from mqc.footage.mask_file import Annotation, MaskStyle, annotation_of, read_mask_pixels, style_of
 from mqc.footage.mask_fit import check_proportions, drawn_as_stored, read_header, turned
 from mqc.footage.pairing import paired_with_frames
-from mqc.geometry import Size
+from mqc.imaging.arrays import Mask
+from mqc.imaging.geometry import Size
 
 Item = TypeVar("Item")
 # Raise it whenever some file would be read differently, so that scores against the old reading are dropped.

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol, TypedDict
 
-from mqc.arrays import Picture
-from mqc.geometry import Size
+from mqc.imaging.arrays import Picture
+from mqc.imaging.geometry import Size
+from mqc.imaging.stretch import Stretch
 from mqc.progress import Report
-from mqc.stretch import Stretch
 
 THUMBNAIL = Size(128, 72)
 SURVEY_RULES = 2

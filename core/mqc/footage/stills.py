@@ -7,15 +7,15 @@ from pathlib import Path
 
 import cv2
 
-from mqc.arrays import Picture
 from mqc.errors import FootageError
 from mqc.footage.reader import THUMBNAIL, Decoding, ScannedFrame, stretch_of
-from mqc.geometry import Size, resize
-from mqc.images import PictureFile
+from mqc.imaging.arrays import Picture
+from mqc.imaging.geometry import Size, resize
+from mqc.imaging.picture_files import PictureFile
+from mqc.imaging.stretch import WHOLE_16_BITS, stretch_for, value_range
+from mqc.imaging.tiff import Page
 from mqc.progress import Progress, Report
-from mqc.stretch import WHOLE_16_BITS, stretch_for, value_range
 from mqc.threads import in_order
-from mqc.tiff import Page
 
 
 class StillsReader:

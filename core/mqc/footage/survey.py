@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mqc import tiff
 from mqc.errors import FootageError
 from mqc.footage.bars import BarFinder
 from mqc.footage.cuts import ChangeFinder
@@ -16,7 +15,8 @@ from mqc.footage.folder import FolderReader
 from mqc.footage.reader import Decoding, Reader, VideoIndex
 from mqc.footage.source import MAX_FRAMES, Selection, Source
 from mqc.footage.tiff_stack import TiffStackReader
-from mqc.geometry import Box, Scalar, Size
+from mqc.imaging import tiff
+from mqc.imaging.geometry import Box, Scalar, Size
 from mqc.progress import Progress, Report
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from mqc import tiff
 from mqc.errors import FootageError
 from mqc.files import fingerprint
 from mqc.footage.reader import SURVEY_RULES, Decoding, ScannedFrame
 from mqc.footage.stills import StillsReader
+from mqc.imaging import tiff
 
 
 class TiffStackReader(StillsReader):

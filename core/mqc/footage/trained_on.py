@@ -6,12 +6,12 @@ from contextlib import closing, suppress
 
 import numpy as np
 
-from mqc.arrays import Picture
 from mqc.errors import FootageError
 from mqc.footage.discover import dataset_root
 from mqc.footage.source import Source
 from mqc.footage.survey import open_reader
-from mqc.geometry import Size, resize
+from mqc.imaging.arrays import Picture
+from mqc.imaging.geometry import Size, resize
 
 # `picture_hash` of the first frame of each DAVIS sequence that the shipped motion weights list.
 DAVIS_HASHES = {

@@ -14,17 +14,17 @@ import av
 from av import VideoFrame, VideoStream
 from av.container import InputContainer
 
-from mqc.arrays import Picture
 from mqc.errors import FootageError
 from mqc.files import fingerprint
 from mqc.footage.reader import SURVEY_RULES, Decoding, ScannedFrame, VideoIndex, stretch_of
 from mqc.footage.tracks import main_track, video_tracks
 from mqc.footage.transport_stream import with_damage
 from mqc.footage.video_frame import Converter, Orientation, checksum, is_untagged_hd, may_need_stretch
-from mqc.geometry import Size
-from mqc.images import check_size
+from mqc.imaging.arrays import Picture
+from mqc.imaging.geometry import Size
+from mqc.imaging.picture_files import check_size
+from mqc.imaging.stretch import WHOLE_16_BITS, stretch_for, value_range
 from mqc.progress import Progress, Report
-from mqc.stretch import WHOLE_16_BITS, stretch_for, value_range
 
 # Decoders reorder at most 16 frames.
 _REORDERING = 16

@@ -9,12 +9,12 @@ from av import VideoFrame
 from av.video.reformatter import Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
-from mqc.arrays import Picture
 from mqc.footage.hdr import HLG, PQ, tone_map
 from mqc.footage.reader import THUMBNAIL
-from mqc.geometry import Size, resize
-from mqc.images import as_rgb
-from mqc.stretch import Stretch
+from mqc.imaging.arrays import Picture
+from mqc.imaging.geometry import Size, resize
+from mqc.imaging.picture_files import as_rgb
+from mqc.imaging.stretch import Stretch
 
 _UNTAGGED = 2
 """The matrix coefficients' "unspecified", in ITU-T H.273."""

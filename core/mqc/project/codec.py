@@ -4,9 +4,9 @@ import zlib
 
 import numpy as np
 
-from mqc.arrays import Flow
-from mqc.flow.field import magnitude
-from mqc.images import decode_image, encode_image
+from mqc.imaging.arrays import Flow
+from mqc.imaging.flow_field import magnitude
+from mqc.imaging.picture_files import decode_image, encode_image
 
 # Steps between zero and the field's largest magnitude: far finer than a flow picture can show.
 _STEPS = 2048

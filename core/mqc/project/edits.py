@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mqc.footage.clip import Clip
-from mqc.geometry import Box
+from mqc.imaging.geometry import Box
 from mqc.pick.records import Pick, PickedBy, Reference
 from mqc.project.database import Database
 from mqc.project.stored_edits import StoredEdits, write_backup

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from mqc.errors import ModelError
 from mqc.files import file_hash
-from mqc.flow.published import download_path, hash_in_name, published_url
+from mqc.models.published import download_path, hash_in_name, published_url
+from mqc.models.registry import AUTO, DINO, RAFT, RAFT_SMALL, UNET, Role, listing
 from mqc.saliency.dinov2 import backbone_digest
 from mqc.settings import Settings
-from mqc.zoo import AUTO, DINO, RAFT, RAFT_SMALL, UNET, Role, listing
 from mqc_resources import COLOR_WEIGHTS, MOTION_WEIGHTS
 
 ENGINE = 2

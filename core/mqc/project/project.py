@@ -14,6 +14,7 @@ from mqc.files import PARTIAL
 from mqc.footage.clip import Clip
 from mqc.footage.source import Selection, Source
 from mqc.footage.survey import open_reader
+from mqc.models.registry import AUTO
 from mqc.pick.records import Reference
 from mqc.progress import Report, silent
 from mqc.project.catalog import (
@@ -35,7 +36,6 @@ from mqc.project.sequence import OpenSequence, results_of
 from mqc.project.stamp import source_stamp
 from mqc.project.stored_edits import StoredEdits
 from mqc.settings import Settings
-from mqc.zoo import AUTO
 
 _LOCK_FILE = "writer.lock"
 

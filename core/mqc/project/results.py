@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from mqc.arrays import Flow, Map
 from mqc.diagnosis.symptoms import Symptoms
-from mqc.images import decode_image, encode_image
+from mqc.imaging.arrays import Flow, Map
+from mqc.imaging.picture_files import decode_image, encode_image
 from mqc.pick.records import Candidate, FlowKind, Pick, PickedBy, Reference
 from mqc.project.codec import pack_flow, unpack_flow
 from mqc.project.database import Database

@@ -84,6 +84,10 @@ class OpenSequence:
         self.clip.check_masks()
         imported_group(self.clip)
 
+    def allow_caching(self) -> None:
+        """Lets a reader add computed results."""
+        self.database.allow_caching()
+
     def shots(self) -> list[range]:
         detected = dict.fromkeys(self.clip.cuts() if self.settings.scene_cuts else (), True)
         starts = {frame for frame, is_cut in (detected | self.edits.cuts()).items() if is_cut}

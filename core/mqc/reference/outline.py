@@ -5,8 +5,8 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from mqc.arrays import Map, Picture
-from mqc.geometry import Box, Size, resize
+from mqc.imaging.arrays import Map, Picture
+from mqc.imaging.geometry import Box, Size, resize
 
 _CONTEXT = 0.5
 _SLACK = 0.15

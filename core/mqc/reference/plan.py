@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from mqc.files import fingerprint
 from mqc.footage.clip import Clip
-from mqc.geometry import Box
+from mqc.imaging.geometry import Box
 from mqc.pick.records import Reference
 
 

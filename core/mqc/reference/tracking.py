@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mqc.arrays import Floats, Flow, Map, Picture
-from mqc.flow.field import resize_flow
-from mqc.geometry import Box, Size, resize
+from mqc.imaging.arrays import Floats, Flow, Map, Picture
+from mqc.imaging.flow_field import resize_flow
+from mqc.imaging.geometry import Box, Size, resize
 from mqc.progress import Progress
 
 _GRID_AREA = 128 * 72

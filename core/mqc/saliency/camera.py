@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from mqc.tensors import channel_values
+from mqc.imaging.tensors import channel_values
 
 _STRIDE = 8
 _ROUNDS = 8

@@ -8,12 +8,12 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mqc.device import mixed_precision
 from mqc.errors import ModelError
-from mqc.geometry import Size
+from mqc.imaging.geometry import Size
+from mqc.imaging.tensors import normalize, rescale_frames
+from mqc.models.devices import mixed_precision
 from mqc.saliency.blocks import GlobalContext, Refine, conv_block
 from mqc.saliency.dinov2 import HOW_TO_SUPPLY
-from mqc.tensors import normalize, rescale_frames
 
 PATCH = 14
 LAYERS = (6, 9, 12)

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mqc.flow.picture import flow_picture
+from mqc.imaging.flow_picture import flow_picture
+from mqc.imaging.tensors import normalize, rescale_frames, to_batch
+from mqc.models.registry import CPD_VGG
 from mqc.saliency.cpd_backbones import ResNet, TwoBranches, Vgg
-from mqc.tensors import normalize, rescale_frames, to_batch
-from mqc.zoo import CPD_VGG
 
 SIDE = 352
 _WIDTH = 32

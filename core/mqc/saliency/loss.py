@@ -3,7 +3,7 @@
 from torch import Tensor
 from torch.nn import functional
 
-from mqc.tensors import rescale
+from mqc.imaging.tensors import rescale
 
 
 def saliency_loss(logits: Tensor, masks: Tensor) -> Tensor:

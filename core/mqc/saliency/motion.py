@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mqc.device import mixed_precision
-from mqc.geometry import Size
+from mqc.imaging.geometry import Size
+from mqc.imaging.tensors import channel_values, rescale_flows
+from mqc.models.devices import mixed_precision
 from mqc.saliency.blocks import GlobalContext, Refine, Residual, conv_block
 from mqc.saliency.camera import camera_motion, median_motion
-from mqc.tensors import channel_values, rescale_flows
 
 GRID = Size(384, 224)
 # Keeps rounding noise, in grid pixels, from being scaled up into a pattern.

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mqc.arrays import Map, Mask
-from mqc.images import histogram
+from mqc.imaging.arrays import Map, Mask
+from mqc.imaging.picture_files import histogram
 
 _BETA_SQUARED = 0.3
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mqc.arrays import Floats, Mask
+from mqc.imaging.arrays import Floats, Mask
 
 CLUSTERS = 8
 _DROP = 2

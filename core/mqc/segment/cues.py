@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from mqc.arrays import Map, Mask
+from mqc.imaging.arrays import Map, Mask
 
 
 @dataclass(frozen=True)

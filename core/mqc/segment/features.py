@@ -11,13 +11,13 @@ import torch
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
-from mqc.arrays import Floats, Picture
-from mqc.device import mixed_precision
 from mqc.errors import ModelError, MqcError
-from mqc.geometry import Size
+from mqc.imaging.arrays import Floats, Picture
+from mqc.imaging.geometry import Size
+from mqc.imaging.tensors import normalize, rescale_frames, to_batch
+from mqc.models.devices import mixed_precision
 from mqc.saliency.color import DinoColorModel
 from mqc.segment.views import View
-from mqc.tensors import normalize, rescale_frames, to_batch
 
 Result = TypeVar("Result")
 

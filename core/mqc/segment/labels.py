@@ -6,8 +6,8 @@ from statistics import median
 import cv2
 import numpy as np
 
-from mqc.arrays import Floats, Map
-from mqc.geometry import Size, resize
+from mqc.imaging.arrays import Floats, Map
+from mqc.imaging.geometry import Size, resize
 from mqc.progress import batches
 from mqc.score.metrics import measure
 from mqc.segment.cues import Cues, KeyFrame

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mqc.arrays import Floats, Mask
-from mqc.geometry import Size, resize
+from mqc.imaging.arrays import Floats, Mask
+from mqc.imaging.geometry import Size, resize
 from mqc.segment.clusters import in_salient_clusters
 from mqc.segment.cues import Cues
 from mqc.segment.proposals import MOVES, background, propose

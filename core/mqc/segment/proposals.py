@@ -6,7 +6,7 @@ from enum import Enum, auto
 import cv2
 import numpy as np
 
-from mqc.arrays import Map, Mask
+from mqc.imaging.arrays import Map, Mask
 from mqc.segment.cues import Cues
 
 MOVES = 0.5

@@ -9,8 +9,8 @@ from typing import Protocol
 import numpy as np
 from torch import nn
 
-from mqc.arrays import Floats, Map
-from mqc.geometry import Size, resize
+from mqc.imaging.arrays import Floats, Map
+from mqc.imaging.geometry import Size, resize
 from mqc.progress import Progress, batches
 from mqc.segment import labels
 from mqc.segment.cues import Cues, KeyFrame, Outcome, Shot

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mqc.arrays import Map
-from mqc.device import mixed_precision
+from mqc.imaging.arrays import Map
+from mqc.models.devices import mixed_precision
 from mqc.progress import Progress
 from mqc.saliency.loss import saliency_loss
 from mqc.segment.features import Encoded, Features

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mqc.arrays import Floats
-from mqc.geometry import Box, Scalar, Size, resize
+from mqc.imaging.arrays import Floats
+from mqc.imaging.geometry import Box, Scalar, Size, resize
 from mqc.saliency.color import INPUT_AREA, input_size
 
 _FAINT = 0.3

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mqc.device import mixed_precision
+from mqc.imaging.tensors import normalize
+from mqc.models.devices import mixed_precision
 from mqc.progress import Report
 from mqc.saliency.color import FEATURE_CHANNELS, Backbone, ColorDecoder
 from mqc.saliency.dinov2 import find_backbone
-from mqc.tensors import normalize
 from mqc.train.color_samples import color_sample
 from mqc.train.job import Job
 from mqc.train.loop import Batch

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mqc.arrays import Floats, Picture
-from mqc.geometry import Size, resize
+from mqc.imaging.arrays import Floats, Picture
+from mqc.imaging.geometry import Size, resize
 from mqc.train.material import Material, box_around, box_beside
 
 VIEW = Size(364, 238)

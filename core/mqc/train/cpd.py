@@ -7,15 +7,15 @@ from torch import Tensor
 from torch.nn import functional
 
 from mqc.errors import ModelError
+from mqc.imaging.tensors import rescale
+from mqc.models.registry import Role
 from mqc.progress import Report
 from mqc.saliency.cpd import SIDE, Cpd, cpd_input, flow_pictures
-from mqc.tensors import rescale
 from mqc.train.color_samples import color_sample
 from mqc.train.job import Job
 from mqc.train.loop import Batch
 from mqc.train.material import Material
 from mqc.train.motion import augment, flow_pool
-from mqc.zoo import Role
 
 
 def train_cpd(name: str, role: Role, material: Material, job: Job, report: Report) -> None:

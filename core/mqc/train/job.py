@@ -12,14 +12,14 @@ from torch import Tensor, nn
 from mqc.errors import ModelError
 from mqc.files import fingerprint
 from mqc.flow.model import FlowModel
+from mqc.models.registry import DIS
+from mqc.models.weights import load_weights, save_weights
 from mqc.progress import Report
 from mqc.saliency.loss import saliency_loss
 from mqc.saliency.recipe import trained_sequences
 from mqc.train.loop import Draw, Loss, Schedule, fit
 from mqc.train.material import Material
 from mqc.train.pool import Make, SamplePool, Supply
-from mqc.weights import load_weights, save_weights
-from mqc.zoo import DIS
 
 Item = TypeVar("Item")
 

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mqc.device import mixed_precision
 from mqc.errors import ModelError
+from mqc.models.devices import mixed_precision
 from mqc.progress import Progress, Report
 from mqc.saliency.loss import saliency_loss
 

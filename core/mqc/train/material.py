@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from mqc.arrays import Mask, Picture
 from mqc.errors import FootageError
 from mqc.footage.listing import list_frames
 from mqc.footage.masks import Masks
 from mqc.footage.source import Source
 from mqc.footage.trained_on import listed_name
-from mqc.geometry import Box, Size
-from mqc.images import read_picture
+from mqc.imaging.arrays import Mask, Picture
+from mqc.imaging.geometry import Box, Size
+from mqc.imaging.picture_files import read_picture
 from mqc.train.pairs import ImagePair, files_of
 
 _OFFSETS = (1, 1, 1, 1, 2, 2, 3, 4)

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from mqc.imaging.tensors import rescale_flows
 from mqc.progress import Report
 from mqc.saliency.motion import GRID, MotionNetwork, describe
-from mqc.tensors import rescale_flows
 from mqc.train.job import Job
 from mqc.train.loop import Batch
 from mqc.train.material import Material

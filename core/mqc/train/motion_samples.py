@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from mqc.arrays import Floats, Flow, Map, Mask, Picture
 from mqc.flow.dis import OpenCvDis
-from mqc.flow.field import resize_flow
 from mqc.flow.sharpen import Sharpened
-from mqc.geometry import Box, Size, resize
+from mqc.imaging.arrays import Floats, Flow, Map, Mask, Picture
+from mqc.imaging.flow_field import resize_flow
+from mqc.imaging.geometry import Box, Size, resize
+from mqc.imaging.tensors import to_batch
 from mqc.saliency.motion import GRID
-from mqc.tensors import to_batch
 from mqc.train.material import Material, box_around, box_beside
 from mqc.train.scenes import CANVAS, Scene, add_filmed_subject, add_subjects, fitted, photograph, synthetic_scene
 

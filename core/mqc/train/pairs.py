@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from mqc.arrays import Mask, Picture
 from mqc.errors import FootageError
 from mqc.footage.listing import frames_and_masks, list_images, visible_entries
 from mqc.footage.mask_file import annotation_of, read_mask_pixels
 from mqc.footage.mask_fit import drawn_as_stored, read_header, turned
-from mqc.geometry import Size
-from mqc.images import read_picture
+from mqc.imaging.arrays import Mask, Picture
+from mqc.imaging.geometry import Size
+from mqc.imaging.picture_files import read_picture
 
 _IMAGE_FOLDERS = ("images", "image", "imgs", "img")
 _MASK_FOLDERS = ("masks", "mask", "gt", "ground-truth", "annotations")

@@ -8,8 +8,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from mqc.arrays import Floats, Mask, Picture
-from mqc.geometry import Box, Size, resize
+from mqc.imaging.arrays import Floats, Mask, Picture
+from mqc.imaging.geometry import Box, Size, resize
 
 CANVAS = Size(512, 288)
 _Y, _X = np.mgrid[: CANVAS.height, : CANVAS.width].astype(np.float32)

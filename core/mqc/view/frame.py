@@ -7,12 +7,12 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
-from mqc.arrays import Floats, Flow, Map, Picture
-from mqc.export.render import tinted
-from mqc.flow.field import magnitude, resize_flow, warp
-from mqc.flow.picture import flow_picture, least_scale
-from mqc.geometry import Box, Size, resize
-from mqc.images import decode_image
+from mqc.imaging.arrays import Floats, Flow, Map, Picture
+from mqc.imaging.flow_field import magnitude, resize_flow, warp
+from mqc.imaging.flow_picture import flow_picture, least_scale
+from mqc.imaging.geometry import Box, Size, resize
+from mqc.imaging.picture_files import decode_image
+from mqc.imaging.render import tinted
 from mqc.pick.records import FrameReview
 from mqc.project.sequence import OpenSequence
 from mqc.reference.plan import key_of

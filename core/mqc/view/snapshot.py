@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mqc.arrays import Floats
 from mqc.diagnosis.causes import Diagnosis, diagnose
-from mqc.geometry import Box, Size
+from mqc.imaging.arrays import Floats
+from mqc.imaging.geometry import Box, Size
 from mqc.pick.records import FrameReview, Reference
 from mqc.pick.review import Review, Summary
 from mqc.project.segment_plan import plan_shots

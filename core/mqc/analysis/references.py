@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mqc.arrays import Map
+from mqc.analysis.scorer import Scorer, map_size
 from mqc.errors import ProjectError
 from mqc.footage.clip import Clip
-from mqc.geometry import Box, Size, resize
-from mqc.images import read_map
+from mqc.imaging.arrays import Map
+from mqc.imaging.geometry import Box, Size, resize
+from mqc.imaging.picture_files import read_map
 from mqc.pick.records import Reference
-from mqc.pipeline.scorer import Scorer, map_size
 from mqc.progress import Progress
 from mqc.project.results import ReferenceResult
 from mqc.project.sequence import OpenSequence

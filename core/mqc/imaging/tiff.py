@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mqc.errors import FootageError
-from mqc.geometry import Size
+from mqc.imaging.geometry import Size
 
 SUFFIXES = frozenset({".tif", ".tiff"})
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 
+from mqc.analysis.scorer import Scorer, frames_of
 from mqc.pick import screening
 from mqc.pick.records import Candidate, Reference
-from mqc.pipeline.scorer import Scorer, frames_of
 from mqc.progress import Progress
 from mqc.project.results import FlowResult, PackedFlow, ReferenceResult, pack
 from mqc.project.sequence import OpenSequence

@@ -13,10 +13,10 @@ from typing import Protocol, TypeVar
 
 import cv2
 
+from mqc.analysis.engine import Engine
 from mqc.errors import FootageError, MqcError, ProjectError
 from mqc.pick.records import Reference
 from mqc.pick.review import Summary
-from mqc.pipeline.engine import Engine
 from mqc.progress import Progress, Report
 from mqc.project.catalog import is_project
 from mqc.project.edits import Change
@@ -123,7 +123,7 @@ def hire(device: str, jobs: int | None, scheduler: str | None, report: Report) -
     if jobs is not None and jobs < len(devices):
         raise MqcError(f"--jobs is {jobs}, and must be at least the number of devices, {len(devices)}.")
     if scheduler is not None:
-        from mqc.pipeline.cluster import cluster_executor
+        from mqc.jobs.cluster import cluster_executor
 
         with cluster_executor(scheduler) as executor:
             yield _Workers(executor, device, report)
@@ -168,7 +168,7 @@ def _take_seat(seats: "multiprocessing.SimpleQueue[str]", threads: int, lifeline
     threading.Thread(target=end_with_the_run, daemon=True).start()
     import torch
 
-    import mqc.pipeline.models  # noqa: F401
+    import mqc.models.model_set  # noqa: F401
 
     torch.set_num_threads(threads)  # A user's script may have imported it before the variable was set.
 

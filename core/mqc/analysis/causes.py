@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from mqc.analysis.scorer import Scorer
 from mqc.diagnosis.symptoms import Observation, Symptoms, measure_symptoms
 from mqc.pick.records import FrameReview
-from mqc.pipeline.scorer import Scorer
 from mqc.progress import Progress
 from mqc.project.sequence import OpenSequence
 from mqc.reference.plan import key_of

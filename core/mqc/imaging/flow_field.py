@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mqc.arrays import Floats, Flow
-from mqc.geometry import Scalar, Size, resize
+from mqc.imaging.arrays import Floats, Flow
+from mqc.imaging.geometry import Scalar, Size, resize
 
 REFERENCE_AREA = 448 * 256
 """Thresholds on flow are in pixels of a frame with this area, whatever the footage's size."""

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
-from mqc import jpeg, tiff
-from mqc.arrays import Map, Mask, Picture
 from mqc.errors import FootageError
-from mqc.geometry import Size
-from mqc.stretch import WHOLE_16_BITS, Stretch, stretch_for, stretch_for_maps, value_range
+from mqc.imaging import jpeg, tiff
+from mqc.imaging.arrays import Map, Mask, Picture
+from mqc.imaging.geometry import Size
+from mqc.imaging.stretch import WHOLE_16_BITS, Stretch, stretch_for, stretch_for_maps, value_range
 
 JPEG_QUALITY = 95
 MAX_SIDE = 8192

@@ -1,20 +1,15 @@
 """A queue of prioritized, cancellable jobs for one long-lived thread. It knows nothing of Qt."""
 
 import traceback
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import count
 from queue import PriorityQueue
-from typing import Any, TypeVar, cast
+from typing import Any
 
 from mqc.errors import MqcError
-from mqc.progress import Cancelled, Progress, Report
-
-Result = TypeVar("Result")
-Job = Generator[Progress, None, Result]
-"""Runs on the worker's thread. More urgent jobs get their turn wherever it yields."""
+from mqc.progress import Cancelled, Job, Progress
 
 
 class Priority(IntEnum):
@@ -57,23 +52,6 @@ class Stopped:
 
 
 Event = Finished | Failed | Stopped
-
-
-def once(work: Callable[[], Result]) -> Job[Result]:
-    """A job of a single step."""
-    yield from ()
-    return work()
-
-
-def finish(job: Job[Result], report: Report) -> Result:
-    """Runs a job to its end, here and now."""
-    with closing(job):
-        while True:
-            try:
-                progress = next(job)
-            except StopIteration as end:
-                return cast(Result, end.value)
-            report(progress)
 
 
 class Worker:

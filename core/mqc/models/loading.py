@@ -16,18 +16,8 @@ from mqc.flow.ptl import Ptlflow
 from mqc.flow.raft import Raft
 from mqc.flow.sharpen import Sharpened
 from mqc.flow.spynet import SpyNet
-from mqc.geometry import Size
-from mqc.progress import Report
-from mqc.project.identity import weights_file
-from mqc.saliency.blocks import fold_norms
-from mqc.saliency.color import Backbone, ColorDecoder, DinoColorModel
-from mqc.saliency.cpd import Cpd, CpdModel
-from mqc.saliency.dinov2 import find_backbone
-from mqc.saliency.model import ColorModel, MotionModel
-from mqc.saliency.motion import FlowMotionModel, MotionNetwork
-from mqc.settings import Settings
-from mqc.weights import load_weights
-from mqc.zoo import (
+from mqc.imaging.geometry import Size
+from mqc.models.registry import (
     CPD_MODELS,
     DINO,
     DIS,
@@ -41,6 +31,16 @@ from mqc.zoo import (
     names,
     train_cpd_command,
 )
+from mqc.models.weights import load_weights
+from mqc.progress import Report
+from mqc.project.identity import weights_file
+from mqc.saliency.blocks import fold_norms
+from mqc.saliency.color import Backbone, ColorDecoder, DinoColorModel
+from mqc.saliency.cpd import Cpd, CpdModel
+from mqc.saliency.dinov2 import find_backbone
+from mqc.saliency.model import ColorModel, MotionModel
+from mqc.saliency.motion import FlowMotionModel, MotionNetwork
+from mqc.settings import Settings
 
 Network = TypeVar("Network", bound=nn.Module)
 _METHODS = {Role.FLOW: ("encode", "estimate"), Role.COLOR: ("features", "decode"), Role.MOTION: ("predict",)}

@@ -1,35 +1,46 @@
 """Stored maps and flows at the source's size, as they are exported and evaluated."""
 
+from typing import Protocol
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from mqc.arrays import Flow, Map, Picture
-from mqc.flow.field import resize_flow
-from mqc.flow.picture import flow_picture
-from mqc.footage.survey import Survey
-from mqc.geometry import resize
-from mqc.images import histogram
+from mqc.imaging.arrays import Flow, Map, Picture
+from mqc.imaging.flow_field import resize_flow
+from mqc.imaging.flow_picture import flow_picture
+from mqc.imaging.geometry import Box, Scalar, resize
+from mqc.imaging.picture_files import histogram
 
 _TINT = (255, 64, 160)
 _TINT_SHARE = 0.45
 
 
-def source_map(saliency: Map, survey: Survey) -> Map:
-    return survey.with_bars(resize(saliency, survey.crop.size))
+class Framing(Protocol):
+    """Where the analyzed picture lies in the source's frames. A sequence's survey is one."""
+
+    @property
+    def crop(self) -> Box: ...
+
+    def with_bars(self, image: NDArray[Scalar]) -> NDArray[Scalar]: ...
 
 
-def source_motion_map(motion_map: Map, survey: Survey) -> Map:
+def source_map(saliency: Map, framing: Framing) -> Map:
+    return framing.with_bars(resize(saliency, framing.crop.size))
+
+
+def source_motion_map(motion_map: Map, framing: Framing) -> Map:
     """Stretched until two pixels are 0 and two are 255, without which LIMS's S-measure is NaN; or all zero."""
-    resized = resize(motion_map, survey.crop.size)
+    resized = resize(motion_map, framing.crop.size)
     counts = histogram(resized).cumsum()
     low, high = np.searchsorted(counts, [2, resized.size - 1])
     levels = (np.arange(256) - low) * 255 / (high - low) if high > low else np.zeros(256)
-    return survey.with_bars(np.asarray(cv2.LUT(resized, levels.clip(0, 255).round().astype(np.uint8)), np.uint8))
+    return framing.with_bars(np.asarray(cv2.LUT(resized, levels.clip(0, 255).round().astype(np.uint8)), np.uint8))
 
 
-def source_flow(flow: Flow, survey: Survey) -> Flow:
+def source_flow(flow: Flow, framing: Framing) -> Flow:
     """Raw displacement, in source pixels."""
-    return survey.with_bars(resize_flow(flow, survey.crop.size))
+    return framing.with_bars(resize_flow(flow, framing.crop.size))
 
 
 def velocity_picture(displacement: Flow, offset: int) -> Picture:

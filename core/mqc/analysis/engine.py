@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mqc.arrays import Flow, Map
 from mqc.cost import Cost
 from mqc.errors import ProjectError
-from mqc.pipeline.worker import Job
-from mqc.progress import Progress, Report, silent
+from mqc.imaging.arrays import Flow, Map
+from mqc.models.registry import DINO, Readiness
+from mqc.progress import Job, Progress, Report, silent
 from mqc.project.identity import identify, scheme_model
 from mqc.project.project import Project
 from mqc.project.results import FlowResult
@@ -16,12 +16,11 @@ from mqc.project.segment_plan import ShotPlan
 from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
 from mqc.settings import Settings
-from mqc.zoo import DINO, Readiness
 
 if TYPE_CHECKING:
-    from mqc.pipeline.analysis import Analysis
-    from mqc.pipeline.models import Models
-    from mqc.pipeline.segmenter import Segmenter
+    from mqc.analysis.analysis import Analysis
+    from mqc.analysis.segmenter import Segmenter
+    from mqc.models.model_set import Models
 
 Compute = Callable[[OpenSequence, int, Sequence[int]], list[FlowResult]]
 """Computes a frame's candidates at the given offsets, for those that the project doesn't hold."""
@@ -41,7 +40,7 @@ class Engine:
         """Loads the models, and returns the settings with the flow model that `auto` means on this device."""
         if not self._loaded:
             self.report(Progress("Loading the models", 0, 0))
-        from mqc.pipeline.models import resolve_flow
+        from mqc.models.model_set import resolve_flow
 
         settings = resolve_flow(settings, self._device)
         self._loaded = [self._load(each) for each in (settings, settings.compared()) if each]
@@ -52,20 +51,20 @@ class Engine:
         return self._loaded[0]
 
     def inventory(self, settings: Settings) -> list[Readiness]:
-        from mqc.pipeline.inventory import inventory
+        from mqc.models.inventory import inventory
 
         return inventory(settings)
 
     def judge(self, settings: Settings) -> Callable[[Flow, Map], Map]:
         """Redraws a stored flow's motion map with the motion model of these settings."""
-        from mqc.pipeline.scorer import load_judge
+        from mqc.analysis.scorer import load_judge
 
         return load_judge(settings, self._device)
 
     def cost(self, project: Project, names: Sequence[str]) -> Cost | None:
         """The estimate for long work. It refuses work that can't fit on the disk."""
         self.prepare(project.settings)
-        from mqc.pipeline.estimate import analysis_cost
+        from mqc.analysis.estimate import analysis_cost
 
         cost = analysis_cost(project, names, self._loaded)
         if cost and not cost.fits:
@@ -76,7 +75,7 @@ class Engine:
         """The latest is kept, with the frames that it has encoded."""
         if self._latest is None or self._latest[0] is not sequence:
             models = self.models(sequence.settings)
-            from mqc.pipeline.analysis import Analysis
+            from mqc.analysis.analysis import Analysis
 
             self._latest = sequence, Analysis(sequence, models)
         return self._latest[1]
@@ -84,7 +83,7 @@ class Engine:
     def analyze(self, sequence: OpenSequence) -> Iterator[Progress]:
         yield from self.analysis(sequence).steps()
         if compared := sequence.compared():
-            from mqc.pipeline.analysis import Analysis
+            from mqc.analysis.analysis import Analysis
 
             self.prepare(sequence.settings)
             yield from Analysis(compared, self._loaded[1]).adjacent_steps()
@@ -95,7 +94,7 @@ class Engine:
     def segment(self, sequence: OpenSequence, plans: Sequence[ShotPlan], *, show: bool) -> Job[list[SegmentedShot]]:
         """Runs the LIMS scheme for the plans whose results the project lacks. `show` has the window draw them."""
         model, segments = scheme_model(sequence.settings), sequence.segments
-        sequence.database.allow_caching()
+        sequence.allow_caching()
         by_shot: dict[range, dict[str, ShotPlan]] = {}
         for plan in plans:
             by_shot.setdefault(plan.shot, {})[plan.run(model)] = plan
@@ -111,13 +110,13 @@ class Engine:
     def _segmenter(self, settings: Settings, model: str) -> "Segmenter":
         if model not in self._segmenters:
             self.report(Progress("Loading the models", 0, 0))
-            from mqc.pipeline.segmenter import Segmenter
+            from mqc.analysis.segmenter import Segmenter
 
             self._segmenters = {model: Segmenter(settings.changed(color_model=DINO), self._device, self.report)}
         return self._segmenters[model]
 
     def _load(self, settings: Settings) -> "Models":
-        from mqc.pipeline.models import load_models
+        from mqc.models.model_set import load_models
 
         identity = identify(settings)
         if held := next((models for models in self._loaded if models.identity == identity), None):

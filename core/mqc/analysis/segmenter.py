@@ -10,16 +10,15 @@ from typing import cast
 
 import numpy as np
 
-from mqc.arrays import Map
-from mqc.device import resolve_device
+from mqc.analysis.engine import Compute
 from mqc.errors import ProjectError
-from mqc.images import encode_image
+from mqc.imaging.arrays import Map
+from mqc.imaging.picture_files import encode_image
+from mqc.models import loading
+from mqc.models.batches import BatchRunner
+from mqc.models.devices import resolve_device
 from mqc.pick.records import Reference
-from mqc.pipeline import loading
-from mqc.pipeline.engine import Compute
-from mqc.pipeline.lanes import Lanes
-from mqc.pipeline.worker import Job
-from mqc.progress import Progress, Report
+from mqc.progress import Job, Progress, Report
 from mqc.project.segment_plan import BY_A_PERSON, ShotPlan
 from mqc.project.sequence import OpenSequence
 from mqc.saliency.color import DinoColorModel
@@ -35,18 +34,18 @@ class Segmenter:
 
     def __init__(self, settings: Settings, device: str, report: Report) -> None:
         """`settings` name DINOv2 as the color model."""
-        self._lanes = Lanes(resolve_device(device))
-        self._model = cast(DinoColorModel, loading.load_color(settings, self._lanes.device, report))
+        self._runner = BatchRunner(resolve_device(device))
+        self._model = cast(DinoColorModel, loading.load_color(settings, self._runner.device, report))
 
     def steps(self, sequence: OpenSequence, runs: dict[str, ShotPlan], compute: Compute) -> Job[None]:
         """The `runs` are of one shot, and share its features."""
         clip, segments = sequence.clip, sequence.segments
         size = clip.survey.crop.size
-        with closing(Features(self._model, self._lanes, clip.cropped_picture, size)) as features:
+        with closing(Features(self._model, self._runner, clip.cropped_picture, size)) as features:
             for run, plan in runs.items():
                 segments.begin(run, plan.inputs, plan.shot)
                 shot = Shot(frames=plan.shot, teachers=plan.teachers, cues=partial(_cues, sequence, plan, compute))
-                sink = _Store(sequence, run, self._lanes)
+                sink = _Store(sequence, run, self._runner)
                 outcome, seconds = yield from _timed(segment_shot(shot, features, sink, plan.seed))
                 whole = fmean(features.seconds_of([whole_view(frame, size) for frame in plan.shot]) or [0])
                 segments.finish(run, outcome, seconds=seconds + features.settle(), color_seconds=whole * len(plan.shot))
@@ -72,13 +71,13 @@ def _cues(sequence: OpenSequence, plan: ShotPlan, compute: Compute, frame: int) 
 class _Store:
     sequence: OpenSequence
     run: str
-    lanes: Lanes
+    runner: BatchRunner
 
     def add_label(self, key: KeyFrame, label: Map) -> None:
         self.sequence.segments.add_label(self.run, key, self._png(label))
 
     def add_maps(self, frames: Sequence[int], maps: Sequence[Map]) -> None:
-        pngs = self.lanes.helpers.map(self._png, maps)
+        pngs = self.runner.helpers.map(self._png, maps)
         self.sequence.segments.add_maps(self.run, dict(zip(frames, pngs, strict=True)))
 
     def _png(self, saliency: Map) -> bytes:

@@ -6,12 +6,12 @@ from importlib.util import find_spec
 import torch
 
 from mqc.errors import ModelError, how_to_install
-from mqc.flow.published import download_folder
-from mqc.pipeline.loading import load_flow
+from mqc.models.loading import load_flow
+from mqc.models.published import download_folder
+from mqc.models.registry import DINO, PTLFLOW_EXTRA, TORCHVISION_EXTRA, Listing, Readiness, listings
 from mqc.progress import Report
 from mqc.saliency.dinov2 import HOW_TO_SUPPLY, find_backbone, has_backbone
 from mqc.settings import Settings
-from mqc.zoo import DINO, PTLFLOW_EXTRA, TORCHVISION_EXTRA, Listing, Readiness, listings
 
 _MODULES = {TORCHVISION_EXTRA: "torchvision", PTLFLOW_EXTRA: "ptlflow"}
 

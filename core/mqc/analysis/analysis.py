@@ -5,16 +5,16 @@ from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
-from mqc.arrays import Map
+from mqc.analysis.causes import cause_steps
+from mqc.analysis.references import reference_steps, rescore
+from mqc.analysis.scorer import Scorer
+from mqc.analysis.stage import Outcome, Stage
 from mqc.errors import ProjectError
+from mqc.imaging.arrays import Map
+from mqc.models.model_set import Models
 from mqc.pick.paper import best_candidate
 from mqc.pick.records import FrameReview
 from mqc.pick.screening import finalists
-from mqc.pipeline.causes import cause_steps
-from mqc.pipeline.models import Models
-from mqc.pipeline.references import reference_steps, rescore
-from mqc.pipeline.scorer import Scorer
-from mqc.pipeline.stage import Outcome, Stage
 from mqc.progress import Progress
 from mqc.project.results import FlowResult, pack
 from mqc.project.sequence import OpenSequence
@@ -33,7 +33,7 @@ class Analysis:
                 f"{sequence.name} was analyzed with other models or weights, whose results can't be mixed with "
                 "today's. Analyze it again; hand picks are kept."
             )
-        self._sequence, self._results, self._lanes = sequence, sequence.results, models.lanes
+        self._sequence, self._results, self._runner = sequence, sequence.results, models.runner
         clip = sequence.clip
         read = partial(clip.working_picture, shorter_side=sequence.settings.working_size)
         imported = (
@@ -111,7 +111,7 @@ class Analysis:
             return False
         if self._results.motion_map(frame.frame, frame.adjacent_offset) is None:
             list(self._adjacent_steps([replace(frame, candidates={})]))
-        packed = list(self._lanes.helpers.map(partial(pack, with_flow=True), self.compute(frame.frame, lacking)))
+        packed = list(self._runner.helpers.map(partial(pack, with_flow=True), self.compute(frame.frame, lacking)))
         with self._sequence.database.transaction():
             for each in packed:
                 needed = each.candidate.offset in (frame.adjacent_offset, frame.pick.offset)
@@ -142,10 +142,10 @@ class Analysis:
         brief: bool = False,
     ) -> Iterator[Progress]:
         """Stages with several flows a frame are `brief` on a CPU, so that a click never waits long for its turn."""
-        size = self._lanes.frames_a_step // (2 if brief and self._lanes.parallel else 1)
+        size = self._runner.frames_a_step // (2 if brief and self._runner.parallel else 1)
         wanted = {frame: offsets for frame, offsets in wanted.items() if offsets}
         stage = Stage(name=name, wanted=wanted, compute=compute, frames_a_step=size, timed=timed)
-        return stage.steps(self._sequence, self.scorer, self._lanes.helpers)
+        return stage.steps(self._sequence, self.scorer, self._runner.helpers)
 
     def _adjacent_steps(self, frames: Iterable[FrameReview], name: str = "Adjacent flows") -> Iterator[Progress]:
         lacking = {each.frame: [each.adjacent_offset] for each in frames if each.adjacent_offset not in each.candidates}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mqc.errors import ModelError, MqcError, ProjectError
 from mqc.footage.source import Selection
-from mqc.pipeline.dispatch import Analyzed
+from mqc.jobs.pools import Analyzed
 from mqc.project.catalog import Catalog, Entry
 from mqc.project.project import Project
 

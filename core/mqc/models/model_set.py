@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from mqc.device import resolve_device
 from mqc.flow.model import FlowModel
-from mqc.geometry import Size
-from mqc.pipeline import loading
-from mqc.pipeline.lanes import Lanes
+from mqc.imaging.geometry import Size
+from mqc.models import loading
+from mqc.models.batches import BatchRunner
+from mqc.models.devices import resolve_device
+from mqc.models.registry import AUTO, DINO, DIS, TORCH_DIS, UNET
 from mqc.progress import Report, silent
 from mqc.project.identity import Identity, identify
 from mqc.saliency.model import ColorModel, MotionModel
 from mqc.settings import Settings
-from mqc.zoo import AUTO, DINO, DIS, TORCH_DIS, UNET
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class Models:
     motion: MotionModel
     screening_motion: MotionModel
     device: torch.device
-    lanes: Lanes
+    runner: BatchRunner
     identity: Identity
 
 
@@ -50,6 +50,6 @@ def load_models(settings: Settings, device: str = "auto", report: Report = silen
         motion=motion,
         screening_motion=screening_motion,
         device=resolved,
-        lanes=Lanes(resolved, light=light),
+        runner=BatchRunner(resolved, light=light),
         identity=identify(settings),
     )

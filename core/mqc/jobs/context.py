@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from mqc.analysis.engine import Engine
 from mqc.errors import MqcError
 from mqc.footage.discover import discover
 from mqc.footage.source import Selection
 from mqc.footage.survey import check_readable
 from mqc.pick.review import Summary
-from mqc.pipeline.engine import Engine
-from mqc.pipeline.worker import Job
-from mqc.progress import Progress, Report
+from mqc.progress import Job, Progress, Report
 from mqc.project.catalog import Catalog, is_project
 from mqc.project.project import Project
 from mqc.project.segment_plan import plan_shots

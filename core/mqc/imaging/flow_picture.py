@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mqc.arrays import Flow, Picture
-from mqc.flow.field import REFERENCE_AREA
-from mqc.geometry import Size
+from mqc.imaging.arrays import Flow, Picture
+from mqc.imaging.flow_field import REFERENCE_AREA
+from mqc.imaging.geometry import Size
 
 MIN_SCALE = 0.5
 """Without a least scale, the faintest flow would fill the picture with color."""

@@ -7,21 +7,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mqc.arrays import Flow, Map, Picture
-from mqc.device import resolve_device
+from mqc.analysis.frames import Encodings, Pictures
 from mqc.errors import ModelError
 from mqc.flow.model import Encoding
 from mqc.flow.noise import is_still
-from mqc.geometry import Size
+from mqc.imaging.arrays import Flow, Map, Picture
+from mqc.imaging.geometry import Size
+from mqc.imaging.tensors import rescale, rescale_flows, to_batch
+from mqc.models.devices import resolve_device
+from mqc.models.loading import load_motion
+from mqc.models.model_set import Models
 from mqc.pick.records import Candidate, FlowKind
-from mqc.pipeline.frames import Encodings, Pictures
-from mqc.pipeline.loading import load_motion
-from mqc.pipeline.models import Models
 from mqc.project.results import FlowResult, ReferenceResult
 from mqc.score.reference import confidence, overlap, reference_masks
 from mqc.score.s_measure import s_measure
 from mqc.settings import Settings
-from mqc.tensors import rescale, rescale_flows, to_batch
 
 MAP_AREA = 384 * 216
 # No true displacement is several times the picture's size.
@@ -55,7 +55,7 @@ class Scorer:
         `imported` gives the flow from a frame to the next, in place of the estimator's.
         """
         self._imported = imported
-        self._models, self._lanes = models, models.lanes
+        self._models, self._runner = models, models.runner
         self._pictures = Pictures(models, read, in_order=in_order)
         self._spare = 2 * reach + 2
         self._whole, self._halves = (
@@ -76,7 +76,7 @@ class Scorer:
             return [ReferenceResult(*result) for result in zip(batch, maps.cpu().numpy(), areas, strict=True)]
 
         self._need(frames)
-        return self._lanes.run("color", work, frames)
+        return self._runner.run("color", work, frames)
 
     @torch.inference_mode()
     def color_map(self, picture: Picture) -> Map:
@@ -126,10 +126,10 @@ class Scorer:
             return work(batch)
 
         self._need(frames_of(pairs))
-        if not self._lanes.parallel:  # A batch encodes its own frames, so halving it halves all the memory.
-            return self._lanes.run(kind, encoded, pairs)
-        self._lanes.run("encoding", encodings.encode, encodings.make_room(frames_of(pairs)))
-        return self._lanes.run(kind, work, pairs)
+        if not self._runner.parallel:  # A batch encodes its own frames, so halving it halves all the memory.
+            return self._runner.run(kind, encoded, pairs)
+        self._runner.run("encoding", encodings.encode, encodings.make_room(frames_of(pairs)))
+        return self._runner.run(kind, work, pairs)
 
     def _score(self, pairs: Sequence[Pair], reference_maps: Mapping[int, Map], *, halved: bool) -> _Scored:
         encodings = self._halves if halved else self._whole

@@ -19,7 +19,7 @@ _HEAVY_CPU_BATCH = 2
 _HEAVY_GPU_BATCH = 16
 
 
-class Lanes:
+class BatchRunner:
     """One thread may call it. On a CPU a result doesn't depend on its batch, or on the number of cores."""
 
     def __init__(self, device: torch.device, *, light: bool = True) -> None:
@@ -69,7 +69,7 @@ class Lanes:
 
 
 def _use_one_core() -> None:
-    """The lanes keep the cores busy, and threads within a call would only get in their way."""
+    """The helpers keep the cores busy, and threads within a call would only get in their way."""
     torch.get_num_threads()  # A thread's first call sets its count, and would undo ours.
     torch.set_num_threads(1)
     cv2.setNumThreads(1)

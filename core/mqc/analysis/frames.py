@@ -7,13 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from mqc.arrays import Picture
 from mqc.flow.equalize import equalize
 from mqc.flow.model import Encoding
 from mqc.flow.noise import gray_for_noise_test
-from mqc.geometry import Size
-from mqc.pipeline.models import Models
-from mqc.tensors import rescale_frames
+from mqc.imaging.arrays import Picture
+from mqc.imaging.geometry import Size
+from mqc.imaging.tensors import rescale_frames
+from mqc.models.model_set import Models
 
 _LEAST_HALVED_SIDE = 32
 
@@ -29,7 +29,7 @@ class Pictures:
     def ask(self, frames: Iterable[int]) -> None:
         """Starts reading them."""
         for frame in sorted(set(frames) - self._asked.keys()):
-            self._latest = self._asked[frame] = self._models.lanes.helpers.submit(self._after, self._latest, frame)
+            self._latest = self._asked[frame] = self._models.runner.helpers.submit(self._after, self._latest, frame)
 
     def keep(self, frames: Collection[int]) -> None:
         for held in (self._asked, self._loaded):

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import urlparse
 
-from mqc.zoo import RAFT, RAFT_SMALL
+from mqc.models.registry import RAFT, RAFT_SMALL
 
 TORCHVISION_NAMES = {RAFT: "raft_large", RAFT_SMALL: "raft_small"}
 # Those tuned on Sintel have seen the widest mix of data.

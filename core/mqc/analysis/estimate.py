@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from mqc.arrays import Picture
+from mqc.analysis.scorer import Scorer, map_size
 from mqc.cost import Cost
 from mqc.errors import MqcError
 from mqc.files import free_bytes
-from mqc.geometry import Size
+from mqc.imaging.arrays import Picture
+from mqc.imaging.geometry import Size
+from mqc.models.model_set import Models
 from mqc.pick.screening import saves_work
-from mqc.pipeline.models import Models
-from mqc.pipeline.scorer import Scorer, map_size
 from mqc.project.project import Project, Remaining
 from mqc.settings import Settings
 
@@ -52,7 +52,7 @@ def _seconds_and_bytes(remaining: Remaining, settings: Settings, models: Models)
     def read(frame: int) -> Picture:
         return np.roll(noise, frame, 1)
 
-    frames_tried = range(min(models.lanes.frames_a_step // 2, _MOST_TRIED))
+    frames_tried = range(min(models.runner.frames_a_step // 2, _MOST_TRIED))
     scorer = Scorer(models, read, reach=1)
     maps = dict.fromkeys(frames_tried, np.zeros(map_size(size).shape, np.uint8))
     pairs = [(frame, 1) for frame in frames_tried]

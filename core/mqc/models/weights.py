@@ -11,7 +11,7 @@ from torch import nn
 
 from mqc.errors import ModelError
 from mqc.files import write_whole
-from mqc.flow.published import download_path, hash_in_name
+from mqc.models.published import download_path, hash_in_name
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Computing whatever a review lacks."""

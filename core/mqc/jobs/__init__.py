@@ -1,0 +1,1 @@
+"""Where work runs: the worker thread, process pools and Dask."""

@@ -1,0 +1,1 @@
+"""Choosing and loading models: the registry, weights and devices."""

@@ -1,1 +1,0 @@
-"""The one pipeline that the window, the command and the API all call."""
