@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mqc.analysis.engine import Engine
-from mqc.demo.scene import Pose, Scene
+from mqc.demo.scene import DemoScene, Pose
 from mqc.diagnosis.causes import Cause
 from mqc.footage.discover import discover
 from mqc.imaging.arrays import Mask, Picture
@@ -31,7 +31,7 @@ def _walk(
     seed: int, steps: Sequence[float], *, scale: float | None = None, start: float = 190, **options: float
 ) -> list[tuple[Picture, Mask]]:
     random = np.random.default_rng(seed)
-    scene, y, pan = Scene(seed, **options), random.uniform(170, 240), random.uniform(0, 3)
+    scene, y, pan = DemoScene(seed, **options), random.uniform(170, 240), random.uniform(0, 3)
     scale = scale or random.uniform(0.6, 0.9)
     places = start + np.cumsum([0, *steps])
     return [scene.render(Pose(x, y, 0, scale), (pan * frame, 30)) for frame, x in enumerate(places)]
@@ -61,7 +61,7 @@ def _occluded(seed: int) -> CauseClip:
 
 def _doubtful(seed: int) -> CauseClip:
     """A large ladybird at rest draws the color model's eye from a small one that walks."""
-    scene = Scene(seed)
+    scene = DemoScene(seed)
     resting = [Pose(230, 200, 40 * seed, 1.0)]
     return CauseClip(
         [scene.render(Pose(460 + 6 * frame, 300, 0, 0.3), (frame, 30), resting) for frame in range(8)], range(8)

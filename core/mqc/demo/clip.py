@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mqc.demo.scene import Pose, Scene
+from mqc.demo.scene import DemoScene, Pose
 from mqc.imaging.arrays import Mask, Picture
 from mqc.imaging.picture_files import write_image
 from mqc.progress import Progress, Report, silent
@@ -20,7 +20,7 @@ NAME = "ladybird"
 
 
 def demo_frames() -> Iterator[tuple[Picture, Mask]]:
-    scene = Scene(7, branch_at=405)
+    scene = DemoScene(7, branch_at=405)
     x = 170.0
     for frame in range(FRAMES):
         pose = Pose(x, 205 + 26 * math.sin(x / 85), math.degrees(26 / 85 * math.cos(x / 85)))

@@ -26,7 +26,7 @@ class Pose:
     scale: float = 0.8
 
 
-class Scene:
+class DemoScene:
     def __init__(self, seed: int, *, branch_at: float | None = None, branch_thickness: float = 46) -> None:
         self._random = np.random.default_rng(seed)
         self._ground = scenery.ground(self._random, _GROUND)
