@@ -13,10 +13,10 @@ from torch.nn import functional
 
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import normalize
+from mqc.models.hub import DINOV2
 from mqc.models.weights import load_weights
 from mqc.progress import silent
 from mqc.saliency.color import INPUT_AREA, PATCH, Backbone, ColorDecoder
-from mqc.saliency.dinov2 import find_backbone
 from mqc.saliency.motion import FlowMotionModel, MotionNetwork
 from mqc_resources import COLOR_WEIGHTS, MOTION_WEIGHTS
 
@@ -45,7 +45,7 @@ def s_measure(prediction: Array, truth: Array) -> float:
 
 class PlainScript:
     def __init__(self) -> None:
-        self._backbone, self._decoder, self._motion = Backbone(find_backbone(silent)), ColorDecoder(), MotionNetwork()
+        self._backbone, self._decoder, self._motion = Backbone(DINOV2.fetch(silent)), ColorDecoder(), MotionNetwork()
         load_weights(self._decoder.eval(), COLOR_WEIGHTS, "color")
         load_weights(self._motion.eval(), MOTION_WEIGHTS, "motion")
         self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)

@@ -3,12 +3,10 @@
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
-from unittest.mock import patch
 
 import cv2
 import torch
@@ -46,32 +44,33 @@ class Stopwatch:
         self._stage, self._since = progress.stage.rpartition(": ")[2], now
 
 
-@contextmanager
-def model_calls(models: Models) -> Iterator[list[tuple[str, float]]]:
-    """The processor time of each call to a model. It leaves out waiting, and so is what the bare calls would take."""
-    calls: list[tuple[str, float]] = []
+class TimedModel:
+    """Records the processor time of each call. That leaves out waiting, and so is the time inside the model."""
 
-    def timed(name: str, call: Callable[..., object]) -> Callable[..., object]:
-        def run(*arguments: object) -> object:
+    def __init__(self, model: object, calls: list[tuple[str, float]], **labels: str) -> None:
+        """`labels` name the methods to time."""
+        self._model, self._calls, self._labels = model, calls, labels
+
+    def __getattr__(self, name: str) -> Any:
+        method = getattr(self._model, name)
+
+        def timed(*arguments: object) -> object:
             start = time.thread_time()
-            result = call(*arguments)
-            calls.append((name, time.thread_time() - start))
+            result = method(*arguments)
+            self._calls.append((self._labels[name], time.thread_time() - start))
             return result
 
-        return run
+        return timed if name in self._labels else method
 
-    methods = (
-        ("DINOv2", models.color, "features"),
-        ("color decoder", models.color, "decode"),
-        ("flow", models.flow, "encode"),
-        ("flow", models.flow, "estimate"),
-        ("motion network", models.motion, "predict"),
-        ("motion network", models.screening_motion, "predict"),
-    )
-    with ExitStack() as patches:
-        for name, model, method in methods:
-            patches.enter_context(patch.object(model, method, timed(name, getattr(model, method))))
-        yield calls
+
+def timed_models(models: Models, calls: list[tuple[str, float]]) -> Models:
+    timed: dict[str, Any] = {
+        "color": TimedModel(models.color, calls, features="DINOv2", decode="color decoder"),
+        "flow": TimedModel(models.flow, calls, encode="flow", estimate="flow"),
+        "motion": TimedModel(models.motion, calls, predict="motion network"),
+        "screening_motion": TimedModel(models.screening_motion, calls, predict="motion network"),
+    }
+    return replace(models, **timed)
 
 
 def run_ours(
@@ -141,8 +140,9 @@ def main(
 
         run_ours(sources[:1], settings, engine, root / "warm-up", Selection(stop=8) if on_cpu else None)
         for name, changes in _RUNS.items():
-            with model_calls(models) as calls:
-                stages = run_ours(sources, replace(settings, **changes), engine, root / name)
+            calls: list[tuple[str, float]] = []
+            timed = Engine(models=timed_models(models, calls))
+            stages = run_ours(sources, replace(settings, **changes), timed, root / name)
             total = totals[name] = sum(stages.values())
             print(f"{name}: {total:.1f} s, {frames / total:.1f} frames a second, {quality(root / name / 'out')}")
             print(f"  by stage: {shares(stages, total)}", flush=True)

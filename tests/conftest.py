@@ -46,15 +46,15 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def quick(monkeypatch):
-    monkeypatch.setattr("mqc.models.loading.load_color", kit.quick_color)
+def quick():
+    with kit.quick_models():
+        yield
 
 
 @pytest.fixture(scope="session")
 def _analyzed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("analyzed")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("mqc.models.loading.load_color", kit.quick_color)
+    with kit.quick_models():
         api.run(kit.write_clip(folder / "footage/walk"), folder / "project")
     return folder
 

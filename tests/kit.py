@@ -11,6 +11,7 @@ import subprocess
 import sys
 import zlib
 from contextlib import closing
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from mqc.footage.clip import Clip
 from mqc.footage.source import Selection, Source
 from mqc.footage.survey import open_reader, take_survey
 from mqc.imaging.picture_files import write_image
+from mqc.models.registry import listings, registered
 from mqc.progress import silent
 
 # It walks, rests from frame 3 to frame 6, and walks on.
@@ -160,15 +162,18 @@ def seeded_checkpoint(shapes):
     return {key: torch.tensor(values(key, shape), dtype=torch.float32) for key, shape in shapes.items()}
 
 
-def quick_color(settings, device, report):
+def quick_color(*arguments, **options):
     return RedIsSalient()
+
+
+def quick_models():
+    """While it is entered, the stand-in takes the place of every color model."""
+    return registered(*(replace(each, factory=quick_color) for each in listings() if each.role == "color"))
 
 
 def start_quick_command(*arguments, **options):
     """The `mqc` command in a process of its own, with the stand-in."""
-    program = (
-        "import kit, mqc.models.loading as m; m.load_color = kit.quick_color; from mqc.cli.main import main; main()"
-    )
+    program = "import kit; from mqc.cli.main import main\nwith kit.quick_models(): main()"
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
     command = [sys.executable, "-c", program, *map(str, arguments)]
     return subprocess.Popen(

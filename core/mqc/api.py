@@ -1,10 +1,11 @@
 """The Python API. The `mqc` command is a thin layer over these functions."""
 
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mqc.analysis.engine import Engine
 from mqc.errors import FootageError, MqcError, ProjectError
@@ -17,10 +18,12 @@ from mqc.export.segmentation import SegmentResult, write_segmentation
 from mqc.export.writer import ExportPlan, plan_export, write_export
 from mqc.footage.discover import discover
 from mqc.footage.imports import with_imports
-from mqc.footage.source import Selection
+from mqc.footage.source import Selection, Source
 from mqc.footage.survey import check_readable
-from mqc.jobs.pools import Analyzed, hire
+from mqc.jobs.pools import Analyzed, WorkerPool, open_pool
 from mqc.jobs.rollback import taken_back_on_failure
+from mqc.models.listing import Listing
+from mqc.models.registry import registered
 from mqc.pick.records import Reference
 from mqc.pick.review import Summary
 from mqc.progress import Progress, Report, finish, silent
@@ -29,11 +32,15 @@ from mqc.project.project import Frames, Project, selected
 from mqc.project.recovery import recover as recover_project
 from mqc.settings import Settings
 
+if TYPE_CHECKING:
+    from mqc.models.model_set import Models
+
 __all__ = [
     "Evaluation",
     "EvaluationOptions",
     "ExportOptions",
     "IncompleteRunError",
+    "Listing",
     "MqcError",
     "Progress",
     "Project",
@@ -45,7 +52,9 @@ __all__ = [
     "evaluate",
     "evaluate_maps",
     "export",
+    "load_models",
     "recover",
+    "registered",
     "relink",
     "run",
     "segment",
@@ -75,6 +84,11 @@ class IncompleteRunError(MqcError):
         self.result = result
 
 
+def load_models(settings: Settings | None = None, *, device: str = "auto", report: Report = silent) -> "Models":
+    """For the other functions' `models`, which then load none of their own, and work on this device."""
+    return Engine(device, report).models(settings or Settings())
+
+
 def run(
     source: Path | str | None,
     project: Path | str,
@@ -87,6 +101,7 @@ def run(
     forget_imports: bool = False,
     selection: Frames | None = None,
     device: str = "auto",
+    models: "Models | None" = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     report: Report = silent,
@@ -101,46 +116,67 @@ def run(
     If it fails, the project keeps its settings, and each sequence that failed keeps its masks, imports and range.
     """
     folder = Path(project)
-    if source is None:
-        sources = [entry.source for entry in read_catalog(folder).entries]
-        if split is not None or masks is not None:
-            raise FootageError("A split or masks need the footage as the input, not the project.")
-        if not sources:
-            raise ProjectError(f"{folder} holds no sequences. Add some with `mqc run INPUT -o PROJECT`.")
-    else:
-        sources = discover(Path(source), split=split, masks=Path(masks) if masks else None, notify=notify)
+    sources = _own_sources(folder, split, masks) if source is None else _discover(source, split, masks, notify)
     if forget_imports:
         sources = [replace(each, reference_maps=None, flows=None) for each in sources]
     sources = with_imports(sources, reference_maps=reference_maps, flows=adjacent_flows)
     if len(sources) == 1 and not is_project(folder):
         check_readable(sources[0], selected(Selection(), selection))
-    settings = settings or (read_catalog(folder).settings if is_project(folder) else Settings())
+    workers = open_pool(device, jobs, scheduler, report, models)
+    with _started(folder, settings, workers, notify) as (opened, pool, outcomes):
+        names = opened.add(sources, selection)
+        if forget_imports:  # Adding keeps a known sequence's imports, and forgetting drops the new ones too.
+            opened.forget_imports(names)
+            opened.add(sources, selection)
+        if cost := pool.call(partial(Engine.cost, project=opened.delegated(), names=names)):
+            notify(f"{cost} That is for one worker." if pool.has_several else str(cost))
+        for outcome in pool.analyze(opened, names, Reference.IMPORTED if reference_maps else None):
+            outcomes.append(outcome)
+            _announce(outcome, notify)
+        return _gathered(opened.folder, names, outcomes)
+
+
+def _discover(
+    source: Path | str, split: str | None, masks: Path | str | None, notify: Notify = _untold
+) -> list[Source]:
+    return discover(Path(source), split=split, masks=Path(masks) if masks else None, notify=notify)
+
+
+def _own_sources(folder: Path, split: str | None, masks: Path | str | None) -> list[Source]:
+    sources = [entry.source for entry in read_catalog(folder).entries]
+    if split is not None or masks is not None:
+        raise FootageError("A split or masks need the footage as the input, not the project.")
+    if not sources:
+        raise ProjectError(f"{folder} holds no sequences. Add some with `mqc run INPUT -o PROJECT`.")
+    return sources
+
+
+@contextmanager
+def _started(
+    folder: Path, settings: Settings | None, workers: AbstractContextManager[WorkerPool], notify: Notify
+) -> Iterator[tuple[Project, WorkerPool, list[Analyzed]]]:
+    """The project with these settings, workers with their models, and a list for the outcomes that a failure keeps."""
     with ExitStack() as stack:
         # A project in use is refused before the models load, and a new one is made only once they have.
-        opened = stack.enter_context(Project(folder, writable=True)) if is_project(folder) else None
-        hiring = stack.enter_context(ExitStack())
-        crew = hiring.enter_context(hire(device, jobs, scheduler, report))
-        settings = crew.ask(
-            partial(Engine.prepare, settings=settings.with_flow_of(opened.settings) if opened else settings)
-        )
-        opened = opened or stack.enter_context(Project.open_or_create(folder))
-        for notice in opened.notices:
+        project = stack.enter_context(Project(folder, writable=True)) if is_project(folder) else None
+        stored = project.settings if project else Settings()
+        pool_stack = stack.enter_context(ExitStack())
+        pool = pool_stack.enter_context(workers)
+        settings = pool.call(partial(Engine.prepare, settings=(settings or stored).with_flow_of(stored)))
+        project = project or stack.enter_context(Project.open_or_create(folder))
+        for notice in project.notices:
             notify(notice)
-        outcomes = stack.enter_context(taken_back_on_failure(opened, notify))
-        stack.callback(hiring.close)  # The workers stop before anything is taken back, and before the lock goes.
-        opened.configure(settings)
-        if forget_imports:
-            opened.forget_imports(opened.add(sources, selection))
-        names = opened.add(sources, selection)
-        if cost := crew.ask(partial(Engine.cost, project=opened.delegated(), names=names)):
-            notify(f"{cost} That is for one worker." if scheduler or (jobs or device.count(",") + 1) > 1 else str(cost))
-        for outcome in crew.analyze(opened, names, Reference.IMPORTED if reference_maps else None):
-            outcomes.append(outcome)
-            if outcome.summary:
-                notify(f"{outcome.name}: {outcome.summary}")
-            for notice in outcome.notices:
-                notify(notice)
-        return _gathered(opened.folder, names, outcomes)
+        outcomes = stack.enter_context(taken_back_on_failure(project, notify))
+        stack.callback(pool_stack.close)  # The workers stop before anything is taken back, and before the lock goes.
+        project.configure(settings)
+        yield project, pool, outcomes
+
+
+def _announce(outcome: Analyzed, notify: Notify) -> None:
+    if outcome.summary:
+        notify(f"{outcome.name}: {outcome.summary}")
+    for notice in outcome.notices:
+        notify(notice)
 
 
 def _gathered(folder: Path, names: list[str], outcomes: Iterable[Analyzed]) -> RunResult:
@@ -157,11 +193,12 @@ def export(
     options: ExportOptions | None = None,
     *,
     device: str = "auto",
+    models: "Models | None" = None,
     report: Report = silent,
     notify: Notify = _untold,
 ) -> ExportPlan:
     """Writes the picks as they stand into a new folder. Models load only for flows that aren't stored."""
-    engine = Engine(device, report)
+    engine = Engine(device, report, models)
     with Project(project) as opened:
         frozen = opened.frozen()
         plan = plan_export(frozen, Path(folder), options or ExportOptions(), engine.compute, report)
@@ -179,6 +216,7 @@ def segment(
     options: SegmentOptions | None = None,
     *,
     device: str = "auto",
+    models: "Models | None" = None,
     report: Report = silent,
 ) -> SegmentResult:
     """Writes each frame's final map, by the LIMS scheme, into a new folder. It changes no pick and no weights.
@@ -187,7 +225,9 @@ def segment(
     """
     with Project(project) as opened:
         return finish(
-            write_segmentation(opened.frozen(), Path(folder), options or SegmentOptions(), Engine(device, report)),
+            write_segmentation(
+                opened.frozen(), Path(folder), options or SegmentOptions(), Engine(device, report, models)
+            ),
             report,
         )
 
@@ -197,6 +237,7 @@ def evaluate(
     options: EvaluationOptions | None = None,
     *,
     device: str = "auto",
+    models: "Models | None" = None,
     report: Report = silent,
 ) -> Evaluation:
     """Scores the motion maps and the LIMS scheme's final maps against the masks. It changes no pick and no setting.
@@ -204,7 +245,9 @@ def evaluate(
     Candidates and final maps that the project lacks are computed, and kept for the next time.
     """
     with Project(project) as opened:
-        return finish(evaluate_project(opened.frozen(), options or EvaluationOptions(), Engine(device, report)), report)
+        return finish(
+            evaluate_project(opened.frozen(), options or EvaluationOptions(), Engine(device, report, models)), report
+        )
 
 
 def evaluate_maps(
@@ -216,8 +259,7 @@ def evaluate_maps(
     report: Report = silent,
 ) -> Evaluation:
     """Scores any folder of predicted maps against the masks of footage that needn't have been analyzed."""
-    sources = discover(Path(source), split=split, masks=Path(masks) if masks else None)
-    return finish(evaluate_folder(sources, Path(maps)), report)
+    return finish(evaluate_folder(_discover(source, split, masks), Path(maps)), report)
 
 
 def relink(
@@ -229,7 +271,7 @@ def relink(
     notify: Notify = _untold,
 ) -> list[str]:
     """Points a project at footage that has moved. Returns the sequences that now point there."""
-    sources = discover(Path(source), masks=Path(masks) if masks else None)
+    sources = _discover(source, None, masks)
     with Project(project, writable=True) as opened:
         for notice in opened.notices:
             notify(notice)

@@ -7,10 +7,28 @@ from typing import Any
 
 from mqc.errors import ModelError, MqcError
 from mqc.imaging.picture_files import MAX_SIDE
-from mqc.models.registry import AUTO, CPD_RESNET, DINO, DIS, TORCH_DIS, UNET, Role
 
 MAX_N = 32
 MIN_WORKING_SIZE = 32
+# The models that defaults and presets name. `mqc.models.registry` lists them all.
+AUTO, DIS, TORCH_DIS = "auto", "dis", "dis-torch"
+DINO, UNET, CPD_VGG, CPD_RESNET = "dinov2", "unet", "cpd-vgg", "cpd-resnet"
+
+
+class Role(StrEnum):
+    FLOW = "flow"
+    COLOR = "color"
+    MOTION = "motion"
+
+    @property
+    def option(self) -> str:
+        return "--flow" if self == Role.FLOW else f"--{self}-model"
+
+    @property
+    def weights_option(self) -> str:
+        return f"--{self}-weights"
+
+
 MODEL_FIELDS = {
     Role.FLOW: ("flow", "flow_weights"),
     Role.COLOR: ("color_model", "color_weights"),

@@ -11,7 +11,8 @@ import torch
 import kit
 from mqc import api
 from mqc.api import ExportOptions, Selection, Settings
-from mqc.flow.dis import OpenCvDis
+from mqc.flow.dis import OpenCvDis, dis_grid
+from mqc.flow.sharpen import Sharpened
 from mqc.footage.cuts import ChangeFinder
 from mqc.footage.listing import list_images
 from mqc.footage.reader import THUMBNAIL
@@ -98,15 +99,15 @@ def test_a_known_translation_has_the_right_vectors_in_the_stated_unit(exported, 
 
 @pytest.mark.parametrize("bad", [math.nan, math.inf, 1e12])
 @pytest.mark.parametrize("policy", ["guarded", "paper"])
-def test_a_models_nan_or_huge_flow_is_never_picked(exported, monkeypatch, bad, policy):
+def test_a_models_nan_or_huge_flow_is_never_picked(exported, bad, policy):
     class BadBackward(OpenCvDis):
         def estimate(self, first, second):
             flows = super().estimate(first, second)
             flows[torch.median(flows[:, 0].flatten(1), 1).values > 0, :, 5, 5] = bad
             return flows
 
-    monkeypatch.setattr("mqc.models.loading.OpenCvDis", BadBackward)
-    rows = exported(kit.scene([50, 55, 55, 55, 60])[0], Settings(n=2, policy=policy))
+    with api.registered(api.Listing("flow", "bad", lambda weights, device: Sharpened(BadBackward()), grid=dis_grid)):
+        rows = exported(kit.scene([50, 55, 55, 55, 60])[0], Settings(n=2, policy=policy, flow="bad"))
     assert_finite(rows)
     assert [int(row["offset"]) > 0 for row in rows] == [True] * 4 + [False]
     assert (rows[4]["picked_by"], float(rows[4]["score"])) == ("adjacent", 0)

@@ -1,5 +1,7 @@
 """The GPU's way of working. What needs no GPU is checked without one, and the rest is skipped."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -15,8 +17,8 @@ from mqc.flow.noise import gray_for_noise_test, is_still
 from mqc.flow.sharpen import Sharpened
 from mqc.imaging.tensors import rescale_frames, to_batch
 from mqc.models import loading
-from mqc.models import model_set as models
 from mqc.models.batches import BatchRunner
+from mqc.models.registry import listing
 from mqc.progress import silent
 from mqc_resources import COLOR_WEIGHTS
 
@@ -30,8 +32,10 @@ def outcome(project):
         return opened.settings.flow, [frame.replaced for frame in frames], np.array([frame.score for frame in frames])
 
 
-def gpu_like_runner(device, **options):
-    return BatchRunner(torch.device("cuda"))
+@pytest.fixture
+def small_color_input():
+    with api.registered(replace(listing("color", "dinov2"), options={"area": 140 * 84})):
+        yield
 
 
 def test_no_tensor_strays_off_the_device_and_nothing_waits_for_it():
@@ -53,7 +57,7 @@ def test_no_tensor_strays_off_the_device_and_nothing_waits_for_it():
     assert [len(output) for output in outputs] == [2, 2, 2]
 
 
-def test_batches_halve_when_memory_runs_out_and_the_result_is_the_same(quick, tmp_path, monkeypatch):
+def test_batches_halve_when_memory_runs_out_and_the_result_is_the_same(quick, tmp_path):
     clip, settings = kit.write_clip(tmp_path / "walk", SHORT), Settings(flow="dis-torch", n=2)
     api.run(clip, tmp_path / "alone", settings, device="cpu")
     sizes = []
@@ -65,23 +69,22 @@ def test_batches_halve_when_memory_runs_out_and_the_result_is_the_same(quick, tm
                 raise torch.OutOfMemoryError("CUDA out of memory")
             return super().estimate(first, second)
 
-    monkeypatch.setattr(models, "BatchRunner", gpu_like_runner)
-    monkeypatch.setattr(loading, "TorchDis", Cramped)
-    api.run(clip, tmp_path / "batched", settings, device="cpu")
+    models = api.load_models(settings, device="cpu")
+    gpu_like = replace(models, flow=Sharpened(Cramped()), runner=BatchRunner(torch.device("cuda")))
+    api.run(clip, tmp_path / "batched", settings, models=gpu_like)
     assert sizes[:3] == [5, 2, 2]
     assert outcome(tmp_path / "batched")[1] == outcome(tmp_path / "alone")[1] == [False, True, True, False, False]
     assert outcome(tmp_path / "batched")[2] == pytest.approx(outcome(tmp_path / "alone")[2], abs=2e-3)
 
 
 @torch.inference_mode()
-def test_bf16_gives_the_maps_of_fp32(monkeypatch):
+def test_bf16_gives_the_maps_of_fp32(small_color_input, monkeypatch):
     """It is emulated on a CPU that lacks it."""
-    monkeypatch.setattr("mqc.saliency.color.INPUT_AREA", 140 * 84)
-    loaded = models.load_models(Settings(), "cpu")
+    loaded = api.load_models(device="cpu")
     first, second = (to_batch([picture], loaded.device) for picture in kit.scene([50, 55])[0])
     flows, outputs = loaded.flow.estimate(loaded.flow.encode(first), loaded.flow.encode(second)), []
-    for native in (False, True):
-        monkeypatch.setattr("mqc.models.devices.has_bf16", lambda device, native=native: native)
+    for precision in ("fp32", "bf16"):
+        monkeypatch.setenv("MQC_PRECISION", precision)
         outputs.append((loaded.color.decode(loaded.color.features(first)), loaded.motion.predict(flows)))
     assert {logits.dtype for pair in outputs for logits in pair} == {torch.float32}
     assert all(
@@ -89,13 +92,12 @@ def test_bf16_gives_the_maps_of_fp32(monkeypatch):
     )
 
 
-def test_a_run_in_bf16_replaces_the_flows_that_one_in_fp32_does(tmp_path, monkeypatch):
-    monkeypatch.setattr("mqc.saliency.color.INPUT_AREA", 140 * 84)
+def test_a_run_in_bf16_replaces_the_flows_that_one_in_fp32_does(small_color_input, tmp_path, monkeypatch):
     clip, outcomes = kit.write_clip(tmp_path / "walk", [50, 55, 55, 60]), []
-    for native in (False, True):
-        monkeypatch.setattr("mqc.models.devices.has_bf16", lambda device, native=native: native)
-        api.run(clip, tmp_path / str(native), Settings(n=1), device="cpu")
-        outcomes.append(outcome(tmp_path / str(native)))
+    for precision in ("fp32", "bf16"):
+        monkeypatch.setenv("MQC_PRECISION", precision)
+        api.run(clip, tmp_path / precision, Settings(n=1), device="cpu")
+        outcomes.append(outcome(tmp_path / precision))
     assert [replaced[1] for _, replaced, _ in outcomes] == [True, True]
     assert outcomes[1][2] == pytest.approx(outcomes[0][2], abs=0.02)
 
@@ -103,10 +105,9 @@ def test_a_run_in_bf16_replaces_the_flows_that_one_in_fp32_does(tmp_path, monkey
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 def test_the_real_decoder_is_fine_tuned_in_bf16_and_its_file_stays_as_it_was(tmp_path, monkeypatch, device):
     monkeypatch.setattr("mqc.segment.views.input_size", lambda size, area=0: size.with_area(112 * 112, multiple=14))
-    with monkeypatch.context() as quickly:
-        quickly.setattr(loading, "load_color", kit.quick_color)
+    with kit.quick_models():
         api.run(kit.write_clip(tmp_path / "walk", [50, 55]), tmp_path / "project", device="cpu")
-    monkeypatch.setattr("mqc.models.devices.has_bf16", lambda device: True)
+    monkeypatch.setenv("MQC_PRECISION", "bf16")
     shipped = COLOR_WEIGHTS.read_bytes()
     result = api.segment(tmp_path / "project", tmp_path / "out", device=device)
     found, disc = kit.unchanged(tmp_path / "out/saliency/walk/00000.png") > 127, kit.scene([50])[1][0]
@@ -121,13 +122,13 @@ def test_too_little_memory_for_one_frame_is_a_clear_error():
 
     with pytest.raises(ModelError, match="too little free memory"):
         BatchRunner(torch.device("mps")).run("flows", work, range(5))
+    with pytest.raises(ModelError, match="too little free memory"):
+        BatchRunner(torch.device("mps")).each(work, range(5))
 
 
-def test_a_project_keeps_the_flow_that_auto_first_meant(quick, tmp_path, monkeypatch):
+def test_a_project_keeps_the_flow_that_auto_first_meant(quick, tmp_path):
     clip = kit.write_clip(tmp_path / "walk", [50, 55])
-    with monkeypatch.context() as on_a_gpu:
-        on_a_gpu.setattr(models, "DIS", "dis-torch")
-        api.run(clip, tmp_path / "moved", device="cpu")
+    api.run(clip, tmp_path / "moved", models=api.load_models(Settings(flow="dis-torch"), device="cpu"))
     api.run(clip, tmp_path / "moved", Settings(n=1), device="cpu")
     api.run(clip, tmp_path / "local", device="cpu")
     assert [outcome(tmp_path / name)[0] for name in ("moved", "local")] == ["dis-torch", "dis"]

@@ -17,8 +17,8 @@ from mqc.api import Settings
 from mqc.errors import ModelError
 from mqc.imaging.tensors import to_batch
 from mqc.models.loading import load_flow
-from mqc.models.published import download_path, published_url
-from mqc.models.registry import PTLFLOW_EXTRA, listings
+from mqc.models.published import download_path
+from mqc.models.registry import PTLFLOW_EXTRA, listing, listings
 from mqc.project.identity import identify
 
 pytestmark = [
@@ -85,7 +85,7 @@ def test_raft_equals_torchvisions_own_inference(name, own_name, tmp_path):
     with torch.inference_mode():
         expected = network(*published.transforms()(frames[[0, 0]], frames[1:]))[-1]
     assert_equal(ours(name, tmp_path / "seeded.pth"), expected[:, :, :139, :203])
-    assert next(each for each in listings() if each.name == name).download + "-" in published.url
+    assert listing("flow", name).download.standard + "." in published.url
 
 
 def test_raft_encodes_a_frame_once_for_all_its_candidates(quick, tmp_path, monkeypatch):
@@ -110,7 +110,9 @@ def test_the_list_knows_the_files_that_ptlflow_downloads():
     import ptlflow
 
     for listed in PTLFLOW_LISTINGS:
-        assert f"/{listed.download}-" in ptlflow.get_model_reference(listed.name).pretrained_checkpoints["sintel"]
+        assert (
+            f"/{listed.download.standard}." in ptlflow.get_model_reference(listed.name).pretrained_checkpoints["sintel"]
+        )
 
 
 def test_a_download_is_checked_kept_and_then_works_offline(mqc, tmp_path, monkeypatch):
@@ -146,7 +148,7 @@ def test_another_models_file_and_a_mistyped_name_are_refused(tmp_path):
 @pytest.mark.parametrize("name", [each.name for each in listings() if each.download] + ["flownets"])
 def test_downloaded_weights_are_part_of_the_identity(name, tmp_path, monkeypatch):
     monkeypatch.setenv("TORCH_HOME", str(tmp_path))
-    standard, file = identify(Settings(flow=name)), download_path(published_url(name))
+    standard, file = identify(Settings(flow=name)), download_path(listing("flow", name).download.url(name))
     assert ("flow_download" in standard) == (name == "flownets")
     assert file.parent == Path(torch.hub.get_dir()) / "checkpoints"
     file.parent.mkdir(parents=True)

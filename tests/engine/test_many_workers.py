@@ -15,7 +15,7 @@ from distributed import LocalCluster
 import kit
 from mqc import api
 from mqc.api import Settings
-from mqc.jobs.pools import hire
+from mqc.jobs.pools import open_pool
 from mqc.progress import silent
 from mqc.threads import thread_count
 
@@ -91,5 +91,5 @@ def test_a_scheduler_that_isnt_there_is_named_and_no_project_is_made(mqc, serial
 
 def test_the_cores_that_openmp_grants_are_shared_out_among_the_jobs(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "7")
-    with hire("cpu", 2, None, silent) as crew:
-        assert crew.ask(threads_in_use) == (3, 3)
+    with open_pool("cpu", 2, None, silent) as pool:
+        assert pool.call(threads_in_use) == (3, 3)

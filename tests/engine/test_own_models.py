@@ -7,6 +7,7 @@ import re
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from mqc.api import Settings
 from mqc.errors import ModelError
 from mqc.imaging.tensors import to_batch
 from mqc.models import loading
+from mqc.models.registry import listings
 from mqc.models.weights import load_weights, read_checkpoint
 from mqc.saliency.cpd import Cpd, cpd_input
 
@@ -147,7 +149,48 @@ def test_the_manuals_plug_in_installs_and_repairs_a_pause(tmp_path):
     assert json.loads((tmp_path / "out/export.json").read_text())["models"]["flow_package"] == "farneback 1"
 
 
-def test_a_model_that_gives_the_wrong_shape_is_told_so(quick, tmp_path, monkeypatch):
-    monkeypatch.setattr(kit.RedIsSalient, "decode", lambda self, features: features[0][:, 0])
-    with pytest.raises(ModelError, match=r"color model gave \(1, 112, 192\)"):
-        api.run(kit.write_clip(tmp_path / "walk", [50, 55]), tmp_path / "project", device="cpu")
+def test_a_model_that_gives_the_wrong_shape_is_told_so(tmp_path):
+    class Flat(kit.RedIsSalient):
+        def decode(self, features):
+            return features[0][:, 0]
+
+    clip, flat = (
+        kit.write_clip(tmp_path / "walk", [50, 55]),
+        api.Listing("color", "flat", lambda **_: Flat(), light=True),
+    )
+    with api.registered(flat), pytest.raises(ModelError, match=r"color model gave \(1, 112, 192\)"):
+        api.run(clip, tmp_path / "project", Settings(color_model="flat"), device="cpu")
+
+
+def test_registered_models_are_listed_and_keep_their_maps_apart(mqc, tmp_path):
+    class NothingIsSalient(kit.RedIsSalient):
+        def decode(self, features):
+            return super().decode(features) - 1000
+
+    run = "run", kit.write_clip(tmp_path / "walk", [50, 55]), "-o", tmp_path / "project", "--color-model"
+    found = []
+    with api.registered(
+        api.Listing("color", "red", "kit:quick_color"), api.Listing("color", "none", lambda **_: NothingIsSalient())
+    ):
+        assert re.search("red +ready", mqc("models")[1])
+        for name in ("red", "none"):
+            assert mqc(*run, name)[0] == 0
+            with api.Project(tmp_path / "project") as project, project.sequence("walk") as sequence:
+                found.append(sequence.results.reference_map(0).any())
+    assert found == [True, False]
+    assert "There is no color model 'red'" in mqc(*run, "red")[1]
+
+
+def test_models_that_are_passed_in_are_not_loaded_again(tmp_path):
+    clip, project = kit.write_clip(tmp_path / "walk", [50, 55, 60]), tmp_path / "project"
+    with kit.quick_models():
+        models = api.load_models(device="cpu")
+    with api.registered(*(replace(each, factory="absent:model") for each in listings() if each.name != "dis-torch")):
+        api.run(clip, project, Settings(n=1, compare_flow="dis-torch"), models=models)
+        api.export(project, tmp_path / "out", api.ExportOptions(candidates=True), models=models)
+        assert api.segment(project, tmp_path / "final", models=models).sequences["walk"]
+        assert api.evaluate(project, models=models).overall().s_measure > 0.8
+    with pytest.raises(ModelError, match="loaded for other settings"):
+        api.run(None, project, Settings(equalize=True), models=models)
+    with pytest.raises(api.MqcError, match="can't be sent to other processes"):
+        api.run(None, project, models=models, jobs=2)

@@ -16,9 +16,9 @@ from lims_rules import check_lims_export
 from mqc import api
 from mqc.api import Settings
 from mqc.errors import ModelError
+from mqc.models.hub import DINOV2
 from mqc.models.model_set import load_models
 from mqc.progress import silent
-from mqc.saliency.dinov2 import FILES, REVISION, find_backbone
 from mqc_resources import COLOR_WEIGHTS, MOTION_WEIGHTS
 
 REPOSITORY = Path(__file__).parents[2]
@@ -49,7 +49,7 @@ def test_wrong_or_truncated_weights_are_an_error(tmp_path):
 
 
 def test_without_a_network_a_copy_works_and_no_copy_says_how_to_supply_one(tmp_path):
-    copy = find_backbone(silent)
+    copy = DINOV2.fetch(silent)
     command = [kit.program("mqc"), "run", kit.write_clip(tmp_path / "walk", [50, 55]), "-o", tmp_path / "project"]
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
@@ -70,7 +70,7 @@ def test_the_download_happens_once_and_reports_its_progress(tmp_path):
         def do_HEAD(self):
             self.send_response(200)
             headers = {
-                "X-Repo-Commit": REVISION,
+                "X-Repo-Commit": DINOV2.revision,
                 "ETag": sha1(self.path.encode()).hexdigest(),
                 "Content-Length": len(body),
             }
@@ -83,7 +83,7 @@ def test_the_download_happens_once_and_reports_its_progress(tmp_path):
             self.do_HEAD()
             self.wfile.write(body)
 
-    program = "from mqc.saliency.dinov2 import find_backbone; find_backbone(print); find_backbone(print)"
+    program = "from mqc.models.hub import DINOV2; DINOV2.fetch(print); DINOV2.fetch(print)"
     with HTTPServer(("127.0.0.1", 0), Hub) as server:
         Thread(target=server.serve_forever).start()
         environment = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_CACHE": str(tmp_path)}
@@ -91,7 +91,7 @@ def test_the_download_happens_once_and_reports_its_progress(tmp_path):
         done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
         server.shutdown()
     assert "done=300, total=300" in done.stdout, done.stderr
-    assert [name for name in fetched if name in FILES] == list(FILES)
+    assert [name for name in fetched if name in DINOV2.files] == list(DINOV2.files)
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])

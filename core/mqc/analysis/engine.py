@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mqc.cost import Cost
-from mqc.errors import ProjectError
+from mqc.errors import ModelError, ProjectError
 from mqc.imaging.arrays import Flow, Map
-from mqc.models.registry import DINO, Readiness
+from mqc.models.inventory import inventory
+from mqc.models.registry import Readiness, chosen, registered
 from mqc.progress import Job, Progress, Report, silent
 from mqc.project.identity import identify, scheme_model
 from mqc.project.project import Project
@@ -15,7 +16,7 @@ from mqc.project.results import FlowResult
 from mqc.project.segment_plan import ShotPlan
 from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
-from mqc.settings import Settings
+from mqc.settings import AUTO, DINO, Role, Settings
 
 if TYPE_CHECKING:
     from mqc.analysis.analysis import Analysis
@@ -25,25 +26,26 @@ if TYPE_CHECKING:
 Compute = Callable[[OpenSequence, int, Sequence[int]], list[FlowResult]]
 """Computes a frame's candidates at the given offsets, for those that the project doesn't hold."""
 
+_LOADING = Progress("Loading the models", 0, 0)
+
 
 class Engine:
     """It imports torch on first use, so a window can be up before that. One thread may call it."""
 
-    def __init__(self, device: str = "auto", report: Report = silent) -> None:
-        self._device = device
+    def __init__(self, device: str = "auto", report: Report = silent, models: "Models | None" = None) -> None:
+        """`models` that are passed in are used in place of loading them, on their own device."""
+        self._device = str(models.device) if models else device
         self.report = report
+        self._given = models
         self._loaded: list[Models] = []
         self._segmenters: dict[str, Segmenter] = {}
         self._latest: tuple[OpenSequence, Analysis] | None = None
 
     def prepare(self, settings: Settings) -> Settings:
         """Loads the models, and returns the settings with the flow model that `auto` means on this device."""
-        if not self._loaded:
-            self.report(Progress("Loading the models", 0, 0))
-        from mqc.models.model_set import resolve_flow
-
-        settings = resolve_flow(settings, self._device)
-        self._loaded = [self._load(each) for each in (settings, settings.compared()) if each]
+        settings = self._resolve_flow(settings)
+        own, compared = self._own_models(settings), settings.compared()
+        self._loaded = [own, self._load(compared, saliency_of=own)] if compared else [own]
         return settings
 
     def models(self, settings: Settings) -> "Models":
@@ -51,8 +53,6 @@ class Engine:
         return self._loaded[0]
 
     def inventory(self, settings: Settings) -> list[Readiness]:
-        from mqc.models.inventory import inventory
-
         return inventory(settings)
 
     def judge(self, settings: Settings) -> Callable[[Flow, Map], Map]:
@@ -75,18 +75,14 @@ class Engine:
         """The latest is kept, with the frames that it has encoded."""
         if self._latest is None or self._latest[0] is not sequence:
             models = self.models(sequence.settings)
-            from mqc.analysis.analysis import Analysis
-
-            self._latest = sequence, Analysis(sequence, models)
+            self._latest = sequence, _analysis(sequence, models)
         return self._latest[1]
 
     def analyze(self, sequence: OpenSequence) -> Iterator[Progress]:
         yield from self.analysis(sequence).steps()
         if compared := sequence.compared():
-            from mqc.analysis.analysis import Analysis
-
             self.prepare(sequence.settings)
-            yield from Analysis(compared, self._loaded[1]).adjacent_steps()
+            yield from _analysis(compared, self._loaded[1]).adjacent_steps()
 
     def compute(self, sequence: OpenSequence, frame: int, offsets: Sequence[int]) -> list[FlowResult]:
         return self.analysis(sequence).compute_as_reviewed(frame, offsets)
@@ -109,17 +105,45 @@ class Engine:
 
     def _segmenter(self, settings: Settings, model: str) -> "Segmenter":
         if model not in self._segmenters:
-            self.report(Progress("Loading the models", 0, 0))
+            self.report(_LOADING)
             from mqc.analysis.segmenter import Segmenter
 
-            self._segmenters = {model: Segmenter(settings.changed(color_model=DINO), self._device, self.report)}
+            stand_ins = []
+            if self._given and settings.color_model == DINO:
+                color = self._own_models(settings).color
+                stand_ins.append(replace(chosen(settings, Role.COLOR), factory=lambda **_: color))
+            with registered(*stand_ins):
+                self._segmenters = {model: Segmenter(settings.changed(color_model=DINO), self._device, self.report)}
         return self._segmenters[model]
 
-    def _load(self, settings: Settings) -> "Models":
-        from mqc.models.model_set import load_models
+    def _resolve_flow(self, settings: Settings) -> Settings:
+        if settings.flow != AUTO:
+            return settings
+        if self._given:
+            return replace(settings, flow=self._given.identity[Role.FLOW])
+        self.report(_LOADING)
+        from mqc.models.model_set import resolve_flow
 
+        return resolve_flow(settings, self._device)
+
+    def _own_models(self, settings: Settings) -> "Models":
+        if self._given is None:
+            return self._load(settings)
+        if self._given.identity != identify(settings):
+            raise ModelError("The models that were passed in were loaded for other settings or weights than these.")
+        return self._given
+
+    def _load(self, settings: Settings, saliency_of: "Models | None" = None) -> "Models":
         identity = identify(settings)
         if held := next((models for models in self._loaded if models.identity == identity), None):
             return held
-        self.report(Progress("Loading the models", 0, 0))
-        return load_models(settings, self._device, self.report)
+        self.report(_LOADING)
+        from mqc.models.model_set import load_models
+
+        return replace(load_models(settings, self._device, self.report, saliency_of=saliency_of), identity=identity)
+
+
+def _analysis(sequence: OpenSequence, models: "Models") -> "Analysis":
+    from mqc.analysis.analysis import Analysis
+
+    return Analysis(sequence, models)

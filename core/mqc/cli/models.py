@@ -6,8 +6,9 @@ import typer
 from typer import Argument
 
 from mqc.cli.console import out, progress_bar
-from mqc.models.registry import PTLFLOW_NOTE, Role
-from mqc.settings import Settings
+from mqc.models.inventory import inventory
+from mqc.models.registry import PTLFLOW_NOTE
+from mqc.settings import DINO, Role, Settings
 
 app = typer.Typer()
 
@@ -17,8 +18,6 @@ def models(context: typer.Context) -> None:
     """List the models, whether each is ready, its weights' terms, and what to install or download."""
     if context.invoked_subcommand:
         return
-    from mqc.models.inventory import inventory
-
     states = inventory(Settings())
     for role in Role:
         out.print(f"{role.capitalize()} ({role.option})", style="bold underline")
@@ -31,11 +30,11 @@ def models(context: typer.Context) -> None:
 
 @app.command()
 def download(
-    names: Annotated[list[str] | None, Argument(help="Models to fetch.", show_default="dinov2")] = None,
+    names: Annotated[list[str] | None, Argument(help="Models to fetch.", show_default=DINO)] = None,
 ) -> None:
     """Fetch published weights now, for work offline. Copy the folders that it prints to another machine."""
-    from mqc.models import inventory
+    from mqc.models import loading  # Late, as torch takes seconds to load.
 
     with progress_bar() as report:
-        for place in inventory.download(names or [], report):
-            out.print(place)
+        for name in names or [DINO]:
+            out.print(f"{name}: {loading.download(name, report)}")

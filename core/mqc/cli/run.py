@@ -11,9 +11,8 @@ from mqc.cli.console import out, progress_bar
 from mqc.cli.options import MaskFolder, Split
 from mqc.errors import MqcError
 from mqc.footage.source import Selection
-from mqc.models.registry import DINO, UNET
 from mqc.project.catalog import is_project, read_catalog
-from mqc.settings import MAX_N, PAPER_PRESET, Policy, Settings
+from mqc.settings import DINO, MAX_N, PAPER_PRESET, UNET, Policy, Settings
 
 _MODELS, _OWN, _SPEED = "Models: see `mqc models`", "What you already have", "Devices"
 

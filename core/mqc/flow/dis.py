@@ -5,10 +5,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mqc.flow.model import Encoding
+from mqc.flow.sharpen import Sharpened
 from mqc.imaging.arrays import Flow, Map
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import luma
+from mqc.models.interfaces import Encoding
 
 # Chosen on held-out DAVIS train: a fine grid with little smoothing gives thin outlines.
 PATCH = 8
@@ -46,3 +47,7 @@ class OpenCvDis:
     def estimate(self, first: Encoding, second: Encoding) -> Tensor:
         flows = [dis_flow(*pair) for pair in zip(first[0].numpy(), second[0].numpy(), strict=True)]
         return torch.from_numpy(np.stack(flows)).permute(0, 3, 1, 2)
+
+
+def load(weights: None, device: torch.device) -> Sharpened:
+    return Sharpened(OpenCvDis())

@@ -8,9 +8,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from mqc.flow.dis import PATCH, REFINEMENTS, SMOOTHNESS, STRIDE
-from mqc.flow.model import Encoding
+from mqc.flow.sharpen import Sharpened
 from mqc.flow.variational import refine
 from mqc.imaging.tensors import channel_values, differences, luma, rescale_flows, sample_grid
+from mqc.models.interfaces import Encoding
 
 # OpenCV hands results from patch to patch in one sweep. Here all patches look this far at once, round by round.
 _NEIGHBOR_DISTANCES = (4, 2, 1)
@@ -87,8 +88,8 @@ class _Search:
         shifts = _padded(flows)[:, :, STRIDE::STRIDE, STRIDE::STRIDE].flatten(2).transpose(1, 2).contiguous()
         costs = self._cost(shifts)
         for distance in _NEIGHBOR_DISTANCES:
-            for proposal in self._neighbors(shifts, distance):
-                shifts, costs = self._better(shifts, costs, proposal)
+            for neighbor in self._neighbors(shifts, distance):
+                shifts, costs = self._better(shifts, costs, neighbor)
             moved = shifts
             for _ in range(_STEPS_A_ROUND):
                 moved = moved - (self._level.descent * self._residuals(moved)[:, :, None]).sum(3)
@@ -119,9 +120,9 @@ class _Search:
         squares: Tensor = torch.linalg.vector_norm(residuals, dim=2, keepdim=True).square()
         return squares - residuals.sum(2, keepdim=True).square() / (PATCH * PATCH)
 
-    def _better(self, shifts: Tensor, costs: Tensor, proposal: Tensor) -> tuple[Tensor, Tensor]:
-        proposed = self._cost(proposal)
-        return torch.where(proposed < costs, proposal, shifts), torch.minimum(proposed, costs)
+    def _better(self, shifts: Tensor, costs: Tensor, others: Tensor) -> tuple[Tensor, Tensor]:
+        other_costs = self._cost(others)
+        return torch.where(other_costs < costs, others, shifts), torch.minimum(other_costs, costs)
 
     def _neighbors(self, shifts: Tensor, distance: int) -> list[Tensor]:
         grid = shifts.transpose(1, 2).reshape(-1, 2, self._rows, self._columns)
@@ -129,3 +130,7 @@ class _Search:
         corners = ((distance, 0), (distance, 2 * distance), (0, distance), (2 * distance, distance))
         moved = (padded[:, :, top : top + self._rows, left : left + self._columns] for top, left in corners)
         return [neighbor.flatten(2).transpose(1, 2) for neighbor in moved]
+
+
+def load(weights: None, device: torch.device) -> Sharpened:
+    return Sharpened(TorchDis())

@@ -8,18 +8,19 @@ import torch
 from torch import Tensor
 
 from mqc.errors import ModelError, needs_extra
-from mqc.flow.model import Encoding
 from mqc.flow.padding import cropped, padded
-from mqc.models.published import published_url
-from mqc.models.registry import AUTO, PTLFLOW_EXTRA, Role, names
+from mqc.models.interfaces import Encoding
+from mqc.models.published import ptlflow_url
+from mqc.models.registry import PTLFLOW_EXTRA, names
 from mqc.models.weights import load_weights, published, read_checkpoint
+from mqc.settings import AUTO, Role
 
 
 class Ptlflow:
     def __init__(self, name: str, weights: Path | None, device: torch.device) -> None:
         known = [AUTO, *names(Role.FLOW)]
         unlisted = f"There is no built-in flow model {name!r}. Choose from: {', '.join(known)}. Any other name"
-        with needs_extra(PTLFLOW_EXTRA, f"The flow model {name}" if name in known else unlisted):
+        with needs_extra(PTLFLOW_EXTRA.name, f"The flow model {name}" if name in known else unlisted):
             import ptlflow
         if name not in ptlflow.get_model_names():
             similar = get_close_matches(name, {*known, *ptlflow.get_model_names()}) or known
@@ -28,7 +29,7 @@ class Ptlflow:
             self._network: Any = ptlflow.get_model(name)
         except Exception as error:  # Some models need further packages, or download a backbone as they are built.
             raise ModelError(f"ptlflow can't build {name}: {error}") from error
-        path = weights or published(published_url(name), name)
+        path = weights or published(ptlflow_url(name), name)
         checkpoint = read_checkpoint(path)
         _adopt_training_settings(self._network, checkpoint.get("hyper_parameters", {}))
         load_weights(self._network, path, name, checkpoint)

@@ -8,9 +8,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from mqc.errors import needs_extra
-from mqc.flow.model import Encoding
 from mqc.flow.padding import cropped, padded
-from mqc.models.registry import RAFT, TORCHVISION_EXTRA
+from mqc.models.interfaces import Encoding
+from mqc.models.published import TORCHVISION_NAMES, torchvision_url
+from mqc.models.registry import TORCHVISION_EXTRA
 from mqc.models.weights import load_weights, published
 
 _STRIDE = 8
@@ -21,11 +22,10 @@ class Raft:
     """Its correlation pyramid lives on the network, so one instance serves one thread."""
 
     def __init__(self, name: str, weights: Path | None, device: torch.device) -> None:
-        with needs_extra(TORCHVISION_EXTRA, f"The flow model {name}"):
-            from torchvision.models import get_model, get_model_weights
-        own_name = "raft_large" if name == RAFT else "raft_small"
-        self._network: Any = get_model(own_name)
-        load_weights(self._network, weights or published(get_model_weights(own_name).DEFAULT.url, name), name)
+        with needs_extra(TORCHVISION_EXTRA.name, f"The flow model {name}"):
+            from torchvision.models import get_model
+        self._network: Any = get_model(TORCHVISION_NAMES[name])
+        load_weights(self._network, weights or published(torchvision_url(name), name), name)
         self._network.to(device).eval()
 
     def encode(self, frames: Tensor) -> Encoding:

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from mqc.flow.model import Encoding, FlowModel
 from mqc.imaging.tensors import box_blur, differences, luma, pull
+from mqc.models.interfaces import Encoding, FlowModel
 
 _PASSES = [(axis, distance) for distance in (16, 8, 4, 2, 1) for axis in (3, 2)]
 _COLOR_SCALE = 4.5

@@ -1,13 +1,15 @@
 """SpyNet (Ranjan and Black 2017): each level of a pyramid adds a small correction to the flow."""
 
 from itertools import pairwise
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mqc.flow.model import Encoding
 from mqc.imaging.tensors import normalize, pull
+from mqc.models.interfaces import Encoding
+from mqc.models.weights import for_inference
 
 _LEVELS = 6
 _MULTIPLE = 32
@@ -40,3 +42,7 @@ class SpyNet(nn.Module):
 def _corrector() -> nn.Sequential:
     layers = [layer for widths in pairwise(_WIDTHS) for layer in (nn.Conv2d(*widths, 7, padding=3), nn.ReLU())]
     return nn.Sequential(*layers[:-1])
+
+
+def load(weights: Path, device: torch.device) -> SpyNet:
+    return for_inference(SpyNet(), weights, "spynet", device)

@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from multiprocessing.connection import Connection, wait
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import cv2
 
 from mqc.analysis.engine import Engine
 from mqc.errors import FootageError, MqcError, ProjectError
+from mqc.jobs.cluster import cluster_executor
 from mqc.pick.records import Reference
 from mqc.pick.review import Summary
 from mqc.progress import Progress, Report
@@ -24,8 +25,11 @@ from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc.threads import THREADS_VARIABLE, granted_cores
 
+if TYPE_CHECKING:
+    from mqc.models.model_set import Models
+
 Result = TypeVar("Result")
-_here = threading.local()
+_worker = threading.local()
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,12 @@ class Analyzed:
     """Whether its footage, masks, imports or range are why it has no summary."""
 
 
-class Crew(Protocol):
-    def ask(self, work: Callable[[Engine], Result]) -> Result:
+class WorkerPool(Protocol):
+    @property
+    def has_several(self) -> bool:
+        """Whether it may work on several sequences at once."""
+
+    def call(self, work: Callable[[Engine], Result]) -> Result:
         """Runs `work` where the models are. It must pickle."""
 
     def analyze(self, project: Project, names: Sequence[str], reference: Reference | None) -> Iterator[Analyzed]:
@@ -84,11 +92,13 @@ def _scored_against(sequence: OpenSequence, reference: Reference | None) -> Iter
         raise
 
 
-class _Alone:
+class _InProcess:
+    has_several = False
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    def ask(self, work: Callable[[Engine], Result]) -> Result:
+    def call(self, work: Callable[[Engine], Result]) -> Result:
         return work(self._engine)
 
     def analyze(self, project: Project, names: Sequence[str], reference: Reference | None) -> Iterator[Analyzed]:
@@ -97,11 +107,13 @@ class _Alone:
             yield analyze_sequence(project, name, label, self._engine, reference=reference)
 
 
-class _Workers:
+class _OnExecutor:
+    has_several = True
+
     def __init__(self, executor: Executor, device: str, report: Report) -> None:
         self._executor, self._device, self._report = executor, device, report
 
-    def ask(self, work: Callable[[Engine], Result]) -> Result:
+    def call(self, work: Callable[[Engine], Result]) -> Result:
         self._report(Progress("Waiting for a worker", 0, 0))
         return self._executor.submit(_on_worker, self._device, work).result()
 
@@ -115,34 +127,36 @@ class _Workers:
 
 
 @contextmanager
-def hire(device: str, jobs: int | None, scheduler: str | None, report: Report) -> Iterator[Crew]:
+def open_pool(
+    device: str, jobs: int | None, scheduler: str | None, report: Report, models: "Models | None" = None
+) -> Iterator[WorkerPool]:
     """`device` may list several, with commas. They get `jobs` processes in turn, by default one each."""
     devices = [name.strip() for name in device.split(",")]
     if scheduler is not None and (jobs is not None or len(devices) > 1):
         raise MqcError("A cluster has its own workers: with --scheduler, leave out --jobs and give one --device.")
     if jobs is not None and jobs < len(devices):
         raise MqcError(f"--jobs is {jobs}, and must be at least the number of devices, {len(devices)}.")
+    if models and (scheduler is not None or (jobs or len(devices)) > 1):
+        raise MqcError("Loaded models can't be sent to other processes: leave out `models`, or use one worker.")
     if scheduler is not None:
-        from mqc.jobs.cluster import cluster_executor
-
         with cluster_executor(scheduler) as executor:
-            yield _Workers(executor, device, report)
+            yield _OnExecutor(executor, device, report)
     elif (count := jobs or len(devices)) > 1:
         with _local_processes([devices[index % len(devices)] for index in range(count)]) as executor:
-            yield _Workers(executor, device, report)
+            yield _OnExecutor(executor, device, report)
     else:
-        yield _Alone(Engine(device, report))
+        yield _InProcess(Engine(device, report, models))
 
 
 @contextmanager
 def _local_processes(devices: Sequence[str]) -> Iterator[Executor]:
     context = multiprocessing.get_context("spawn")  # CUDA doesn't survive a fork.
-    seats: multiprocessing.SimpleQueue[str] = context.SimpleQueue()
+    free_devices: multiprocessing.SimpleQueue[str] = context.SimpleQueue()
     for device in devices:
-        seats.put(device)
+        free_devices.put(device)
     threads = max(granted_cores() // len(devices), 1)
-    lifeline, held = context.Pipe(duplex=False)
-    executor = ProcessPoolExecutor(len(devices), context, _take_seat, (seats, threads, lifeline))
+    worker_end, parent_end = context.Pipe(duplex=False)
+    executor = ProcessPoolExecutor(len(devices), context, _start_worker, (free_devices, threads, worker_end))
     try:
         for _ in devices:  # Each request starts a process, and they should load torch side by side.
             executor.submit(os.getpid)
@@ -150,32 +164,30 @@ def _local_processes(devices: Sequence[str]) -> Iterator[Executor]:
     except BrokenExecutor as error:
         raise MqcError("A worker process died, perhaps for lack of memory. What is done is kept: run again.") from error
     finally:
-        held.close()
+        parent_end.close()
         executor.shutdown(cancel_futures=True)
-        lifeline.close()
-        seats.close()
+        worker_end.close()
+        free_devices.close()
 
 
-def _take_seat(seats: "multiprocessing.SimpleQueue[str]", threads: int, lifeline: Connection) -> None:
-    def end_with_the_run() -> None:
+def _start_worker(free_devices: "multiprocessing.SimpleQueue[str]", threads: int, worker_end: Connection) -> None:
+    def exit_with_the_run() -> None:
         # The pipe closes when the run ends or is killed, and nothing may write to the project after that.
-        wait([lifeline])
+        wait([worker_end])
         os._exit(0)
 
     os.environ[THREADS_VARIABLE] = str(threads)
     cv2.setNumThreads(threads)
-    _here.seat = seats.get()
-    threading.Thread(target=end_with_the_run, daemon=True).start()
+    _worker.assigned_device = free_devices.get()
+    threading.Thread(target=exit_with_the_run, daemon=True).start()
     import torch
-
-    import mqc.models.model_set  # noqa: F401
 
     torch.set_num_threads(threads)  # A user's script may have imported it before the variable was set.
 
 
 def _on_worker(device: str, work: Callable[[Engine], Result]) -> Result:
     """A worker's thread keeps its models from one sequence to the next."""
-    device = getattr(_here, "seat", device)
-    if getattr(_here, "device", None) != device:
-        _here.device, _here.engine = device, Engine(device)
-    return work(_here.engine)
+    device = getattr(_worker, "assigned_device", device)
+    if getattr(_worker, "device", None) != device:
+        _worker.device, _worker.engine = device, Engine(device)
+    return work(_worker.engine)

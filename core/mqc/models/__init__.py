@@ -1,1 +1,1 @@
-"""Choosing and loading models: the registry, weights and devices."""
+"""Choosing and loading models: the registry, weights, devices and identity."""

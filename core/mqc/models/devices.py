@@ -1,10 +1,13 @@
 """Choosing the device, and the precision that suits it."""
 
+import os
 from contextlib import AbstractContextManager, nullcontext
 
 import torch
 
 from mqc.errors import ModelError
+
+PRECISION_VARIABLE = "MQC_PRECISION"
 
 
 def resolve_device(name: str) -> torch.device:
@@ -22,7 +25,11 @@ def resolve_device(name: str) -> torch.device:
 
 
 def has_bf16(device: torch.device) -> bool:
-    """In hardware. Emulated, it is slower than fp32."""
+    """In hardware, unless the user asks for a precision. Emulated, it is slower than fp32."""
+    if asked := os.environ.get(PRECISION_VARIABLE):
+        if asked not in ("fp32", "bf16"):
+            raise ModelError(f"{PRECISION_VARIABLE} is {asked!r}, and must be fp32 or bf16.")
+        return asked == "bf16"
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

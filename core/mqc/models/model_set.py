@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from mqc.flow.model import FlowModel
 from mqc.imaging.geometry import Size
 from mqc.models import loading
 from mqc.models.batches import BatchRunner
 from mqc.models.devices import resolve_device
-from mqc.models.registry import AUTO, DINO, DIS, TORCH_DIS, UNET
+from mqc.models.identity import Identity, model_identity
+from mqc.models.interfaces import ColorModel, FlowModel, MotionModel
+from mqc.models.registry import chosen
 from mqc.progress import Report, silent
-from mqc.project.identity import Identity, identify
-from mqc.saliency.model import ColorModel, MotionModel
-from mqc.settings import Settings
+from mqc.settings import AUTO, DIS, TORCH_DIS, Role, Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,20 +35,23 @@ def resolve_flow(settings: Settings, device: str) -> Settings:
     return replace(settings, flow=DIS if resolve_device(device).type == "cpu" else TORCH_DIS)
 
 
-def load_models(settings: Settings, device: str = "auto", report: Report = silent) -> Models:
+def load_models(
+    settings: Settings, device: str = "auto", report: Report = silent, *, saliency_of: Models | None = None
+) -> Models:
+    """With `saliency_of`, only the flow model is loaded, and the others are shared with those."""
     resolved, settings = resolve_device(device), resolve_flow(settings, device)
     loading.check_choices(settings)
-    motion, screening_motion = loading.load_motion(settings, resolved)
-    estimator = loading.load_flow(settings, resolved)
-    light = settings.flow in (DIS, TORCH_DIS) and (settings.color_model, settings.motion_model) == (DINO, UNET)
+    shared = saliency_of
+    motion = (shared.motion, shared.screening_motion) if shared else loading.load_motion(settings, resolved, report)
+    estimator = loading.load_flow(settings, resolved, report)
     return Models(
         flow=estimator.model,
         flow_grid=estimator.grid,
         equalizes=settings.equalize,
-        color=loading.load_color(settings, resolved, report),
-        motion=motion,
-        screening_motion=screening_motion,
+        color=shared.color if shared else loading.load_color(settings, resolved, report),
+        motion=motion[0],
+        screening_motion=motion[1],
         device=resolved,
-        runner=BatchRunner(resolved, light=light),
-        identity=identify(settings),
+        runner=BatchRunner(resolved, light=all(chosen(settings, role).light for role in Role)),
+        identity=model_identity(settings),
     )

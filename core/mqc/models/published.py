@@ -1,23 +1,36 @@
-"""Which file a flow model's library publishes as its weights. Only asking for it imports the library."""
+"""Weights that a flow model's library publishes. Only asking for their address imports the library."""
 
 import os
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlparse
 
-from mqc.models.registry import RAFT, RAFT_SMALL
-
-TORCHVISION_NAMES = {RAFT: "raft_large", RAFT_SMALL: "raft_small"}
+TORCHVISION_NAMES = {"raft": "raft_large", "raft-small": "raft_small"}
 # Those tuned on Sintel have seen the widest mix of data.
 _PREFERRED = ("sintel", "things")
 
 
-def published_url(name: str) -> str | None:
-    """None if there are no such weights. It raises ImportError without the library."""
-    if name in TORCHVISION_NAMES:
-        from torchvision.models import get_model_weights
+@dataclass(frozen=True)
+class Download:
+    url: Callable[[str], str | None]
+    """Of the model's name. None if there are no such weights; it raises ImportError without the library."""
+    standard: str | None = None
+    """The stem of the file that an identity means if it names no download. Never change one."""
 
-        return str(get_model_weights(TORCHVISION_NAMES[name]).DEFAULT.url)
+    def is_present(self) -> bool:
+        """Judged by its name without the hash, so that the library needn't be imported."""
+        return self.standard is not None and any(download_folder().glob(f"{self.standard.rpartition('-')[0]}-*"))
+
+
+def torchvision_url(name: str) -> str:
+    from torchvision.models import get_model_weights
+
+    return str(get_model_weights(TORCHVISION_NAMES[name]).DEFAULT.url)
+
+
+def ptlflow_url(name: str) -> str | None:
     import ptlflow
 
     model = ptlflow.get_model_reference(name) if name in ptlflow.get_model_names() else None

@@ -1,44 +1,29 @@
-"""The models that can be chosen by name, where their weights come from, and on what terms. It imports none."""
+"""The models that can be chosen by name: ours, plug-ins, and those that a program registers. It imports none."""
 
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import entry_points
+from itertools import chain
+from pathlib import Path
 
-AUTO, DIS, TORCH_DIS, SPYNET = "auto", "dis", "dis-torch", "spynet"
-RAFT, RAFT_SMALL = "raft", "raft-small"
-DINO, UNET, CPD_VGG, CPD_RESNET = "dinov2", "unet", "cpd-vgg", "cpd-resnet"
-CPD_MODELS = (CPD_VGG, CPD_RESNET)
-TORCHVISION_EXTRA, PTLFLOW_EXTRA = "raft", "ptlflow"
+from mqc.errors import ModelError
+from mqc.models.hub import DINOV2
+from mqc.models.listing import Extra, Listing
+from mqc.models.published import Download, ptlflow_url, torchvision_url
+from mqc.settings import AUTO as AUTO
+from mqc.settings import CPD_RESNET, CPD_VGG, TORCH_DIS, UNET, Settings
+from mqc.settings import DINO as DINO
+from mqc.settings import DIS as DIS
+from mqc.settings import Role as Role
+from mqc_resources import COLOR_WEIGHTS, MOTION_WEIGHTS
 
-
-class Role(StrEnum):
-    FLOW = "flow"
-    COLOR = "color"
-    MOTION = "motion"
-
-    @property
-    def option(self) -> str:
-        return "--flow" if self == Role.FLOW else f"--{self}-model"
-
-    @property
-    def weights_option(self) -> str:
-        return f"--{self}-weights"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Listing:
-    role: Role
-    name: str
-    terms: str
-    """Of the weights."""
-    extra: str | None = None
-    download: str | None = None
-    """How the name of the file begins that its library downloads."""
-    supply: str | None = None
-    """For weights that the user must bring: what to get, and where."""
-    plugin: EntryPoint | None = None
+TORCHVISION_EXTRA, PTLFLOW_EXTRA = Extra("raft", "torchvision"), Extra("ptlflow", "ptlflow")
+PTLFLOW_NOTE = "With the ptlflow extra, any other flow model of ptlflow can be named too."
+_RESEARCH = "non-commercial research"
+_CPD_FILES = {CPD_VGG: "CPD.pth", CPD_RESNET: "CPD-R.pth"}
 
 
 @dataclass(frozen=True)
@@ -52,65 +37,121 @@ class Readiness:
         return "not ready" if self.needs else "ready"
 
 
-PTLFLOW_NOTE = "With the ptlflow extra, any other flow model of ptlflow can be named too."
-_RESEARCH = "non-commercial research"
-_UNSTATED = "none stated; ask the authors"
-_CPD_FILES = {CPD_VGG: "CPD.pth", CPD_RESNET: "CPD-R.pth"}
+def _dis(name: str, factory: str) -> Listing:
+    def check(settings: Settings) -> None:
+        if settings.flow_weights:
+            raise ModelError(f"{name} has no weights. Name the model that {settings.flow_weights} is for with --flow.")
+
+    return Listing(Role.FLOW, name, factory, "it has none", check=check, light=True, grid="mqc.flow.dis:dis_grid")
 
 
-def train_cpd_command(model: str, init: object = None, flow: str = "pwcnet") -> str:
+def _raft(name: str, standard: str) -> Listing:
+    terms, download = "torchvision's: those of its training data, for research", Download(torchvision_url, standard)
+    return Listing(
+        Role.FLOW, name, "mqc.flow.raft:Raft", terms, {"name": name}, extra=TORCHVISION_EXTRA, download=download
+    )
+
+
+def _ptlflow(name: str, standard: str | None = None, terms: str = "see ptlflow") -> Listing:
+    download = Download(ptlflow_url, standard)
+    return Listing(
+        Role.FLOW, name, "mqc.flow.ptl:Ptlflow", terms, {"name": name}, extra=PTLFLOW_EXTRA, download=download
+    )
+
+
+def _cpd(role: Role, name: str) -> Listing:
+    if role == Role.COLOR:
+        supply, check = f"{_CPD_FILES[name]}, from https://github.com/wuzhe71/CPD", None
+    else:
+        supply, check = f"the output of `{_train_cpd_command(name)}`", _check_cpd_motion
+    terms = "none stated; ask the authors"
+    return Listing(role, name, "mqc.saliency.cpd:load", terms, {"name": name}, supply=supply, check=check)
+
+
+def _check_cpd_motion(settings: Settings) -> None:
+    if settings.motion_weights in (None, settings.color_weights):
+        init = settings.color_weights if settings.color_model == settings.motion_model else None
+        raise ModelError(
+            "CPD's published weights were trained on RGB only, so as a motion model it needs its own. Train them, "
+            f"and give them with --motion-weights:\n{_train_cpd_command(settings.motion_model, init, settings.flow)}"
+        )
+
+
+def _train_cpd_command(model: str, init: object = None, flow: str = "pwcnet") -> str:
     return (
         f"mqc train motion --model {model} --init {shlex.quote(str(init or _CPD_FILES[model]))} --flow {flow} "
         "--videos DAVIS2016 --split train -o cpd-motion.safetensors"
     )
 
 
-def _flow(name: str, terms: str, extra: str, download: str) -> Listing:
-    return Listing(role=Role.FLOW, name=name, terms=terms, extra=extra, download=download)
-
-
-_OURS = (
-    *(Listing(role=Role.FLOW, name=name, terms="it has none") for name in (DIS, TORCH_DIS)),
-    _flow(RAFT, "torchvision's: those of its training data, for research", TORCHVISION_EXTRA, "raft_large_C_T_SKHT_V2"),
-    _flow(
-        RAFT_SMALL, "torchvision's: those of its training data, for research", TORCHVISION_EXTRA, "raft_small_C_T_V2"
-    ),
-    _flow("pwcnet", "non-commercial (CC BY-NC-SA 4.0)", PTLFLOW_EXTRA, "pwcdcnet-sintel"),
-    _flow("liteflownet", _RESEARCH, PTLFLOW_EXTRA, "liteflownet-sintel"),
-    _flow("gmflow", "its code is Apache-2.0; trained on research data", PTLFLOW_EXTRA, "gmflow-sintel"),
-    _flow("craft", "its code is WTFPL; trained on research data", PTLFLOW_EXTRA, "craft-sintel"),
-    _flow("sea_raft_m", "its code is BSD-3-Clause; trained on research data", PTLFLOW_EXTRA, "sea_raft_m-sintel"),
+_BUILT_IN = (
+    _dis(DIS, "mqc.flow.dis:load"),
+    _dis(TORCH_DIS, "mqc.flow.dis_torch:load"),
+    _raft("raft", "raft_large_C_T_SKHT_V2-ff5fadd5"),
+    _raft("raft-small", "raft_small_C_T_V2-01064c6d"),
+    _ptlflow("pwcnet", "pwcdcnet-sintel-c7d08a46", "non-commercial (CC BY-NC-SA 4.0)"),
+    _ptlflow("liteflownet", "liteflownet-sintel-17991e50", _RESEARCH),
+    _ptlflow("gmflow", "gmflow-sintel-d6f83ccd", "its code is Apache-2.0; trained on research data"),
+    _ptlflow("craft", "craft-sintel-ff8e6563", "its code is WTFPL; trained on research data"),
+    _ptlflow("sea_raft_m", "sea_raft_m-sintel-f8bb7e3f", "its code is BSD-3-Clause; trained on research data"),
     Listing(
-        role=Role.FLOW,
-        name=SPYNET,
-        terms="its authors'; the port that hosts them is GPL",
+        Role.FLOW,
+        "spynet",
+        "mqc.flow.spynet:load",
+        "its authors'; the port that hosts them is GPL",
         supply="network-sintel-final.pytorch, from https://github.com/sniklaus/pytorch-spynet",
     ),
-    Listing(role=Role.COLOR, name=DINO, terms=f"DINOv2 is Apache-2.0; our decoder is for {_RESEARCH}"),
-    *(
-        Listing(role=Role.COLOR, name=name, terms=_UNSTATED, supply=f"{file}, from https://github.com/wuzhe71/CPD")
-        for name, file in _CPD_FILES.items()
+    Listing(
+        Role.COLOR,
+        DINO,
+        "mqc.saliency.color:load",
+        f"DINOv2 is Apache-2.0; our decoder is for {_RESEARCH}",
+        shipped=COLOR_WEIGHTS,
+        backbone=DINOV2,
+        light=True,
     ),
-    Listing(role=Role.MOTION, name=UNET, terms=_RESEARCH),
-    *(
-        Listing(role=Role.MOTION, name=name, terms=_UNSTATED, supply=f"the output of `{train_cpd_command(name)}`")
-        for name in CPD_MODELS
+    _cpd(Role.COLOR, CPD_VGG),
+    _cpd(Role.COLOR, CPD_RESNET),
+    Listing(
+        Role.MOTION,
+        UNET,
+        "mqc.saliency.motion:load",
+        _RESEARCH,
+        shipped=MOTION_WEIGHTS,
+        light=True,
+        screening="mqc.saliency.motion:for_screening",
     ),
+    _cpd(Role.MOTION, CPD_VGG),
+    _cpd(Role.MOTION, CPD_RESNET),
 )
+_registered: dict[object, tuple[Listing, ...]] = {}
 
 
 @cache
-def listings() -> tuple[Listing, ...]:
-    """Ours, then those that installed packages offer as the entry points mqc.flow, mqc.color and mqc.motion."""
-    taken = {(each.role, each.name) for each in _OURS} | {(Role.FLOW, AUTO)}
-    offered = ((role, point) for role in Role for point in entry_points(group=f"mqc.{role}"))
-    return _OURS + tuple(
-        Listing(
-            role=role, name=point.name, terms=f"see the package {point.dist.name if point.dist else ''}", plugin=point
-        )
-        for role, point in offered
-        if (role, point.name) not in taken
-    )
+def _installed() -> tuple[Listing, ...]:
+    """Ours, then those that packages offer as the entry points mqc.flow, mqc.color and mqc.motion."""
+    found = {(each.role, each.name): each for each in _BUILT_IN}
+    for role in Role:
+        for point in entry_points(group=f"mqc.{role}"):
+            terms = f"see the package {point.dist.name if point.dist else ''}"
+            package = f"{point.dist.name} {point.dist.version}" if point.dist else None
+            found.setdefault((role, point.name), Listing(role, point.name, point.value, terms, package=package))
+    found.pop((Role.FLOW, AUTO), None)
+    return tuple(found.values())
+
+
+@contextmanager
+def registered(*models: Listing) -> Iterator[None]:
+    """Offers models in this process, on every thread. One that has a listed model's name takes its place."""
+    _registered[token := object()] = models
+    try:
+        yield
+    finally:
+        del _registered[token]
+
+
+def listings() -> list[Listing]:
+    return list({(each.role, each.name): each for each in chain(_installed(), *_registered.values())}.values())
 
 
 def names(role: Role) -> list[str]:
@@ -118,5 +159,19 @@ def names(role: Role) -> list[str]:
 
 
 def listing(role: Role, name: str) -> Listing | None:
-    """None for a flow name that only ptlflow may know."""
-    return next((each for each in listings() if (each.role, each.name) == (role, name)), None)
+    """A flow model that isn't listed is taken to be one of ptlflow's."""
+    unlisted = _ptlflow(name) if role == Role.FLOW and name != AUTO else None
+    return next((each for each in listings() if (each.role, each.name) == (role, name)), unlisted)
+
+
+def chosen(settings: Settings, role: Role) -> Listing:
+    name = settings.model(role)[0]
+    if (listed := listing(role, name)) is None:
+        raise ModelError(f"There is no {role} model {name!r}. Choose from: {', '.join(names(role))}.")
+    return listed
+
+
+def weights_file(settings: Settings, role: Role) -> Path | None:
+    """The user's, or else the shipped one. None for a model that finds its own, or has none."""
+    name, given = settings.model(role)
+    return given or (listed.shipped if (listed := listing(role, name)) else None)

@@ -3,15 +3,18 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from safetensors.torch import load_file, save
 from torch import nn
+from torch.nn.utils import fuse_conv_bn_eval
 
 from mqc.errors import ModelError
 from mqc.files import write_whole
 from mqc.models.published import download_path, hash_in_name
+
+Network = TypeVar("Network", bound=nn.Module)
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
@@ -38,6 +41,20 @@ def load_weights(network: nn.Module, path: Path, what: str, checkpoint: Mapping[
         network.load_state_dict(checkpoint.get("state_dict", checkpoint))
     except (RuntimeError, AttributeError, TypeError) as error:
         raise ModelError(f"{path} doesn't hold {what} weights: its tensors have other names or shapes.") from error
+
+
+def for_inference(network: Network, weights: Path, what: str, device: torch.device) -> Network:
+    load_weights(network, weights, what)
+    _fold_norms(network)
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network
+
+
+def _fold_norms(network: nn.Module) -> None:
+    """Merges each block's normalization into its convolution. Its statistics are fixed from then on."""
+    for block in list(network.eval().modules()):
+        if isinstance(block, nn.Sequential) and [type(layer) for layer in block][:2] == [nn.Conv2d, nn.BatchNorm2d]:
+            block[0], block[1] = fuse_conv_bn_eval(block[0], block[1]), nn.Identity()  # type: ignore[type-var,arg-type]
 
 
 def save_weights(network: nn.Module, path: Path, recipe: Mapping[str, object], *, halved: bool) -> None:

@@ -12,8 +12,10 @@ from mqc.errors import ModelError
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import normalize, rescale_frames
 from mqc.models.devices import mixed_precision
+from mqc.models.hub import DINOV2
+from mqc.models.weights import for_inference
+from mqc.progress import Report
 from mqc.saliency.blocks import GlobalContext, Refine, conv_block
-from mqc.saliency.dinov2 import HOW_TO_SUPPLY
 
 PATCH = 14
 LAYERS = (6, 9, 12)
@@ -38,10 +40,10 @@ class Backbone(nn.Module):
         try:
             loaded: Any = Dinov2Model.from_pretrained(folder, use_safetensors=True, output_loading_info=True)
         except (OSError, SafetensorError, RuntimeError, ValueError) as error:
-            raise ModelError(f"Can't load DINOv2 from {folder}: {error}. {HOW_TO_SUPPLY}") from error
+            raise ModelError(f"Can't load DINOv2 from {folder}: {error}. {DINOV2.how_to_supply}") from error
         self.dino, loading = loaded
         if loading["missing_keys"] or self.dino.config.hidden_size * len(LAYERS) != FEATURE_CHANNELS:
-            raise ModelError(f"{folder} holds another model than DINOv2 small. {HOW_TO_SUPPLY}")
+            raise ModelError(f"{folder} holds another model than DINOv2 small. {DINOV2.how_to_supply}")
         self.requires_grad_(False).eval()
 
     def forward(self, images: Tensor) -> Tensor:
@@ -76,13 +78,15 @@ class ColorDecoder(nn.Module):
 
 
 class DinoColorModel(nn.Module):
-    def __init__(self, *, backbone: Backbone, decoder: ColorDecoder) -> None:
+    def __init__(self, *, backbone: Backbone, decoder: ColorDecoder, area: float = INPUT_AREA) -> None:
+        """Frames are resized to `area` pixels."""
         super().__init__()
         self.backbone = backbone
         self.decoder = decoder
+        self._area = area
 
     def features(self, frames: Tensor) -> tuple[Tensor, ...]:
-        size = input_size(Size(frames.shape[3], frames.shape[2]))
+        size = input_size(Size(frames.shape[3], frames.shape[2]), self._area)
         images = normalize(rescale_frames(frames, size.shape))
         with mixed_precision(frames.device):
             return self.backbone(images), images
@@ -91,3 +95,10 @@ class DinoColorModel(nn.Module):
         with mixed_precision(features[0].device):
             logits: Tensor = self.decoder(*features)
         return logits.float()
+
+
+def load(weights: Path, device: torch.device, report: Report, area: float = INPUT_AREA) -> DinoColorModel:
+    decoder = for_inference(ColorDecoder(), weights, "color", device)
+    backbone = Backbone(DINOV2.fetch(report))
+    backbone.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return DinoColorModel(backbone=backbone, decoder=decoder, area=area)

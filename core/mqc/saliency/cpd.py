@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
@@ -9,8 +10,9 @@ from torch.nn import functional
 
 from mqc.imaging.flow_picture import flow_picture
 from mqc.imaging.tensors import normalize, rescale_frames, to_batch
-from mqc.models.registry import CPD_VGG
+from mqc.models.weights import for_inference
 from mqc.saliency.cpd_backbones import ResNet, TwoBranches, Vgg
+from mqc.settings import CPD_VGG
 
 SIDE = 352
 _WIDTH = 32
@@ -144,3 +146,7 @@ class CpdModel:
 
     def predict(self, flows: Tensor) -> Tensor:
         return self.decode(self.features(flow_pictures(flows)))
+
+
+def load(name: str, weights: Path, device: torch.device) -> CpdModel:
+    return CpdModel(for_inference(Cpd(name), weights, name, device))

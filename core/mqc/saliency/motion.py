@@ -1,5 +1,7 @@
 """Motion saliency (Eq. 3): a small U-Net on raw flow, in place of the paper's CPD on flow pictures."""
 
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -7,6 +9,7 @@ from torch.nn import functional
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import channel_values, rescale_flows
 from mqc.models.devices import mixed_precision
+from mqc.models.weights import for_inference
 from mqc.saliency.blocks import GlobalContext, Refine, Residual, conv_block
 from mqc.saliency.camera import camera_motion, median_motion
 
@@ -82,3 +85,11 @@ class FlowMotionModel(nn.Module):
         with mixed_precision(features.device):
             logits: Tensor = self.network(features)
         return logits.float()
+
+
+def load(weights: Path, device: torch.device) -> FlowMotionModel:
+    return FlowMotionModel(network=for_inference(MotionNetwork(), weights, "motion", device))
+
+
+def for_screening(model: FlowMotionModel) -> FlowMotionModel:
+    return FlowMotionModel(network=model.network, rough=True)
