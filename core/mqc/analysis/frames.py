@@ -8,44 +8,70 @@ import torch
 from torch import Tensor
 
 from mqc.flow.equalize import equalize
-from mqc.flow.model import Encoding
 from mqc.flow.noise import gray_for_noise_test
 from mqc.imaging.arrays import Picture
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import rescale_frames
+from mqc.models.interfaces import Encoding
 from mqc.models.model_set import Models
 
 _LEAST_HALVED_SIDE = 32
 
 
-class Pictures:
-    def __init__(self, models: Models, read: Callable[[int], Picture], *, in_order: bool) -> None:
+class _RecentFrames:
+    """Those in use, and the `spare` that were used last before them."""
+
+    def __init__(self, spare: int) -> None:
+        self._spare = spare
+        self._frames: list[int] = []
+
+    def use(self, frames: Collection[int]) -> set[int]:
+        """Returns all that are to be kept."""
+        self._frames = [*[frame for frame in self._frames if frame not in frames][-self._spare :], *sorted(frames)]
+        return set(self._frames)
+
+
+class FrameCache:
+    def __init__(self, models: Models, read: Callable[[int], Picture], *, in_order: bool, spare: int) -> None:
         """`read` may be called from any thread. `in_order` spares a video its seeks."""
         self._models, self._read, self._in_order = models, read, in_order
+        self._recent = _RecentFrames(spare)
+        self._expected: set[int] = set()
         self._asked: dict[int, Future[Picture]] = {}
         self._loaded: dict[int, Tensor] = {}
+        self._grays: dict[int, Tensor] = {}
         self._latest: Future[Picture] | None = None
 
-    def ask(self, frames: Iterable[int]) -> None:
-        """Starts reading them."""
-        for frame in sorted(set(frames) - self._asked.keys()):
+    def expect(self, frames: Iterable[int]) -> None:
+        """These are read ahead, and kept until others are expected."""
+        self._expected = set(frames)
+        self.use(())
+
+    def use(self, frames: Collection[int]) -> None:
+        """Starts reading them, and lets go of older ones."""
+        kept = self._recent.use(frames) | self._expected
+        for held in (self._asked, self._loaded, self._grays):
+            _drop_others(held, kept)
+        for frame in sorted({*frames, *self._expected} - self._asked.keys()):
             self._latest = self._asked[frame] = self._models.runner.helpers.submit(self._after, self._latest, frame)
 
-    def keep(self, frames: Collection[int]) -> None:
-        for held in (self._asked, self._loaded):
-            _drop_others(held, frames)
-
     def picture(self, frame: int) -> Picture:
-        self.ask([frame])
+        """Of a frame in use."""
         return self._asked[frame].result()
 
     def batch(self, frames: Sequence[int]) -> Tensor:
-        """(B, 3, H, W) uint8, of frames that were asked for."""
+        """(B, 3, H, W) uint8, of frames in use."""
         for frame in frames:
             if frame not in self._loaded:
                 picture = torch.from_numpy(self._asked[frame].result())
                 self._loaded[frame] = picture.to(self._models.device, non_blocking=self._models.device.type == "cuda")
         return torch.stack([self._loaded[frame] for frame in frames]).permute(0, 3, 1, 2)
+
+    def grays(self, frames: Sequence[int], batch: Tensor) -> list[Tensor]:
+        """The noise test's picture of each frame of a `batch`. Both sizes of encoding share it."""
+        if any(frame not in self._grays for frame in frames):
+            self._grays.update(zip(frames, gray_for_noise_test(batch).split(1), strict=True))  # type: ignore[no-untyped-call]
+        return [self._grays[frame] for frame in frames]
 
     def _after(self, earlier: Future[Picture] | None, frame: int) -> Picture:
         if earlier and self._in_order:
@@ -56,34 +82,32 @@ class Pictures:
 class Encodings:
     """At the estimator's own size, or at half of it. The noise test's gray picture comes first in each."""
 
-    def __init__(self, models: Models, pictures: Pictures, *, halved: bool, spare: int) -> None:
-        """`spare` frames are kept beyond those in use."""
-        self._models, self._pictures, self._halved, self._spare = models, pictures, halved, spare
+    def __init__(self, models: Models, cache: FrameCache, *, halved: bool, spare: int) -> None:
+        self._models, self._cache, self.halved = models, cache, halved
+        self._recent = _RecentFrames(spare)
         self._held: dict[int, Encoding] = {}
 
-    def make_room(self, frames: Collection[int]) -> list[int]:
-        """Returns those of `frames` that are still to be encoded."""
-        others = [frame for frame in self._held if frame not in frames]
-        _drop_others(self._held, {*frames, *others[-self._spare :]})
-        return sorted(frame for frame in frames if frame not in self._held)
-
-    def encode(self, frames: Sequence[int]) -> list[Encoding]:
-        pictures = self._pictures.batch(frames)
-        grid = self._models.flow_grid(Size(pictures.shape[3], pictures.shape[2]))
-        if self._halved:
-            grid = Size(*(max(side // 2, min(side, _LEAST_HALVED_SIDE)) for side in grid))
-        resized = rescale_frames(pictures, grid.shape)
-        encoded = self._models.flow.encode(equalize(resized) if self._models.equalizes else resized)
-        by_frame = list(
-            zip(*(part.chunk(len(frames)) for part in (gray_for_noise_test(pictures), *encoded)), strict=True)
-        )
-        self._held.update(zip(frames, by_frame, strict=True))
-        return by_frame
+    def use(self, frames: Collection[int]) -> None:
+        """Encodes those that aren't yet, and lets go of older ones."""
+        _drop_others(self._held, self._recent.use(frames))
+        self._models.runner.infer(self._encode, sorted(frame for frame in frames if frame not in self._held))
 
     def batch(self, frames: Sequence[int]) -> Encoding:
         if len(frames) == 1:
             return self._held[frames[0]]
         return tuple(torch.cat(parts) for parts in zip(*(self._held[frame] for frame in frames), strict=True))
+
+    def _encode(self, frames: Sequence[int]) -> list[Encoding]:
+        pictures = self._cache.batch(frames)
+        grid = self._models.flow_grid(Size(pictures.shape[3], pictures.shape[2]))
+        if self.halved:
+            grid = Size(*(max(side // 2, min(side, _LEAST_HALVED_SIDE)) for side in grid))
+        resized = rescale_frames(pictures, grid.shape)
+        encoded = self._models.flow.encode(equalize(resized) if self._models.equalizes else resized)
+        parts = self._cache.grays(frames, pictures), *(part.chunk(len(frames)) for part in encoded)
+        by_frame = list(zip(*parts, strict=True))
+        self._held.update(zip(frames, by_frame, strict=True))
+        return by_frame
 
 
 def _drop_others(held: dict[int, Any], frames: Collection[int]) -> None:

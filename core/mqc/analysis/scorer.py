@@ -1,20 +1,21 @@
 """Frames in; flows, maps and scores out. This is the only step that runs models on footage."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from mqc.analysis.frames import Encodings, Pictures
+from mqc.analysis.frames import Encodings, FrameCache
 from mqc.errors import ModelError
-from mqc.flow.model import Encoding
 from mqc.flow.noise import is_still
 from mqc.imaging.arrays import Flow, Map, Picture
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import rescale, rescale_flows, to_batch
+from mqc.models.batches import Work
 from mqc.models.devices import resolve_device
+from mqc.models.interfaces import Encoding
 from mqc.models.loading import load_motion
 from mqc.models.model_set import Models
 from mqc.pick.records import Candidate, FlowKind
@@ -56,26 +57,23 @@ class Scorer:
         """
         self._imported = imported
         self._models, self._runner = models, models.runner
-        self._pictures = Pictures(models, read, in_order=in_order)
-        self._spare = 2 * reach + 2
+        spare = 2 * reach + 2
+        self._frames = FrameCache(models, read, in_order=in_order, spare=spare)
         self._whole, self._halves = (
-            Encodings(models, self._pictures, halved=halved, spare=self._spare) for halved in (False, True)
+            Encodings(models, self._frames, halved=halved, spare=spare) for halved in (False, True)
         )
-        self._expected: set[int] = set()
-        self._recent: list[int] = []
 
     def expect(self, frames: Iterable[int]) -> None:
         """The frames of this step and the next, which are read while the models work."""
-        self._expected = set(frames)
-        self._need(())
+        self._frames.expect(frames)
 
     def color(self, frames: Sequence[int]) -> list[ReferenceResult]:
         def work(batch: Sequence[int]) -> list[ReferenceResult]:
-            maps = self._color_maps(self._pictures.batch(batch))
+            maps = self._color_maps(self._frames.batch(batch))
             areas = reference_masks(maps).float().mean((1, 2)).tolist()
             return [ReferenceResult(*result) for result in zip(batch, maps.cpu().numpy(), areas, strict=True)]
 
-        self._need(frames)
+        self._frames.use(frames)
         return self._runner.run("color", work, frames)
 
     @torch.inference_mode()
@@ -92,7 +90,7 @@ class Scorer:
         """Each frame has the map to score against in `reference_maps`."""
 
         def work(batch: Sequence[Pair]) -> list[FlowResult]:
-            candidates, flows, maps = self._score(batch, reference_maps, halved=False)
+            candidates, flows, maps = self._score(batch, reference_maps, self._whole)
             fields = flows.permute(0, 2, 3, 1).contiguous().cpu().numpy()
             frames = (frame for frame, _ in batch)
             return [FlowResult(*result) for result in zip(frames, candidates, fields, maps.cpu().numpy(), strict=True)]
@@ -103,36 +101,25 @@ class Scorer:
         """Scores at half size, for about a quarter of the work."""
 
         def work(batch: Sequence[Pair]) -> list[Candidate]:
-            return self._score(batch, reference_maps, halved=True).candidates
+            return self._score(batch, reference_maps, self._halves).candidates
 
         return self._run("screening", work, pairs, self._halves)
 
     def picture(self, frame: int) -> Picture:
         """At the working size. A frame that was just scored isn't decoded again."""
-        self._need([frame])
-        return self._pictures.picture(frame)
+        self._frames.use([frame])
+        return self._frames.picture(frame)
 
-    def _need(self, frames: Collection[int]) -> None:
-        self._recent = [*[frame for frame in self._recent if frame not in frames][-self._spare :], *sorted(frames)]
-        self._pictures.keep({*self._recent, *self._expected})
-        self._pictures.ask({*frames, *self._expected})
+    def _run(self, kind: str, work: Work[Pair, Result], pairs: Sequence[Pair], encodings: Encodings) -> list[Result]:
+        def step(batch: Sequence[Pair]) -> list[Result]:
+            encodings.use(frames_of(batch))  # A batch encodes its own frames, so halving it halves all the memory.
+            return self._runner.infer(work, batch)
 
-    def _run(
-        self, kind: str, work: Callable[[Sequence[Pair]], list[Result]], pairs: Sequence[Pair], encodings: Encodings
-    ) -> list[Result]:
-        def encoded(batch: Sequence[Pair]) -> list[Result]:
-            if lacking := encodings.make_room(frames_of(batch)):
-                encodings.encode(lacking)
-            return work(batch)
+        self._frames.use(frames_of(pairs))
+        return self._runner.in_batches(kind, step, pairs)
 
-        self._need(frames_of(pairs))
-        if not self._runner.parallel:  # A batch encodes its own frames, so halving it halves all the memory.
-            return self._runner.run(kind, encoded, pairs)
-        self._runner.run("encoding", encodings.encode, encodings.make_room(frames_of(pairs)))
-        return self._runner.run(kind, work, pairs)
-
-    def _score(self, pairs: Sequence[Pair], reference_maps: Mapping[int, Map], *, halved: bool) -> _Scored:
-        encodings = self._halves if halved else self._whole
+    def _score(self, pairs: Sequence[Pair], reference_maps: Mapping[int, Map], encodings: Encodings) -> _Scored:
+        halved = encodings.halved
         frames, offsets = zip(*pairs, strict=True)
         first, second = encodings.batch(frames), encodings.batch([frame + offset for frame, offset in pairs])
         flows = self._estimate(pairs, first[1:], second[1:], halved=halved)
@@ -156,7 +143,7 @@ class Scorer:
         if self._imported is None:
             return self._estimated(first, second, len(pairs))
         # All flows then lie on the working grid, so that the user's lose no detail.
-        shape = tuple(max(side // (1 + halved), 1) for side in self._pictures.picture(pairs[0][0]).shape[:2])
+        shape = tuple(max(side // (1 + halved), 1) for side in self._frames.picture(pairs[0][0]).shape[:2])
         flows = torch.empty(len(pairs), 2, *shape, device=device)
         for row, (frame, offset) in enumerate(pairs):
             if offset == 1:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
 import cv2
@@ -12,6 +13,8 @@ from mqc.threads import thread_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Work = Callable[[Sequence[Item]], list[Result]]
+"""Gives one result for each item."""
 
 _GPU_FRAMES = 48
 _GPU_BATCH = 384
@@ -23,17 +26,12 @@ class BatchRunner:
     """One thread may call it. On a CPU a result doesn't depend on its batch, or on the number of cores."""
 
     def __init__(self, device: torch.device, *, light: bool = True) -> None:
-        """Only the default models are `light`. Others may be large, or keep state, and get small batches in turn."""
+        """Models that aren't `light` may be large, or keep state, and get small batches in turn."""
         self.device = device
         threads, on_cpu = thread_count(), device.type == "cpu"
         self.parallel = on_cpu and light
-        self.frames_a_step = (
-            (2 * threads if self.parallel else _HEAVY_CPU_BATCH)
-            if on_cpu
-            else _GPU_FRAMES
-            if light
-            else _HEAVY_GPU_BATCH
-        )
+        light_step = 2 * threads if on_cpu else _GPU_FRAMES
+        self.frames_a_step = light_step if light else _HEAVY_CPU_BATCH if on_cpu else _HEAVY_GPU_BATCH
         self._largest = _HEAVY_CPU_BATCH if on_cpu else _GPU_BATCH if light else _HEAVY_GPU_BATCH
         self._limits: dict[str, int] = {}
         self.helpers = ThreadPoolExecutor(threads, initializer=_use_one_core if self.parallel else None)
@@ -43,21 +41,33 @@ class BatchRunner:
         """As `map`, for items that can't share a batch. Gradients are left on."""
         try:
             return list((self.helpers.map if self.parallel else map)(work, *columns))
-        except torch.OutOfMemoryError as error:
-            raise ModelError(f"{self.device} has too little free memory. Free some, or use --device cpu.") from error
+        except RuntimeError as error:
+            if _is_out_of_memory(error):
+                raise ModelError(
+                    f"{self.device} has too little free memory. Free some, or use --device cpu."
+                ) from error
+            raise
 
-    def run(self, kind: str, work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
-        """`work` gives one result for each item. Out of memory, the batches of this `kind` are halved from then on."""
+    def run(self, kind: str, work: Work[Item, Result], items: Sequence[Item]) -> list[Result]:
+        """All of `work`, in inference mode."""
+        return self.in_batches(kind, partial(self.infer, work), items)
+
+    def infer(self, work: Work[Item, Result], batch: Sequence[Item]) -> list[Result]:
+        """One batch, in inference mode: at once, or an item to each core."""
         work = torch.inference_mode()(work)
         if self.parallel:
-            return list(self.helpers.map(lambda item: work([item])[0], items))
+            return list(self.helpers.map(lambda item: work([item])[0], batch))
+        return work(batch) if batch else []
+
+    def in_batches(self, kind: str, step: Work[Item, Result], items: Sequence[Item]) -> list[Result]:
+        """`step` runs on this thread. Out of memory, the batches of this `kind` are halved from then on."""
         results: list[Result] = []
-        while batch := items[len(results) : len(results) + self._limits.get(kind, self._largest)]:
+        largest = len(items) if self.parallel else self._largest
+        while batch := items[len(results) : len(results) + self._limits.get(kind, largest)]:
             try:
-                results += work(batch)
+                results += step(batch)
             except RuntimeError as error:
-                # MPS has no error type of its own for this.
-                if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+                if not _is_out_of_memory(error):
                     raise
                 if len(batch) == 1:
                     raise ModelError(
@@ -68,8 +78,13 @@ class BatchRunner:
         return results
 
 
+def _is_out_of_memory(error: RuntimeError) -> bool:
+    """MPS has no error type of its own for this."""
+    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
+
+
 def _use_one_core() -> None:
-    """The helpers keep the cores busy, and threads within a call would only get in their way."""
+    """The pool's threads keep the cores busy, and threads within a call would only get in their way."""
     torch.get_num_threads()  # A thread's first call sets its count, and would undo ours.
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
