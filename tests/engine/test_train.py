@@ -15,13 +15,14 @@ from mqc.models.model_set import load_models
 from mqc.progress import Cancelled, silent
 from mqc.saliency.motion import GRID
 from mqc.settings import Settings
-from mqc.train.job import Job
+from mqc.train.job import TrainingJob
 from mqc.train.loop import Schedule
-from mqc.train.material import Material
+from mqc.train.material import TrainingData
 from mqc.train.motion import augment, train_motion
 from mqc.train.pairs import find_pairs
-from mqc.train.pool import Supply
+from mqc.train.pool import SamplePool, Sampling
 
+CPU = torch.device("cpu")
 PICTURES, MASKS = kit.scene([40, 80, 110, 150])
 
 
@@ -72,19 +73,17 @@ def test_the_motion_command_writes_weights_that_a_run_uses(mqc, quick, tmp_path)
     assert shipped[1].splitlines()[0] != own[1].splitlines()[0]
 
 
-def test_a_stopped_training_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
-    monkeypatch.setattr("mqc.train.loop._CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr("mqc.train.pool._FIRST_SAMPLES", 2)
-    monkeypatch.setattr("mqc.train.pool._CHUNK", 2)
-    material = Material([], find_pairs(stills(tmp_path / "stills")))
-    schedule, supply = (
+def test_a_stopped_training_ends_where_an_unbroken_one_does(tmp_path):
+    data = TrainingData([], find_pairs(stills(tmp_path / "stills")))
+    schedule, sampling = (
         Schedule(steps=4, batch_size=2, learning_rate=1e-3, seed=0),
-        Supply(samples=13, window=3, workers=0),
+        Sampling(samples=13, window=3, workers=0),
     )
     unbroken, broken = (
-        Job(output=tmp_path / name, schedule=schedule, supply=supply, device=torch.device("cpu")) for name in "ab"
+        TrainingJob(output=tmp_path / name, schedule=schedule, sampling=sampling, device=CPU, checkpoint_seconds=0)
+        for name in "ab"
     )
-    train_motion(material, unbroken, silent)
+    train_motion(data, unbroken, silent)
     steps = []
 
     def report(progress):
@@ -94,11 +93,22 @@ def test_a_stopped_training_ends_where_an_unbroken_one_does(tmp_path, monkeypatc
                 raise Cancelled
 
     with pytest.raises(Cancelled):
-        train_motion(material, broken, report)
-    train_motion(material, broken, report)
+        train_motion(data, broken, report)
+    train_motion(data, broken, report)
     assert steps == [0, 1, 2, 2, 3, 4]
     expected = load_file(unbroken.output)
     assert all(torch.equal(tensor, expected[name]) for name, tensor in load_file(broken.output).items())
+
+
+def test_a_resumed_pool_gives_the_samples_of_an_unbroken_one():
+    def draws(steps):
+        sampling = Sampling(samples=1000, window=40, workers=0)
+        pool = SamplePool(lambda random: (random.random(1),), sampling, steps=10, seed=0, device=CPU, report=silent)
+        return [pool.draw(step, np.random.default_rng(step), 8)[0].flatten().tolist() for step in steps]
+
+    unbroken = draws(range(10))
+    assert draws(range(3, 10)) == unbroken[3:]
+    assert not set(unbroken[0]) & set(unbroken[3])
 
 
 def test_a_bad_image_in_a_worker_is_named_without_a_traceback(tmp_path):

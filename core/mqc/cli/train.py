@@ -11,9 +11,9 @@ from mqc.cli.console import out, progress_bar
 from mqc.cli.options import Device
 from mqc.errors import FootageError, ModelError
 from mqc.footage.discover import discover
-from mqc.models.registry import AUTO, CPD_MODELS, DINO, DIS, UNET, Role
-from mqc.settings import Settings
+from mqc.settings import AUTO, CPD_RESNET, CPD_VGG, DINO, DIS, UNET, Role, Settings
 
+CPD_MODELS = (CPD_VGG, CPD_RESNET)
 _SAMPLES_A_WORKER = 200
 
 
@@ -70,12 +70,12 @@ def train(
     from mqc.models.loading import check_choices, load_flow
     from mqc.train.color import train_color
     from mqc.train.cpd import train_cpd
-    from mqc.train.job import Job, hold_out
+    from mqc.train.job import TrainingJob, hold_out
     from mqc.train.loop import Schedule
-    from mqc.train.material import MaskedFrames, Material
+    from mqc.train.material import MaskedFrames, TrainingData
     from mqc.train.motion import train_motion
     from mqc.train.pairs import find_pairs
-    from mqc.train.pool import Supply
+    from mqc.train.pool import Sampling
 
     own = DINO if role == Trained.COLOR else UNET
     if (model := model or own) not in (own, *CPD_MODELS):
@@ -88,8 +88,8 @@ def train(
     if videos is None and images is None:
         raise FootageError("There is nothing to train on. Give --videos, --images or both.")
     sources, kept_back = hold_out(discover(videos, split=split) if videos else [], held_out)
-    material = Material([MaskedFrames.of(source) for source in sources], find_pairs(images, masks) if images else [])
-    out.print(f"Training on {len(material.clips)} sequences and {len(material.stills)} images.")
+    data = TrainingData([MaskedFrames.of(source) for source in sources], find_pairs(images, masks) if images else [])
+    out.print(f"Training on {len(data.clips)} sequences and {len(data.stills)} images.")
     if kept_back:
         out.print(f"Held out: {', '.join(source.name for source in kept_back)}")
     defaults = _DEFAULTS[role]
@@ -102,11 +102,11 @@ def train(
     samples = samples or min(defaults.samples, schedule.steps * schedule.batch_size)
     if workers is None:
         workers = min((os.cpu_count() or 1) - 1, samples // _SAMPLES_A_WORKER)
-    supply = Supply(samples=samples, window=window or defaults.window, workers=workers)
-    job = Job(
+    sampling = Sampling(samples=samples, window=window or defaults.window, workers=workers)
+    job = TrainingJob(
         output=output,
         schedule=schedule,
-        supply=supply,
+        sampling=sampling,
         device=resolved,
         initial_weights=init,
         flow=estimator,
@@ -114,7 +114,7 @@ def train(
     )
     with progress_bar() as report:
         if model in CPD_MODELS:
-            train_cpd(model, Role(role), material, job, report)
+            train_cpd(model, Role(role), data, job, report)
         else:
-            (train_color if role == Trained.COLOR else train_motion)(material, job, report)
+            (train_color if role == Trained.COLOR else train_motion)(data, job, report)
     out.print(f"Use it with: mqc run --{role}-model {model} --{role}-weights {output}")

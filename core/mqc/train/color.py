@@ -8,26 +8,26 @@ from torch import Tensor
 
 from mqc.imaging.tensors import normalize
 from mqc.models.devices import mixed_precision
+from mqc.models.hub import DINOV2
 from mqc.progress import Report
 from mqc.saliency.color import FEATURE_CHANNELS, Backbone, ColorDecoder
-from mqc.saliency.dinov2 import find_backbone
 from mqc.train.color_samples import color_sample
-from mqc.train.job import Job
+from mqc.train.job import TrainingJob
 from mqc.train.loop import Batch
-from mqc.train.material import Material
+from mqc.train.material import TrainingData
 
 _KEPT_CHANNELS = 0.9
 
 
-def train_color(material: Material, job: Job, report: Report) -> None:
+def train_color(data: TrainingData, job: TrainingJob, report: Report) -> None:
     decoder = job.prepare(ColorDecoder, "color")
-    backbone = Backbone(find_backbone(report)).to(job.device)
+    backbone = Backbone(DINOV2.fetch(report)).to(job.device)
 
     def add_features(sample: list[Tensor]) -> list[Tensor]:
         with torch.no_grad(), mixed_precision(job.device):
             return [backbone(normalize(sample[0])).permute(0, 2, 3, 1).half(), *sample]
 
-    pool = job.pool(partial(color_sample, material), report, add_features)
+    pool = job.pool(partial(color_sample, data), report, add_features)
 
     def draw(step: int, random: np.random.Generator) -> Batch:
         features, pictures, masks = pool.draw(step, random, job.schedule.batch_size)
@@ -37,4 +37,4 @@ def train_color(material: Material, job: Job, report: Report) -> None:
         )
         return (features, normalize(pictures).contiguous(memory_format=torch.channels_last)), masks / 255
 
-    job.train(decoder, draw, material, report)
+    job.train(decoder, draw, data, report)

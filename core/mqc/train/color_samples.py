@@ -8,16 +8,16 @@ from numpy.typing import NDArray
 
 from mqc.imaging.arrays import Floats, Picture
 from mqc.imaging.geometry import Size, resize
-from mqc.train.material import Material, box_around, box_beside
+from mqc.train.material import TrainingData, box_around, box_beside
 
 VIEW = Size(364, 238)
 _FRAME_SHARE = 0.25
 _PASTED_SHARE = 0.15
 
 
-def color_sample(material: Material, random: np.random.Generator) -> tuple[NDArray[Any], ...]:
+def color_sample(data: TrainingData, random: np.random.Generator) -> tuple[NDArray[Any], ...]:
     """A picture (3, H, W) and its mask (1, H, W)."""
-    picture, mask = _view(material, random)
+    picture, mask = _view(data, random)
     if random.random() < 0.5:
         picture, mask = picture[:, ::-1], mask[:, ::-1]
     return _degraded(np.ascontiguousarray(picture), random).transpose(2, 0, 1), (mask[None] * 255 + 0.5).astype(
@@ -25,23 +25,23 @@ def color_sample(material: Material, random: np.random.Generator) -> tuple[NDArr
     )
 
 
-def _view(material: Material, random: np.random.Generator) -> tuple[Picture, Floats]:
+def _view(data: TrainingData, random: np.random.Generator) -> tuple[Picture, Floats]:
     kind = random.random()
-    if material.clips and (kind < _FRAME_SHARE + _PASTED_SHARE or not material.stills):
-        clip = material.clip(random)
+    if data.clips and (kind < _FRAME_SHARE + _PASTED_SHARE or not data.stills):
+        clip = data.clip(random)
         (picture,), (mask,) = clip.read(clip.choose(random)[0])
-        if material.stills and kind > _FRAME_SHARE and (box := box_beside(random, mask)):
-            return _with_small_object(resize(picture[box.slices], VIEW), material, random)
+        if data.stills and kind > _FRAME_SHARE and (box := box_beside(random, mask)):
+            return _with_small_object(resize(picture[box.slices], VIEW), data, random)
         box = box_around(random, mask, 0.45)
     else:
-        picture, mask = material.still(random)
+        picture, mask = data.still(random)
         box = box_around(random, mask, 0.65)
     return resize(picture[box.slices], VIEW), resize(mask[box.slices].astype(np.float32), VIEW)
 
 
-def _with_small_object(scenery: Picture, material: Material, random: np.random.Generator) -> tuple[Picture, Floats]:
+def _with_small_object(scenery: Picture, data: TrainingData, random: np.random.Generator) -> tuple[Picture, Floats]:
     """Still images are close-ups, and a video's subject is often far away."""
-    picture, mask = material.still(random)
+    picture, mask = data.still(random)
     wanted = VIEW.area * np.exp(random.uniform(np.log(0.002), np.log(0.06)))
     size = Size.of(mask).with_area(mask.size * min(wanted / max(int(mask.sum()), 1), 1), min_side=4)
     placement = cv2.getRotationMatrix2D((size.width / 2, size.height / 2), random.normal(0, 20), 1)

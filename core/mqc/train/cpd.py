@@ -8,23 +8,21 @@ from torch.nn import functional
 
 from mqc.errors import ModelError
 from mqc.imaging.tensors import rescale
-from mqc.models.registry import Role
 from mqc.progress import Report
 from mqc.saliency.cpd import SIDE, Cpd, cpd_input, flow_pictures
+from mqc.settings import Role
 from mqc.train.color_samples import color_sample
-from mqc.train.job import Job
+from mqc.train.job import TrainingJob
 from mqc.train.loop import Batch
-from mqc.train.material import Material
+from mqc.train.material import TrainingData
 from mqc.train.motion import augment, flow_pool
 
 
-def train_cpd(name: str, role: Role, material: Material, job: Job, report: Report) -> None:
+def train_cpd(name: str, role: Role, data: TrainingData, job: TrainingJob, report: Report) -> None:
     if job.initial_weights is None:
         raise ModelError(f"{name} is too large to train from nothing. Give the authors' file with --init.")
     network = job.prepare(partial(Cpd, name), name)
-    pool = (
-        flow_pool(material, job, report) if role == Role.MOTION else job.pool(partial(color_sample, material), report)
-    )
+    pool = flow_pool(data, job, report) if role == Role.MOTION else job.pool(partial(color_sample, data), report)
 
     def draw(step: int, random: np.random.Generator) -> Batch:
         inputs, masks = pool.draw(step, random, job.schedule.batch_size)
@@ -34,7 +32,7 @@ def train_cpd(name: str, role: Role, material: Material, job: Job, report: Repor
             inputs = flow_pictures(flows)
         return (cpd_input(inputs),), rescale(masks, (SIDE, SIDE))
 
-    job.train(network, draw, material, report, loss=_cross_entropy, halved=False)
+    job.train(network, draw, data, report, loss=_cross_entropy, halved=False)
 
 
 def _cross_entropy(logits: Tensor, masks: Tensor) -> Tensor:

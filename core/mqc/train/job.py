@@ -11,29 +11,30 @@ from torch import Tensor, nn
 
 from mqc.errors import ModelError
 from mqc.files import fingerprint
-from mqc.flow.model import FlowModel
-from mqc.models.registry import DIS
+from mqc.models.interfaces import FlowModel
 from mqc.models.weights import load_weights, save_weights
 from mqc.progress import Report
 from mqc.saliency.loss import saliency_loss
 from mqc.saliency.recipe import trained_sequences
+from mqc.settings import DIS
 from mqc.train.loop import Draw, Loss, Schedule, fit
-from mqc.train.material import Material
-from mqc.train.pool import Make, SamplePool, Supply
+from mqc.train.material import TrainingData
+from mqc.train.pool import Make, SamplePool, Sampling
 
 Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class TrainingJob:
     output: Path
     schedule: Schedule
-    supply: Supply
+    sampling: Sampling
     device: torch.device
     initial_weights: Path | None = None
     flow: FlowModel | None = None
     """An estimator for the motion samples, in place of DIS."""
     flow_name: str = DIS
+    checkpoint_seconds: float = 60
 
     @property
     def work(self) -> Path:
@@ -54,31 +55,40 @@ class Job:
 
     def pool(self, make: Make, report: Report, finish: Callable[[list[Tensor]], list[Tensor]] = list) -> SamplePool:
         steps, seed = self.schedule.steps, self.schedule.seed
-        return SamplePool(make, self.supply, steps=steps, seed=seed, device=self.device, report=report, finish=finish)
+        return SamplePool(make, self.sampling, steps=steps, seed=seed, device=self.device, report=report, finish=finish)
 
     def train(
         self,
         network: nn.Module,
         draw: Draw,
-        material: Material,
+        data: TrainingData,
         report: Report,
         *,
         loss: Loss = saliency_loss,
         halved: bool = True,
     ) -> None:
         recipe = (
-            material.recipe
+            data.recipe
             | asdict(self.schedule)
-            | {"samples": self.supply.samples, "window": self.supply.window, "flow": self.flow_name}
+            | {"samples": self.sampling.samples, "window": self.sampling.window, "flow": self.flow_name}
         )
-        inputs = material.files
+        inputs = data.files
         if self.initial_weights:
             inputs.append(self.initial_weights)
             # What the first weights have seen, these have too.
-            seen = {clip.name for clip in material.clips} | trained_sequences(self.initial_weights)
+            seen = {clip.name for clip in data.clips} | trained_sequences(self.initial_weights)
             recipe |= {"fine_tuned": True, "sequences": sorted(seen)}
         checkpoint = self.work / f"checkpoint-{fingerprint(inputs, recipe)}.pt"
-        fit(network, draw, self.schedule, device=self.device, checkpoint=checkpoint, report=report, loss_of=loss)
+        fit(
+            network,
+            draw,
+            self.schedule,
+            device=self.device,
+            checkpoint=checkpoint,
+            checkpoint_seconds=self.checkpoint_seconds,
+            report=report,
+            loss_of=loss,
+        )
         save_weights(network, self.output, recipe, halved=halved)
         shutil.rmtree(self.work)
 

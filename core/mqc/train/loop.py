@@ -15,7 +15,6 @@ from mqc.models.devices import mixed_precision
 from mqc.progress import Progress, Report
 from mqc.saliency.loss import saliency_loss
 
-_CHECKPOINT_SECONDS = 60
 _WARM_UP = 0.03
 
 Batch = tuple[tuple[Tensor, ...], Tensor]
@@ -47,6 +46,7 @@ def fit(
     *,
     device: torch.device,
     checkpoint: Path,
+    checkpoint_seconds: float,
     report: Report,
     loss_of: Loss = saliency_loss,
 ) -> None:
@@ -67,7 +67,7 @@ def fit(
         with mixed_precision(device):
             logits = network(*inputs)
         loss = loss_of(logits.float(), masks)
-        saves = time.monotonic() - saved_at > _CHECKPOINT_SECONDS
+        saves = time.monotonic() - saved_at > checkpoint_seconds
         # Reading the loss waits for the device, so it is read only before the weights are kept.
         if (saves or step + 1 == schedule.steps) and not loss.isfinite():
             raise ModelError(f"Training diverged by step {step}. Try a lower --learning-rate.")

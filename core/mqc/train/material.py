@@ -52,7 +52,7 @@ class MaskedFrames:
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingData:
     clips: Sequence[MaskedFrames]
     stills: Sequence[ImagePair]
 

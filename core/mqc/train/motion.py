@@ -10,9 +10,9 @@ from torch.nn import functional
 from mqc.imaging.tensors import rescale_flows
 from mqc.progress import Report
 from mqc.saliency.motion import GRID, MotionNetwork, describe
-from mqc.train.job import Job
+from mqc.train.job import TrainingJob
 from mqc.train.loop import Batch
-from mqc.train.material import Material
+from mqc.train.material import TrainingData
 from mqc.train.motion_samples import motion_sample, pair_sample
 from mqc.train.pool import SamplePool
 
@@ -20,22 +20,22 @@ from mqc.train.pool import SamplePool
 _SHAPES = {GRID.shape: 0.62, (256, 336): 0.16, GRID.shape[::-1]: 0.06, (GRID.height // 2, GRID.width // 2): 0.16}
 
 
-def train_motion(material: Material, job: Job, report: Report) -> None:
+def train_motion(data: TrainingData, job: TrainingJob, report: Report) -> None:
     network = job.prepare(MotionNetwork, "motion")
-    pool = flow_pool(material, job, report)
+    pool = flow_pool(data, job, report)
 
     def draw(step: int, random: np.random.Generator) -> Batch:
         flows, masks = pool.draw(step, random, job.schedule.batch_size)
         flows, masks = augment(random, flows.float(), masks / 255)
         return (describe(flows),), masks
 
-    job.train(network, draw, material, report)
+    job.train(network, draw, data, report)
 
 
-def flow_pool(material: Material, job: Job, report: Report) -> SamplePool:
+def flow_pool(data: TrainingData, job: TrainingJob, report: Report) -> SamplePool:
     """Of flows and masks. DIS runs in the workers, and a learned estimator on the device."""
     if (estimator := job.flow) is None:
-        return job.pool(partial(motion_sample, material), report)
+        return job.pool(partial(motion_sample, data), report)
 
     @torch.no_grad()
     def estimate(sample: list[Tensor]) -> list[Tensor]:
@@ -43,7 +43,7 @@ def flow_pool(material: Material, job: Job, report: Report) -> SamplePool:
         flows = estimator.estimate(*map(estimator.encode, pictures)).to(job.device, torch.float32)
         return [rescale_flows(flows, GRID.shape).nan_to_num(0, 0, 0).clamp(-GRID.width, GRID.width).half(), masks]
 
-    return job.pool(partial(pair_sample, material), report, estimate)
+    return job.pool(partial(pair_sample, data), report, estimate)
 
 
 def augment(random: np.random.Generator, flows: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:

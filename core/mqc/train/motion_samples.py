@@ -16,7 +16,7 @@ from mqc.imaging.flow_field import resize_flow
 from mqc.imaging.geometry import Box, Size, resize
 from mqc.imaging.tensors import to_batch
 from mqc.saliency.motion import GRID
-from mqc.train.material import Material, box_around, box_beside
+from mqc.train.material import TrainingData, box_around, box_beside
 from mqc.train.scenes import CANVAS, Scene, add_filmed_subject, add_subjects, fitted, photograph, synthetic_scene
 
 _REAL_SHARE = 0.3
@@ -28,9 +28,9 @@ _SCREENING_SHARE = 0.08
 _UNSHARPENED_SHARE = 0.08
 
 
-def motion_sample(material: Material, random: np.random.Generator) -> tuple[NDArray[Any], ...]:
+def motion_sample(data: TrainingData, random: np.random.Generator) -> tuple[NDArray[Any], ...]:
     """A flow (2, H, W) on the network's grid, and its mask (1, H, W)."""
-    scene, real = _scene(material, random)
+    scene, real = _scene(data, random)
     if scene.flow is not None and random.random() < _TRUE_FLOW_SHARE:
         flow = np.asarray(cv2.GaussianBlur(scene.flow, (0, 0), random.uniform(0.3, 2)), np.float32)
     else:
@@ -38,16 +38,16 @@ def motion_sample(material: Material, random: np.random.Generator) -> tuple[NDAr
     return resize_flow(flow, GRID).transpose(2, 0, 1).astype(np.float16), _mask(scene)
 
 
-def pair_sample(material: Material, random: np.random.Generator) -> tuple[NDArray[Any], ...]:
+def pair_sample(data: TrainingData, random: np.random.Generator) -> tuple[NDArray[Any], ...]:
     """Two frames (3, H, W), and the first one's mask on the network's grid."""
-    scene, real = _scene(material, random)
+    scene, real = _scene(data, random)
     return *(picture.transpose(2, 0, 1) for picture in photograph(scene, random, clean=real)), _mask(scene)
 
 
-def _scene(material: Material, random: np.random.Generator) -> tuple[Scene, bool]:
+def _scene(data: TrainingData, random: np.random.Generator) -> tuple[Scene, bool]:
     """A scene, and whether it is real footage."""
-    real = bool(material.clips) and (random.random() < _REAL_SHARE or not material.stills)
-    return _real_scene(material, random) if real else _staged_scene(material, random), real
+    real = bool(data.clips) and (random.random() < _REAL_SHARE or not data.stills)
+    return _real_scene(data, random) if real else _staged_scene(data, random), real
 
 
 def _mask(scene: Scene) -> Map:
@@ -62,27 +62,27 @@ def _estimate(pictures: Sequence[Picture], random: np.random.Generator) -> Flow:
     return model.estimate(first, second)[0].permute(1, 2, 0).contiguous().numpy()
 
 
-def _real_scene(material: Material, random: np.random.Generator) -> Scene:
-    clip = material.clip(random)
+def _real_scene(data: TrainingData, random: np.random.Generator) -> Scene:
+    clip = data.clip(random)
     pictures, masks = clip.read(*clip.choose(random))
     return _cropped(pictures, masks[0], box_around(random, masks[0], 0.5))
 
 
-def _staged_scene(material: Material, random: np.random.Generator) -> Scene:
-    still = partial(material.still, random)
+def _staged_scene(data: TrainingData, random: np.random.Generator) -> Scene:
+    still = partial(data.still, random)
 
     def subjects(scene: Scene, behind: Floats, pace: float) -> None:
-        if material.clips and random.random() < _FILMED_SUBJECT_SHARE:
-            clip = material.clip(random)
+        if data.clips and random.random() < _FILMED_SUBJECT_SHARE:
+            clip = data.clip(random)
             pictures, masks = clip.read(*clip.choose(random))
             if len(masks) == 2 and all(mask.any() for mask in masks):
                 add_filmed_subject(scene, random, (pictures, masks), behind, pace)
                 return
         add_subjects(scene, random, still, behind, pace)
 
-    if material.clips and random.random() < _REAL_BACKGROUND_SHARE / (1 - _REAL_SHARE):
+    if data.clips and random.random() < _REAL_BACKGROUND_SHARE / (1 - _REAL_SHARE):
         # Part of a real pair without its object: true parallax, water and blur to set a subject against.
-        clip = material.clip(random)
+        clip = data.clip(random)
         pictures, masks = clip.read(*clip.choose(random))
         if box := box_beside(random, np.logical_or.reduce(masks)):
             scene = _cropped(pictures, masks[0], box)

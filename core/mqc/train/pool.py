@@ -24,7 +24,7 @@ _ARRIVAL_SHARE = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
-class Supply:
+class Sampling:
     samples: int
     window: int
     """How many of the latest are kept, in the device's memory."""
@@ -54,7 +54,7 @@ class SamplePool:
     def __init__(
         self,
         make: Make,
-        supply: Supply,
+        sampling: Sampling,
         *,
         steps: int,
         seed: int,
@@ -63,17 +63,17 @@ class SamplePool:
         finish: Callable[[list[Tensor]], list[Tensor]] = list,
     ) -> None:
         """`finish` does the part of the work that belongs on the device."""
-        self._chunks = _Chunks(make, seed, supply.samples)
-        self._supply, self._steps, self._device, self._report, self._finish = supply, steps, device, report, finish
-        self._slots = (min(supply.window, supply.samples) // _CHUNK + 2) * _CHUNK
+        self._chunks = _Chunks(make, seed, sampling.samples)
+        self._sampling, self._steps, self._device, self._report, self._finish = sampling, steps, device, report, finish
+        self._slots = (min(sampling.window, sampling.samples) // _CHUNK + 2) * _CHUNK
         self._stream: Iterator[list[Tensor] | MqcError] | None = None
         self._fields: list[Tensor] = []
         self._made = 0
 
     def draw(self, step: int, random: np.random.Generator, count: int) -> list[Tensor]:
-        total = self._supply.samples
+        total = self._sampling.samples
         newest = min(total, _FIRST_SAMPLES + int(total * step / (_ARRIVAL_SHARE * self._steps)))
-        oldest = max(newest - self._supply.window, 0)
+        oldest = max(newest - self._sampling.window, 0)
         starting = self._stream is None
         if self._stream is None:
             self._made = oldest - oldest % _CHUNK
@@ -86,7 +86,7 @@ class SamplePool:
         return [field[chosen.to(self._device, non_blocking=True)] for field in self._fields]
 
     def _open(self) -> Iterator[list[Tensor] | MqcError]:
-        starts, workers = range(self._made, self._supply.samples, _CHUNK), self._supply.workers
+        starts, workers = range(self._made, self._sampling.samples, _CHUNK), self._sampling.workers
         return iter(DataLoader(self._chunks, None, sampler=starts, num_workers=workers, worker_init_fn=_use_one_thread))
 
     def _store(self, chunk: list[Tensor] | MqcError) -> None:
