@@ -15,7 +15,8 @@ from benchmarks.footage import write_long_video
 from mqc.footage.discover import discover
 from mqc.imaging.geometry import Size
 from mqc.models.registry import DIS
-from mqc.pick.records import Candidate, Reference
+from mqc.pick.records import Candidate
+from mqc.project.keys import COLOR_KEY
 from mqc.project.project import Project
 from mqc.project.results import ReferenceResult
 from mqc.settings import Settings
@@ -69,16 +70,17 @@ def _invent_scores(video: Path, folder: Path, unscored: int) -> None:
     random = np.random.default_rng(0)
     with Project.open_or_create(folder) as project:
         project.configure(Settings(flow=DIS))
-        with project.sequence(project.add(discover(video))[0]) as sequence, sequence.database.transaction():
+        with project.sequence(project.add(discover(video))[0]) as sequence:
             count = len(sequence.clip)
-            for frame in range(unscored, count):
-                sequence.results.add_reference(Reference.COLOR, ReferenceResult(frame, np.zeros((2, 2), np.uint8), 0.1))
-                score = random.uniform(0.6, 1)
-                for offset in (-4, -3, -2, -1, 1, 2, 3, 4) if score < 0.8 else (-1, 1):
-                    if frame + offset < count:
-                        sequence.results.add_score(
-                            frame, Reference.COLOR, Candidate(offset, score + 0.01 * (offset - 1), 0.8)
-                        )
+            frames, blank = range(unscored, count), np.zeros((2, 2), np.uint8)
+            scores = [
+                (frame, Candidate(offset, score + 0.01 * (offset - 1), 0.8))
+                for frame, score in zip(frames, random.uniform(0.6, 1, len(frames)).tolist(), strict=True)
+                for offset in ((-4, -3, -2, -1, 1, 2, 3, 4) if score < 0.8 else (-1, 1))
+                if frame + offset < count
+            ]
+            sequence.results.add_step(colors=[ReferenceResult(frame, blank, 0.1) for frame in frames])
+            sequence.results.add_scores(COLOR_KEY, scores)
 
 
 def main(cache: Path, frames: int = 20_000, seconds: int = 30) -> None:

@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,10 +13,16 @@ from safetensors.torch import save_file
 
 import kit
 from mqc import api
+from mqc.errors import ProjectError
 from mqc.imaging.geometry import Box
+from mqc.imaging.picture_files import write_image
+from mqc.project import schema
+from mqc.project.database import Database
+from mqc.project.lock import lock
 from mqc.project.segment_plan import plan_shots
 
 FORMAT_1 = Path(__file__).parents[1] / "formats/1"
+DATABASE = "sequences/00000.sqlite"
 FRAMES = json.loads((FORMAT_1 / "frames.json").read_text())
 
 
@@ -80,3 +88,105 @@ def test_weights_that_the_first_release_trained_still_load(old, tmp_path):
         save_file(tensors, files[f"{role}_weights"], {"recipe": "{}"})
     result = api.run(old.parent / "walk", tmp_path / "new", api.Settings(n=0, **files), selection={"stop": 2})
     assert result.sequences["walk"].complete
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Makes this a later version: with a new table, a new column that is filled in, and edits that are rewritten."""
+    migrations = (
+        ("CREATE TABLE extras (analysis TEXT, frame INTEGER, png BLOB NOT NULL, PRIMARY KEY (analysis, frame))",),
+        ("ALTER TABLE timings ADD COLUMN doubled REAL", "UPDATE timings SET doubled = 2 * seconds"),
+        ("UPDATE edits SET json = '1' WHERE kind = 'excluded'",),
+    )
+    return lambda *more: monkeypatch.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, *migrations, *more))
+
+
+def sql(project, statement):
+    with closing(sqlite3.connect(project / DATABASE)) as database, database:
+        return database.execute(statement).fetchall()
+
+
+def versions(project):
+    return json.loads((project / "project.json").read_text())["mqc_format"], sql(project, "PRAGMA user_version")[0][0]
+
+
+def assert_migrated(project):
+    assert versions(project) == (len(schema.MIGRATIONS) + 1, len(schema.MIGRATIONS))
+    assert sql(project, "SELECT json FROM edits WHERE kind = 'excluded'") == [("1",)]
+    assert sql(project, "SELECT doubled / seconds FROM timings") == [(2,)]
+    assert_whole(project, writable=False)
+
+
+@pytest.mark.parametrize("backed_up", [False, True])
+def test_a_writer_migrates_in_order_and_the_backup_still_agrees(old, later, backed_up):
+    if backed_up:
+        assert_whole(old, writable=True)
+    later()
+    assert_whole(old, writable=True)
+    assert_migrated(old)
+
+
+def test_a_reader_sees_an_older_file_migrated_without_changing_it(old, later, tmp_path):
+    before, exported = kit.contents(old), kit.contents(api.export(old, tmp_path / "a").folder)
+    later()
+    assert_whole(old, writable=False)
+    assert kit.contents(api.export(old, tmp_path / "b").folder) == exported
+    with closing(Database.current(old / DATABASE, writable=False)) as database:
+        assert database.rows("SELECT doubled / seconds, (SELECT count(*) FROM extras) FROM timings") == [(2, 0)]
+    assert kit.contents(old) == before
+
+
+def test_a_reader_that_caches_migrates_unless_an_older_writer_has_the_project(old, later):
+    later()
+    with api.Project(old) as opened, opened.sequence("walk") as sequence:
+        with lock(old), pytest.raises(ProjectError, match="in use"):
+            sequence.allow_caching()
+        assert versions(old) == (1, 0)
+        sequence.allow_caching()
+        sequence.segments.begin("run", "inputs", range(2))
+    assert sql(old, "SELECT inputs FROM segment_runs WHERE run = 'run'") == [("inputs",)]
+    assert_migrated(old)
+
+
+def test_a_migration_that_fails_changes_nothing(old, later):
+    later(("INSERT INTO choices VALUES ('reference', 'taken')",))
+    before = (old / DATABASE).read_bytes()
+    with pytest.raises(ProjectError, match="What was saved before is kept"):
+        assert_whole(old, writable=True)
+    assert (old / DATABASE).read_bytes() == before
+
+
+@pytest.mark.parametrize("writable", [False, True])
+def test_a_newer_file_is_refused_and_not_taken_for_damaged(old, writable):
+    sql(old, "PRAGMA user_version = 98")
+    before = (old / DATABASE).read_bytes()
+    with pytest.raises(ProjectError, match="format 99"):
+        assert_whole(old, writable=writable)
+    assert (old / DATABASE).read_bytes() == before
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+@pytest.mark.parametrize("damage", ["first page", "version", "row"])
+def test_a_damaged_file_of_either_version_is_salvaged_into_the_latest(old, later, migrated, damage):
+    later()
+    if migrated:
+        assert_whole(old, writable=True)
+        shutil.rmtree(old / "backup")
+    if damage == "first page":
+        (old / DATABASE).write_bytes(bytes(4096) + (old / DATABASE).read_bytes()[4096:])
+    else:
+        sql(old, "PRAGMA user_version = -5" if damage == "version" else "INSERT INTO symptoms VALUES (0, 0, 0, 1, '{')")
+    assert "All your edits are saved (5)" in " ".join(api.recover(old))
+    assert_migrated(old)
+
+
+def test_a_new_table_is_checked_salvaged_and_invalidated_by_its_columns(old, later):
+    later()
+    assert_whole(old, writable=True)
+    sql(old, "INSERT INTO extras SELECT analysis, frame, png FROM motion_maps WHERE partner = frame + 1 AND frame < 3")
+    sql(old, "UPDATE extras SET png = x'00' WHERE frame = 0")
+    assert "damaged" in " ".join(api.recover(old))
+    write_image(old.parent / "walk/frames/00001.png", kit.texture(1, 64, 40))
+    with api.Project(old, writable=True) as opened:
+        opened.sequence("walk").close()
+    assert sql(old, "SELECT frame FROM extras") == [(2,)]

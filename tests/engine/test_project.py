@@ -16,9 +16,11 @@ from mqc.api import Selection, Settings
 from mqc.errors import ExportError, ProjectError
 from mqc.imaging.picture_files import write_image
 from mqc.progress import Cancelled, silent
+from mqc.project.database import Database
 from mqc.project.edits import Change
 from mqc.project.identity import color_part, scheme_model
-from mqc.project.sequence import results_of
+from mqc.project.keys import analysis_keys
+from mqc.project.results import Results
 from mqc.saliency.dinov2 import find_backbone
 
 
@@ -206,11 +208,15 @@ def test_only_another_backbone_gives_another_analysis(project, tmp_path, monkeyp
 
 
 def test_results_are_not_reused_for_another_decoding(project):
-    with api.Project(project) as opened, opened.sequence("walk") as sequence:
+    with (
+        api.Project(project) as opened,
+        opened.sequence("walk") as sequence,
+        closing(Database(project / "sequences/00000.sqlite", writable=False)) as database,
+    ):
         clip, kept = sequence.clip, []
         for decoding in (None, {}, {"low": 7500, "high": 8010}):
             clip.survey = replace(clip.survey, decoding=decoding)
-            results = results_of(sequence.database, clip, 480, sequence.models, imports=False)
+            results = Results(database, clip.numbers, analysis_keys(clip, 480, sequence.models, imports=False))
             kept.append((len(results.analyzed_frames()), len(results.reference_areas("color"))))
     assert kept == [(11, 11), (11, 11), (0, 0)]
 

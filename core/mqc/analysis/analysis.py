@@ -112,11 +112,7 @@ class Analysis:
         if self._results.motion_map(frame.frame, frame.adjacent_offset) is None:
             list(self._adjacent_steps([replace(frame, candidates={})]))
         packed = list(self._runner.helpers.map(partial(pack, with_flow=True), self.compute(frame.frame, lacking)))
-        with self._sequence.database.transaction():
-            for each in packed:
-                needed = each.candidate.offset in (frame.adjacent_offset, frame.pick.offset)
-                self._results.add_candidate(each, disposable=not needed)
-            self._results.trim_cache()
+        self._results.add_viewed(packed, keep=(frame.adjacent_offset, frame.pick.offset))
         for groups in (self._sequence.reference_groups(), mask_group(self._sequence.clip)):
             rescore(self._sequence, self.scorer, frame.frame, key_of(frame.frame, groups))
         return True

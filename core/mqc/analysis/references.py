@@ -51,10 +51,7 @@ def rescore(sequence: OpenSequence, scorer: Scorer, frame: int, key: str) -> Non
     """Scores whichever of the frame's motion maps lack a score, if the reference is there."""
     unscored = sequence.results.unscored(frame, key)
     if unscored and (reference := sequence.results.reference_map(frame, key)) is not None:
-        candidates = scorer.rescore(unscored, reference)
-        with sequence.database.transaction():
-            for candidate in candidates:
-                sequence.results.add_score(frame, key, candidate)
+        sequence.results.add_scores(key, [(frame, candidate) for candidate in scorer.rescore(unscored, reference)])
 
 
 def _fitted(saliency: Map, clip: Clip, size: Size) -> Map:

@@ -8,8 +8,7 @@ from functools import partial
 from itertools import groupby
 
 from mqc.analysis.scorer import Scorer, frames_of
-from mqc.pick import screening
-from mqc.pick.records import Candidate, Reference
+from mqc.pick.records import Candidate
 from mqc.progress import Progress
 from mqc.project.results import FlowResult, PackedFlow, ReferenceResult, pack
 from mqc.project.sequence import OpenSequence
@@ -62,12 +61,5 @@ class Stage:
 
 
 def _save(sequence: OpenSequence, outcome: Outcome, packing: Sequence[Future[PackedFlow]], seconds: float) -> None:
-    results, packed = sequence.results, [future.result() for future in packing]
-    with sequence.database.transaction():
-        for color in outcome.colors:
-            results.add_reference(Reference.COLOR, color)
-        for frame, candidate in outcome.screened:
-            results.add_score(frame, screening.KEY, candidate)
-        for each in packed:
-            results.add_candidate(each, disposable=False)
-        results.add_seconds(seconds)
+    flows = [future.result() for future in packing]
+    sequence.results.add_step(colors=outcome.colors, screened=outcome.screened, flows=flows, seconds=seconds)

@@ -105,7 +105,7 @@ def _add(
 
 def _complete(sequence: OpenSequence, scored: Sequence[int], engine: Engine, *, sweep: bool) -> Iterator[Progress]:
     """The models load only if something is lacking."""
-    sequence.database.allow_caching()
+    sequence.allow_caching()
     frames = sequence.review(unaided=True).frames
     needed = [frames[number] for number in scored]
     if any(offset not in frame.candidates for frame in needed for offset in frame.offsets):

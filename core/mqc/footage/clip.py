@@ -64,6 +64,10 @@ class Clip:
     def checksum(self, frame: int) -> int:
         return self.survey.checksum(self.numbers[frame])
 
+    def contents(self, shot: range) -> tuple[range, list[int]]:
+        """Its source frames and their checksums, for the key of whatever is made from a whole shot."""
+        return self.numbers[shot.start : shot.stop], [self.checksum(frame) for frame in shot]
+
     @cached_property
     def masks(self) -> Masks | None:
         if self.source.masks is None:

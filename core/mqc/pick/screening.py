@@ -4,8 +4,6 @@ from collections.abc import Collection, Mapping
 
 from mqc.pick.records import Candidate, FlowKind
 
-KEY = "screening"
-"""Half-size scores are stored under this name. They are compared only with each other, and never shown."""
 FINALISTS = 2
 MARGIN = 0.04
 

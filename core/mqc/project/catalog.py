@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_type_hints
@@ -11,11 +10,12 @@ from typing import Any, TypeVar, get_args, get_type_hints
 from mqc.errors import CatalogError, MqcError, ProjectError
 from mqc.files import normalized, write_whole
 from mqc.footage.source import Selection, Source
+from mqc.project import schema
 from mqc.project.identity import Identity
-from mqc.project.layout import BACKUPS, CATALOG_FILE
+from mqc.project.lock import lock
+from mqc.project.paths import BACKUPS, CATALOG_FILE
 from mqc.settings import Settings
 
-FORMAT_VERSION = 1
 _FORMAT_KEY = "mqc_format"
 _PLACES = ("path", "masks", "reference_maps", "flows")
 
@@ -65,27 +65,40 @@ def _read(path: Path, folder: Path) -> Catalog:
 
 
 def _parsed(fields: dict[str, Any], folder: Path) -> Catalog:
-    if _of_type(fields[_FORMAT_KEY], _FORMAT_KEY, int) > FORMAT_VERSION:
-        raise ProjectError(
-            f"{folder} has project format {fields[_FORMAT_KEY]}, and this version reads up to "
-            f"{FORMAT_VERSION}. Upgrade mqc-gui to open it; it was left untouched."
-        )
+    if _of_type(fields[_FORMAT_KEY], _FORMAT_KEY, int) > schema.latest_format():
+        raise schema.too_new(folder, fields[_FORMAT_KEY])
     entries = tuple(_entry(entry, folder) for entry in _of_type(fields["sequences"], "sequences", list))
     if not len({each.number for each in entries}) == len({each.source.name for each in entries}) == len(entries):
         raise ValueError("two sequences have the same name or number")
     models = _of_type(fields["models"], "models", dict)
-    compared = _of_type(fields.get("compared_models", {}), "compared_models", dict)
+    compared = _of_type(fields["compared_models"], "compared_models", dict)
     return Catalog(_record(Settings, _of_type(fields["settings"], "settings", dict)), models, entries, compared)
 
 
 def write_catalog(folder: Path, catalog: Catalog) -> None:
     fields = {
-        _FORMAT_KEY: FORMAT_VERSION,
+        _FORMAT_KEY: schema.latest_format(),
         "settings": asdict(catalog.settings),
         "models": catalog.models,
         "compared_models": catalog.compared_models,
         "sequences": [_entry_fields(entry, folder) for entry in catalog.entries],
     }
+    _write(folder, fields)
+
+
+def raise_format(folder: Path, *, locked: bool) -> None:
+    """Before any sequence's file is migrated, so that older programs refuse the project. `locked`: by the caller."""
+    if _stored_fields(folder)[_FORMAT_KEY] < schema.latest_format():
+        # A writer of this version would have raised it, so any other that holds the lock is an older program.
+        with nullcontext() if locked else lock(folder):
+            _write(folder, _stored_fields(folder) | {_FORMAT_KEY: schema.latest_format()})
+
+
+def _stored_fields(folder: Path) -> Any:
+    return json.loads((folder / CATALOG_FILE).read_bytes())
+
+
+def _write(folder: Path, fields: dict[str, Any]) -> None:
     try:
         write_whole(folder / CATALOG_FILE, json.dumps(fields, indent=2, default=str).encode())
     except OSError as error:
@@ -96,7 +109,7 @@ def write_catalog(folder: Path, catalog: Catalog) -> None:
 def record_places(folder: Path, catalog: Catalog) -> None:
     """After a move or a copy, so that the project never falls back on the footage at its old place."""
     places = (getattr(entry.source, name) for entry in catalog.entries for name in _PLACES)
-    stored = json.loads((folder / CATALOG_FILE).read_bytes())["sequences"]
+    stored = _stored_fields(folder)["sequences"]
     current = [_entry_fields(entry, folder) for entry in catalog.entries]
     if stored != current and all(place.exists() for place in places if place):
         with suppress(ProjectError):
@@ -125,11 +138,6 @@ def has_backup(folder: Path) -> bool:
     return True
 
 
-def free_name(name: str, taken: Collection[str]) -> str:
-    options = (name if count == 1 else f"{name} ({count})" for count in range(1, len(taken) + 2))
-    return next(option for option in options if option not in taken)
-
-
 def _entry_fields(entry: Entry, folder: Path) -> dict[str, Any]:
     places = {name: _place(getattr(entry.source, name), folder) for name in _PLACES}
     return {"number": entry.number, "selection": asdict(entry.selection)} | asdict(entry.source) | places
@@ -137,7 +145,7 @@ def _entry_fields(entry: Entry, folder: Path) -> dict[str, Any]:
 
 def _entry(fields: dict[str, Any], folder: Path) -> Entry:
     named = {name: fields[name] for name in ("name", "path", "masks", "masks_given", "dataset", "split")}
-    places = {name: _find(fields[name], folder) if fields.get(name) else None for name in _PLACES}
+    places = {name: _find(fields[name], folder) if fields[name] else None for name in _PLACES}
     selection = _record(Selection, _of_type(fields["selection"], "selection", dict))
     return Entry(_of_type(fields["number"], "number", int), _record(Source, named | places), selection)
 

@@ -7,27 +7,19 @@ from typing import Any
 from mqc.diagnosis.symptoms import Symptoms
 from mqc.errors import DamagedError
 from mqc.footage.survey import Survey
-from mqc.pick import screening
 from mqc.pick.records import FlowKind, Reference
 from mqc.progress import Report, tracked
 from mqc.project.codec import is_intact_png
-from mqc.project.database import Database, columns_of
+from mqc.project.database import Database
+from mqc.project.keys import SCREENING_KEY
+from mqc.project.schema import TableSchema
 from mqc.project.stored_edits import is_choice, is_edit
 from mqc.segment.cues import Outcome
 
 Row = tuple[Any, ...]
 
-# By table, the column that a damaged picture is recomputed by.
-PICTURE_TABLES = {
-    "reference_maps": "frame",
-    "motion_maps": "frame",
-    "flows": "frame",
-    "final_maps": "run",
-    "pseudo_labels": "run",
-}
 _KINDS = frozenset(FlowKind)
 _TYPES = {"TEXT": str, "INTEGER": int, "REAL": float, "BLOB": bytes}
-_FILLED_LATER = {"segment_runs": ("outcome", "seconds", "color_seconds")}
 
 
 def _is_symptoms(text: str) -> bool:
@@ -37,6 +29,7 @@ def _is_symptoms(text: str) -> bool:
         return False
 
 
+# A file is checked before it is migrated, so these must hold for the rows of every version.
 _RULES: Mapping[str, Callable[[Row], bool]] = {
     "reference_maps": lambda row: 0 <= row[3] <= 1,
     "motion_maps": lambda row: row[3] in _KINDS,
@@ -51,16 +44,16 @@ _RULES: Mapping[str, Callable[[Row], bool]] = {
 
 def check(database: Database, report: Report, *, structure: bool) -> None:
     """Reads the whole file, and raises DamagedError. Checking the `structure` keeps writers waiting meanwhile."""
+    tables = database.tables()
     if structure and database.rows("PRAGMA integrity_check(1)") != [("ok",)]:
         raise database.damaged("its pages don't fit together")
-    present = {name for (name,) in database.rows("SELECT name FROM sqlite_master")}
-    for table in filter(present.__contains__, columns_of()):
-        if table in PICTURE_TABLES:
+    for name, table in tables.items():
+        if table.has_pictures:
             sound = all(row for _, row in picture_rows(database, table, report))
         else:
             sound = all(is_sound(table, row) for row in all_rows(database, table))
         if not sound:
-            raise database.damaged(f"its table {table} can't be read")
+            raise database.damaged(f"its table {name} can't be read")
     with database.transaction(write=False):
         if not agrees(database.survey(), database.rows("SELECT * FROM frames")):
             raise database.damaged("its checksums disagree")
@@ -68,29 +61,28 @@ def check(database: Database, report: Report, *, structure: bool) -> None:
             raise database.damaged("some of its maps are missing")
 
 
-def all_rows(database: Database, table: str) -> list[Row]:
-    return database.rows(f"SELECT {', '.join(columns_of()[table])} FROM {table}")
+def all_rows(database: Database, table: TableSchema) -> list[Row]:
+    return database.rows(table.select)
 
 
-def picture_rows(database: Database, table: str, report: Report) -> Iterator[tuple[Any, Row | None]]:
+def picture_rows(database: Database, table: TableSchema, report: Report) -> Iterator[tuple[Any, Row | None]]:
     """One at a time, each with its frame or run, and None in place of a damaged one."""
-    query = f"SELECT {', '.join(columns_of()[table])} FROM {table} WHERE rowid = ?"
-    owners = database.rows(f"SELECT rowid, {PICTURE_TABLES[table]} FROM {table}")
+    owners = database.rows(f"SELECT rowid, {table.owner} FROM {table.name}")
     for rowid, owner in tracked(owners, "Checking the results", report) if owners else ():
         try:
-            for row in database.rows(query, rowid):
+            for row in database.rows(f"{table.select} WHERE rowid = ?", rowid):
                 yield owner, row if is_sound(table, row) else None
         except DamagedError:
             yield owner, None
 
 
-def is_sound(table: str, row: Row) -> bool:
-    for (column, declared), value in zip(columns_of()[table].items(), row, strict=True):
-        if value is None and column in _FILLED_LATER.get(table, ()):
+def is_sound(table: TableSchema, row: Row) -> bool:
+    for (column, declared), value in zip(table.types.items(), row, strict=True):
+        if value is None and column in table.nullable:
             continue
         if not isinstance(value, _TYPES[declared]) or (isinstance(value, bytes) and not is_intact_png(value)):
             return False
-    return table not in _RULES or _RULES[table](row)
+    return table.name not in _RULES or _RULES[table.name](row)
 
 
 def agrees(survey: Survey | None, frames: list[Row]) -> bool:
@@ -103,4 +95,4 @@ def frames_without_maps(database: Database) -> list[int]:
     """Those that have a score, but not the reference that it was taken against."""
     scored = "SELECT reference, frame FROM scores WHERE reference != ?"
     query = f"{scored} EXCEPT SELECT reference, frame FROM reference_maps"
-    return [frame for _, frame in database.rows(query, screening.KEY)]
+    return [frame for _, frame in database.rows(query, SCREENING_KEY)]

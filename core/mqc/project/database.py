@@ -1,91 +1,78 @@
-"""A sequence's SQLite file. docs/projects.md describes the tables."""
+"""A sequence's SQLite file."""
 
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from functools import cache
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from mqc.errors import DamagedError, FootageError, ProjectError, how_to_recover
 from mqc.footage.survey import Survey
+from mqc.project import schema
 from mqc.project.codec import is_intact_png
+from mqc.project.schema import TableSchema
 
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS survey (id INTEGER PRIMARY KEY CHECK (id = 0), json TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS frames (frame INTEGER PRIMARY KEY, checksum INTEGER NOT NULL);
-CREATE TABLE IF NOT EXISTS reference_maps (
-    analysis TEXT, reference TEXT, frame INTEGER, area REAL NOT NULL, png BLOB NOT NULL,
-    PRIMARY KEY (analysis, reference, frame));
-CREATE TABLE IF NOT EXISTS motion_maps (
-    analysis TEXT, frame INTEGER, partner INTEGER, kind TEXT NOT NULL, png BLOB NOT NULL,
-    PRIMARY KEY (analysis, frame, partner));
-CREATE TABLE IF NOT EXISTS scores (
-    analysis TEXT, reference TEXT, frame INTEGER, partner INTEGER,
-    score REAL NOT NULL, overlap REAL NOT NULL, kind TEXT NOT NULL, confidence REAL NOT NULL,
-    PRIMARY KEY (analysis, reference, frame, partner)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS symptoms (
-    analysis TEXT, reference TEXT, frame INTEGER, partner INTEGER, json TEXT NOT NULL,
-    PRIMARY KEY (analysis, reference, frame, partner)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS flows (
-    analysis TEXT, frame INTEGER, partner INTEGER, disposable INTEGER NOT NULL,
-    peak REAL NOT NULL, png BLOB NOT NULL, PRIMARY KEY (analysis, frame, partner));
-CREATE INDEX IF NOT EXISTS disposable_flows ON flows (disposable);
-CREATE TABLE IF NOT EXISTS auto_picks (
-    analysis TEXT, frame INTEGER, partner INTEGER NOT NULL, reference TEXT NOT NULL,
-    PRIMARY KEY (analysis, frame));
-CREATE TABLE IF NOT EXISTS timings (analysis TEXT PRIMARY KEY, seconds REAL NOT NULL);
-CREATE TABLE IF NOT EXISTS segment_runs (
-    run TEXT PRIMARY KEY, inputs TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, shown INTEGER NOT NULL,
-    outcome TEXT, seconds REAL, color_seconds REAL);
-CREATE TABLE IF NOT EXISTS final_maps (run TEXT, frame INTEGER, png BLOB NOT NULL, PRIMARY KEY (run, frame));
-CREATE TABLE IF NOT EXISTS pseudo_labels (
-    run TEXT, frame INTEGER, score REAL NOT NULL, png BLOB NOT NULL, PRIMARY KEY (run, frame));
-CREATE TABLE IF NOT EXISTS edits (
-    kind TEXT, frame INTEGER, checksum INTEGER, json TEXT NOT NULL, PRIMARY KEY (kind, frame, checksum));
-CREATE TABLE IF NOT EXISTS choices (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-"""
-_PAIR_TABLES = ("motion_maps", "scores", "symptoms", "flows", "auto_picks")
-SEGMENT_TABLES = ("final_maps", "pseudo_labels", "segment_runs")
-FRAME_TABLES = ("reference_maps", "motion_maps", "scores", "flows")
-"""A frame's rows in these need each other."""
 _BUSY_SECONDS = 60
+_PLAUSIBLE_VERSIONS = range(1000)
 # SQLITE_ERROR is what a garbled table or column name gives.
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-
-
-@cache
-def columns_of() -> Mapping[str, Mapping[str, str]]:
-    """By table, each column's declared type."""
-    with closing(sqlite3.connect(":memory:")) as empty:
-        empty.executescript(_SCHEMA)
-        tables = empty.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-        return {name: dict(empty.execute("SELECT name, type FROM pragma_table_info(?)", (name,))) for (name,) in tables}
 
 
 class Database:
     """Each thread opens its own. It keeps the rollback journal, as WAL fails on network file systems."""
 
     def __init__(self, path: Path, *, writable: bool) -> None:
+        """Opens the file as it is, in whatever version. All but the damage check and salvage use `current`."""
         self.path = path
+        self.is_migrated_copy = False
         # A reader opens for writing too, where it may: only a writer can roll back after a crash.
-        uri = f"{path.absolute().as_uri()}?mode={'rwc' if writable else 'rw'}"
-        with self._explained():
-            self._connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
-        try:
-            with self._explained():
-                self._connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;" if writable else "PRAGMA query_only = 1")
-            if writable and not self.rows("SELECT 1 FROM pragma_table_info('scores') WHERE name = 'confidence'"):
-                self.rows("ALTER TABLE scores ADD COLUMN confidence REAL NOT NULL DEFAULT 1")
-        except ProjectError:
-            self.close()
-            raise
+        self._uri = f"{path.absolute().as_uri()}?mode={'rwc' if writable else 'rw'}"
+        self._connection = self._connect(self._uri)
+        self.rows(f"PRAGMA query_only = {not writable:d}")
+
+    @classmethod
+    def current(cls, path: Path, *, writable: bool) -> Self:
+        """With the latest tables. A writer makes or migrates the file, and a reader leaves it as it is."""
+        with ExitStack() as stack:
+            database = stack.enter_context(closing(cls(path, writable=writable)))
+            if writable:
+                database.migrate()
+            elif database.version() != schema.latest_version():
+                database._migrate_copy()
+            stack.pop_all()
+        return database
+
+    def version(self, attached: str = "main") -> int:
+        ((version,),) = self.rows(f"PRAGMA {attached}.user_version")
+        if version not in _PLAUSIBLE_VERSIONS:
+            raise self.damaged("its version can't be read")
+        if version > schema.latest_version():
+            raise schema.too_new(self.path, version + 1)
+        return int(version)
+
+    def tables(self) -> Mapping[str, TableSchema]:
+        """Those that the file's version has."""
+        return schema.tables(self.version())
+
+    def is_empty(self) -> bool:
+        return not self.rows("SELECT 1 FROM sqlite_master LIMIT 1")
+
+    def migrate(self, version: int | None = None) -> None:
+        """To the latest version by default, in one transaction. An empty file gets its tables."""
+        version = schema.latest_version() if version is None else version
+        if self.is_empty() or self.version() < version:
+            with self.transaction():  # Another connection may have come first, so it looks again.
+                self._apply(None if self.is_empty() else self.version(), version)
 
     def allow_caching(self) -> None:
-        """Lets a reader add computed results, which SQLite keeps safe beside a writer's."""
-        with self._explained():
-            self._connection.executescript(f"PRAGMA query_only = 0; {_SCHEMA}")
+        """Lets a reader add computed results, which SQLite keeps safe beside a writer's. It migrates the file."""
+        if self.is_migrated_copy:
+            with closing(Database(self.path, writable=True)) as writer:
+                writer.migrate()
+            self._reconnect(self._uri)
+            self.is_migrated_copy = False
+        self.rows("PRAGMA query_only = 0")
 
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._explained():
@@ -97,7 +84,8 @@ class Database:
             yield from self._connection.execute(query)
 
     def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
-        self.each(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(columns_of()[table]))})", rows)
+        if rows:
+            self.each(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
     def intact(self, png: bytes) -> bytes:
         """For a picture that was just read, as the file may be damaged while it is open."""
@@ -138,17 +126,54 @@ class Database:
             stored = dict(self.rows("SELECT frame, checksum FROM frames"))
             changed = json.dumps([number for number, value in current if stored.get(number, value) != value])
             among = "IN (SELECT value FROM json_each(?))"
-            self.rows(f"DELETE FROM reference_maps WHERE frame {among}", changed)
-            for table in _PAIR_TABLES:
-                self.rows(f"DELETE FROM {table} WHERE frame {among} OR partner {among}", changed, changed)
-            spoiled = "SELECT run FROM segment_runs, json_each(?) WHERE value BETWEEN first AND last"
-            for table in SEGMENT_TABLES:
-                self.rows(f"DELETE FROM {table} WHERE run IN ({spoiled})", changed)
+            for name, table in self.tables().items():
+                if table.owner == "frame":
+                    for column in table.types.keys() & {"frame", "partner"}:
+                        self.rows(f"DELETE FROM {name} WHERE {column} {among}", changed)
+            self.delete_runs("SELECT run FROM segment_runs, json_each(?) WHERE value BETWEEN first AND last", changed)
             self.each("REPLACE INTO frames VALUES (?, ?)", current)
             self.rows("REPLACE INTO survey VALUES (0, ?)", json.dumps(survey.to_json()))
 
+    def delete_runs(self, query: str, *values: object) -> None:
+        """Those that the query selects, from every table."""
+        runs = self.rows(query, *values)
+        for name, table in self.tables().items():
+            if table.owner == "run":
+                self.each(f"DELETE FROM {name} WHERE run = ?", runs)
+
     def close(self) -> None:
         self._connection.close()
+
+    def _connect(self, uri: str) -> sqlite3.Connection:
+        with self._explained():
+            return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
+
+    def _reconnect(self, uri: str) -> None:
+        self.close()
+        self._connection = self._connect(uri)
+
+    def _apply(self, start: int | None, stop: int) -> None:
+        for statement in (*schema.statements(start, stop), f"PRAGMA user_version = {stop}"):
+            self.rows(statement)
+
+    def _migrate_copy(self) -> None:
+        """Copies the tables that the migrations name into a temporary database, and migrates that.
+
+        SQLite looks for a table there first, and then in the attached file.
+        """
+        self._reconnect("")
+        self.rows("ATTACH ? AS stored", self._uri)
+        with self.transaction(write=False):
+            version = self.version("stored")
+            copied = schema.tables_named_since(version)
+            self._apply(None, version)
+            for table in copied:
+                self.rows(f"INSERT INTO main.{table} SELECT * FROM stored.{table}")
+            self._apply(version, schema.latest_version())
+            for table in schema.tables(version).keys() - copied:
+                self.rows(f"DROP TABLE main.{table}")
+        self.rows("PRAGMA query_only = 1")
+        self.is_migrated_copy = True
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -1,54 +1,42 @@
 """A project: a folder with a catalog and one SQLite file a sequence."""
 
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import closing
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock, Timeout
-
-from mqc.errors import DamagedError, MqcError, ProjectError
+from mqc.errors import DamagedError, ProjectError
 from mqc.files import PARTIAL
-from mqc.footage.clip import Clip
-from mqc.footage.source import Selection, Source
-from mqc.footage.survey import open_reader
+from mqc.footage.source import Source
 from mqc.models.registry import AUTO
-from mqc.pick.records import Reference
 from mqc.progress import Report, silent
 from mqc.project.catalog import (
     Catalog,
     Entry,
     back_up_catalog,
     backup_of,
-    free_name,
     is_project,
+    raise_format,
     read_catalog,
     record_places,
     write_catalog,
 )
 from mqc.project.database import Database
+from mqc.project.entries import Frames as Frames
+from mqc.project.entries import added, merged
+from mqc.project.entries import selected as selected
 from mqc.project.identity import identify
-from mqc.project.layout import CATALOG_FILE, SequenceFiles, stored_numbers
+from mqc.project.lock import lock
+from mqc.project.paths import CATALOG_FILE, LOCK_FILE, SequenceFiles, stored_numbers
+from mqc.project.remaining import Remaining as Remaining
+from mqc.project.remaining import frames_analyzed, remaining_work
 from mqc.project.salvage import check_sequence, is_lost, one_at_a_time, salvage
-from mqc.project.sequence import OpenSequence, results_of
+from mqc.project.sequence import OpenSequence
 from mqc.project.stamp import source_stamp
 from mqc.project.stored_edits import StoredEdits
 from mqc.settings import Settings
-
-_LOCK_FILE = "writer.lock"
-
-Frames = Selection | Mapping[str, int]
-"""A range, or those of `start`, `stop` and `stride` that are to change."""
-
-
-@dataclass(frozen=True)
-class Remaining:
-    """How many frames still need each."""
-
-    flows: int = 0
-    color_maps: int = 0
 
 
 class Project:
@@ -69,6 +57,7 @@ class Project:
         self._pinned: dict[int, StoredEdits] | None = None
         if writable:
             self.notices += self._unaccounted_files()
+            raise_format(self.folder, locked=True)
             record_places(self.folder, self.catalog)
             back_up_catalog(self.folder)
 
@@ -80,7 +69,7 @@ class Project:
                 names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
             except OSError as error:
                 raise ProjectError(f"Can't make the project {folder}: {error.strerror}.") from error
-            if names - {_LOCK_FILE, CATALOG_FILE, CATALOG_FILE + PARTIAL}:
+            if names - {LOCK_FILE, CATALOG_FILE, CATALOG_FILE + PARTIAL}:
                 raise ProjectError(f"{folder} holds other files and isn't a project. Choose a new or empty folder.")
             held = lock(folder)
             try:
@@ -113,7 +102,7 @@ class Project:
             self._stamps[entry.source] = source_stamp(entry.source)
         recoveries = self._checked(files, name, report)
         if self._pinned is not None and entry.number not in self._pinned:
-            with closing(Database(files.database, writable=False)) as database:
+            with closing(Database.current(files.database, writable=False)) as database:
                 self._pinned[entry.number] = StoredEdits.read(database)
         pinned = None if self._pinned is None else self._pinned[entry.number]
         return OpenSequence(
@@ -158,27 +147,11 @@ class Project:
     def frames_analyzed(self, name: str) -> int:
         """Roughly, and without reading the footage: it counts every frame that any models have seen."""
         self.check(name)
-        if not (files := self._files(name)).has_database:
-            return 0
-        with closing(Database(files.database, writable=self.writable)) as database:
-            return int(database.rows("SELECT count(DISTINCT frame) FROM reference_maps")[0][0])
+        return frames_analyzed(self._files(name))
 
     def remaining(self, name: str, *, compared: bool = False) -> Remaining:
         """With the present models, or the `compared` ones. Roughly, as it reads no footage."""
-        entry, files = self.entry(name), self._files(name)
-        models = self.catalog.compared_models if compared else self.catalog.models
-        with closing(open_reader(entry.source)) as reader:
-            wanted = set(entry.selection.of(reader.declared_count))
-            # A file that is missing or damaged is counted as empty.
-            with suppress(MqcError), closing(Database(files.database, writable=False)) as database:
-                if survey := database.survey():
-                    clip = Clip(entry.source, reader, survey)
-                    if (survey.stamp, survey.selection) == (reader.stamp(), entry.selection):
-                        wanted = set(clip.numbers)
-                    results = results_of(database, clip, self.settings.working_size, models, imports=not compared)
-                    done = results.analyzed_frames(), results.reference_areas(Reference.COLOR)
-                    return Remaining(*(len(wanted - {clip.numbers[frame] for frame in each}) for each in done))
-        return Remaining(len(wanted), len(wanted))
+        return remaining_work(self._files(name), self.entry(name), self.catalog, compared=compared)
 
     def configure(self, settings: Settings) -> None:
         """Adopts the settings, and the models as they are now. What other models computed is kept, unused."""
@@ -196,46 +169,25 @@ class Project:
 
         Footage is known if it is at the same place, or has the name of a sequence whose footage is gone.
         """
-        entries = {entry.source.name: entry for entry in self.catalog.entries}
-        by_place = {entry.source.path.resolve(): name for name, entry in entries.items()}
         # A file that no entry names may hold another sequence's edits.
-        number = max({-1, *stored_numbers(self.folder), *(entry.number for entry in entries.values())})
-        names = []
-        for source in sources:
-            moved = source.name in entries and not entries[source.name].source.path.exists()
-            name = by_place.get(source.path.resolve()) or (source.name if moved else free_name(source.name, entries))
-            if known := entries.get(name):
-                entries[name] = Entry(known.number, _merge(known.source, source), selected(known.selection, selection))
-            else:
-                number += 1
-                entries[name] = Entry(number, replace(source, name=name), selected(Selection(), selection))
-            names.append(name)
-        self.save(replace(self.catalog, entries=tuple(entries.values())))
+        entries, names = added(self.catalog.entries, sources, selection, taken=stored_numbers(self.folder))
+        self._save_entries(entries)
         return names
 
     def take_back(self, before: Catalog, names: Collection[str], *, removes: Collection[str] = ()) -> None:
         """These sequences become what they were `before`. Of those added since, it `removes` some, files and all."""
-        known = {entry.source.name: entry for entry in before.entries}
-        removed = [self._files(name) for name in removes if name not in known]
-        entries = (
-            known.get(entry.source.name, entry) if entry.source.name in names else entry
-            for entry in self.catalog.entries
-            if entry.source.name in known or entry.source.name not in removes
+        removed = {name: self._files(name) for name in {*removes} - {entry.source.name for entry in before.entries}}
+        restored = {entry.source.name: entry for entry in before.entries if entry.source.name in names}
+        self._save_entries(
+            restored.get(entry.source.name, entry) for entry in self.catalog.entries if entry.source.name not in removed
         )
-        self.save(replace(self.catalog, entries=tuple(entries)))
-        for files in removed:
+        for files in removed.values():
             files.edits_backup.unlink(missing_ok=True)
             files.database.unlink(missing_ok=True)
 
     def forget_imports(self, names: Collection[str]) -> None:
         """These sequences go back to the models' own flows and color maps. What was computed is kept."""
-        entries = (
-            replace(entry, source=replace(entry.source, reference_maps=None, flows=None))
-            if entry.source.name in names
-            else entry
-            for entry in self.catalog.entries
-        )
-        self.save(replace(self.catalog, entries=tuple(entries)))
+        self._change_sources(names, lambda source: replace(source, reference_maps=None, flows=None))
 
     def relink(self, sources: Sequence[Source], name: str | None = None) -> list[str]:
         """Points sequences at the sources of the same name, or sequence `name` at the one source."""
@@ -247,14 +199,15 @@ class Project:
         moved = [name for name in names if name in by_name]
         if not moved:
             raise ProjectError(f"None of these is named like a sequence of {self.folder}: {', '.join(by_name)}.")
-        entries = (
-            replace(entry, source=_merge(entry.source, by_name[entry.source.name]))
-            if entry.source.name in moved
-            else entry
-            for entry in self.catalog.entries
-        )
-        self.save(replace(self.catalog, entries=tuple(entries)))
+        self._change_sources(moved, lambda source: merged(source, by_name[source.name]))
         return moved
+
+    def save(self, catalog: Catalog) -> None:
+        if not self.writable:
+            raise ProjectError(f"{self.folder} was opened for reading only.")
+        if catalog != self.catalog:
+            write_catalog(self.folder, catalog)
+            self.catalog = catalog
 
     def close(self) -> None:
         if self._lock:
@@ -268,6 +221,15 @@ class Project:
 
     def _files(self, name: str) -> SequenceFiles:
         return SequenceFiles(self.folder, self.entry(name).number)
+
+    def _save_entries(self, entries: Iterable[Entry]) -> None:
+        self.save(replace(self.catalog, entries=tuple(entries)))
+
+    def _change_sources(self, names: Collection[str], change: Callable[[Source], Source]) -> None:
+        self._save_entries(
+            replace(entry, source=change(entry.source)) if entry.source.name in names else entry
+            for entry in self.catalog.entries
+        )
 
     def _checked(self, files: SequenceFiles, name: str, report: Report) -> list[str]:
         with one_at_a_time:
@@ -292,40 +254,3 @@ class Project:
             "never analyzed. Otherwise its file in sequences/ is gone, and its edits are lost."
         )
         return [told] if absent else []
-
-    def save(self, catalog: Catalog) -> None:
-        if not self.writable:
-            raise ProjectError(f"{self.folder} was opened for reading only.")
-        if catalog != self.catalog:
-            write_catalog(self.folder, catalog)
-            self.catalog = catalog
-
-
-def lock(folder: Path) -> FileLock:
-    """The system releases it if the process dies, so it never goes stale."""
-    held = FileLock(folder / _LOCK_FILE, blocking=False, thread_local=False)
-    try:
-        held.acquire()
-    except Timeout as error:
-        raise ProjectError(f"{folder} is in use by another window or command. Close that one first.") from error
-    except OSError as error:
-        raise ProjectError(f"Can't write to {folder}: {error.strerror}.") from error
-    return held
-
-
-def _merge(old: Source, new: Source) -> Source:
-    old_masks_stand = old.masks_given and not new.masks_given and old.masks is not None and old.masks.exists()
-    masks = old if old_masks_stand else new
-    return replace(
-        new,
-        name=old.name,
-        masks=masks.masks,
-        masks_given=masks.masks_given,
-        split=new.split or old.split,
-        reference_maps=new.reference_maps or old.reference_maps,
-        flows=new.flows or old.flows,
-    )
-
-
-def selected(current: Selection, frames: Frames | None) -> Selection:
-    return frames if isinstance(frames, Selection) else replace(current, **frames or {})

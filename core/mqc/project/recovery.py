@@ -11,9 +11,11 @@ from mqc.files import write_whole
 from mqc.footage.source import Selection, Source
 from mqc.footage.survey import open_reader, take_survey
 from mqc.progress import Report
-from mqc.project.catalog import Catalog, Entry, backup_of, free_name, has_backup, read_catalog, write_catalog
-from mqc.project.layout import CATALOG_FILE, SequenceFiles, place_aside, stored_numbers
-from mqc.project.project import Project, lock
+from mqc.project.catalog import Catalog, Entry, backup_of, has_backup, read_catalog, write_catalog
+from mqc.project.entries import free_name
+from mqc.project.lock import lock
+from mqc.project.paths import CATALOG_FILE, SequenceFiles, place_aside, stored_numbers
+from mqc.project.project import Project
 from mqc.project.salvage import loss_notices, readable
 from mqc.project.stored_edits import StoredEdits, read_backup
 

@@ -1,7 +1,7 @@
 """Computed data: maps, scores, flows and applied proposals. All of it can be computed again."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from mqc.imaging.picture_files import decode_image, encode_image
 from mqc.pick.records import Candidate, FlowKind, Pick, PickedBy, Reference
 from mqc.project.codec import pack_flow, unpack_flow
 from mqc.project.database import Database
+from mqc.project.keys import COLOR_KEY, SCREENING_KEY, AnalysisKeys
 
 CACHED_FLOWS = 128
 _PAIR = "analysis = ? AND frame = ? AND partner = ?"
@@ -51,44 +52,61 @@ class Results:
     """One analysis of one sequence.
 
     Rows hold source frame numbers, so they outlive a change of range or stride. Callers use the clip's.
-    A `key` names a reference: `color`, or `mask` or `box` with a digest of what it was made from.
+    A `key` names a reference: `color`, or another kind with a digest of what it was made from.
     """
 
-    def __init__(self, database: Database, numbers: range, *, analysis: str, color_analysis: str) -> None:
-        """`color_analysis` leaves out the flow and motion models: color maps cost most, and outlive those."""
+    def __init__(self, database: Database, numbers: range, keys: AnalysisKeys) -> None:
         self._database = database
-        self.analysis = analysis
-        self._color_analysis = color_analysis
+        self.analysis, self._color_analysis = keys
         self._numbers = numbers
+
+    def add_step(
+        self,
+        *,
+        colors: Iterable[ReferenceResult] = (),
+        screened: Iterable[tuple[int, Candidate]] = (),
+        flows: Iterable[PackedFlow] = (),
+        seconds: float = 0,
+    ) -> None:
+        """What a step of the analysis computed, together or not at all."""
+        with self._database.transaction():
+            for color in colors:
+                self.add_reference(COLOR_KEY, color)
+            for frame, candidate in screened:
+                self._add_score(frame, SCREENING_KEY, candidate)
+            for flow in flows:
+                self._add_flow(flow, disposable=False)
+            if seconds:
+                added = "ON CONFLICT (analysis) DO UPDATE SET seconds = seconds + excluded.seconds"
+                self._database.rows(f"INSERT INTO timings VALUES (?, ?) {added}", self.analysis, seconds)
+
+    def add_viewed(self, flows: Iterable[PackedFlow], *, keep: Collection[int]) -> None:
+        """Flows to look at. Only the latest stay, apart from those whose offsets are to `keep`."""
+        with self._database.transaction():
+            for flow in flows:
+                self._add_flow(flow, disposable=flow.candidate.offset not in keep)
+            oldest = "SELECT rowid FROM flows WHERE disposable = 1 ORDER BY rowid DESC LIMIT -1 OFFSET ?"
+            self._database.rows(f"DELETE FROM flows WHERE rowid IN ({oldest})", CACHED_FLOWS)
+
+    def add_scores(self, key: str, scores: Iterable[tuple[int, Candidate]]) -> None:
+        """Each with its frame."""
+        with self._database.transaction():
+            for frame, candidate in scores:
+                self._add_score(frame, key, candidate)
 
     def add_reference(self, key: str, result: ReferenceResult) -> None:
         row = (key, self._numbers[result.frame], result.area, encode_image(result.saliency, ".png"))
         self._database.rows("REPLACE INTO reference_maps VALUES (?, ?, ?, ?, ?)", self._owner(key), *row)
 
-    def reference_map(self, frame: int, key: str = Reference.COLOR) -> Map | None:
+    def reference_map(self, frame: int, key: str = COLOR_KEY) -> Map | None:
         query = "SELECT png FROM reference_maps WHERE analysis = ? AND reference = ? AND frame = ?"
         rows = self._database.rows(query, self._owner(key), key, self._numbers[frame])
         return decode_image(self._database.intact(rows[0][0])) if rows else None
 
-    def reference_areas(self, key: str) -> dict[int, float]:
+    def reference_areas(self, key: str = COLOR_KEY) -> dict[int, float]:
         query = "SELECT frame, area FROM reference_maps WHERE analysis = ? AND reference = ?"
         rows = self._database.rows(query, self._owner(key), key)
         return {self._numbers.index(number): area for number, area in rows if number in self._numbers}
-
-    def add_candidate(self, result: PackedFlow, *, disposable: bool) -> None:
-        """Its score must be against the color map. A `disposable` flow is kept only for a while."""
-        row = (result.candidate.kind, result.motion_map)
-        pair = self._pair(result.frame, result.candidate.offset)
-        self._database.rows("INSERT OR IGNORE INTO motion_maps VALUES (?, ?, ?, ?, ?)", *pair, *row)
-        self.add_score(result.frame, Reference.COLOR, result.candidate)
-        if result.flow:
-            self._database.rows("REPLACE INTO flows VALUES (?, ?, ?, ?, ?, ?)", *pair, disposable, *result.flow)
-
-    def add_score(self, frame: int, key: str, candidate: Candidate) -> None:
-        """A score that a person may have seen stays, even if another batch or device would round it otherwise."""
-        analysis, *pair = self._pair(frame, candidate.offset)
-        row = (analysis, key, *pair, candidate.score, candidate.overlap, candidate.kind, candidate.confidence)
-        self._database.rows("INSERT OR IGNORE INTO scores VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
 
     def motion_map(self, frame: int, offset: int) -> Map | None:
         rows = self._database.rows(f"SELECT png FROM motion_maps WHERE {_PAIR}", *self._pair(frame, offset))
@@ -102,7 +120,7 @@ class Results:
         rows = self._located(f"{query} AND partner NOT IN ({scored})", number, self.analysis, key, number)
         return [(offset, _KINDS[kind], decode_image(self._database.intact(png))) for _, offset, (kind, png) in rows]
 
-    def candidates(self, key: str) -> dict[int, dict[int, Candidate]]:
+    def candidates(self, key: str = COLOR_KEY) -> dict[int, dict[int, Candidate]]:
         query = (
             "SELECT frame, partner, score, overlap, kind, confidence FROM scores WHERE analysis = ? AND reference = ?"
         )
@@ -110,6 +128,10 @@ class Results:
         for frame, offset, (score, overlap, kind, confidence) in self._located(query, key):
             found.setdefault(frame, {})[offset] = Candidate(offset, score, overlap, _KINDS[kind], confidence)
         return found
+
+    def screened(self) -> dict[int, dict[int, Candidate]]:
+        """Half-size scores against the color map."""
+        return self.candidates(SCREENING_KEY)
 
     def add_symptoms(self, frame: int, offset: int, key: str, symptoms: Symptoms) -> None:
         analysis, *pair = self._pair(frame, offset)
@@ -123,10 +145,6 @@ class Results:
     def keep_flow(self, frame: int, offset: int) -> None:
         """Takes a flow out of the disposable cache, if it is there."""
         self._database.rows(f"UPDATE flows SET disposable = 0 WHERE {_PAIR} AND disposable", *self._pair(frame, offset))
-
-    def trim_cache(self) -> None:
-        oldest = "SELECT rowid FROM flows WHERE disposable = 1 ORDER BY rowid DESC LIMIT -1 OFFSET ?"
-        self._database.rows(f"DELETE FROM flows WHERE rowid IN ({oldest})", CACHED_FLOWS)
 
     def flow(self, frame: int, offset: int) -> Flow | None:
         """Raw displacement, on the estimator's grid over the picture without its bars."""
@@ -153,13 +171,8 @@ class Results:
     def analyzed_frames(self) -> set[int]:
         """Those that have a score against the color map."""
         query = "SELECT DISTINCT frame FROM scores WHERE analysis = ? AND reference = ?"
-        rows = self._database.rows(query, self.analysis, Reference.COLOR)
+        rows = self._database.rows(query, self.analysis, COLOR_KEY)
         return {self._numbers.index(number) for (number,) in rows if number in self._numbers}
-
-    def add_seconds(self, seconds: float) -> None:
-        if seconds:
-            added = "ON CONFLICT (analysis) DO UPDATE SET seconds = seconds + excluded.seconds"
-            self._database.rows(f"INSERT INTO timings VALUES (?, ?) {added}", self.analysis, seconds)
 
     def seconds(self) -> float | None:
         """What the analysis has taken with these models, over all runs."""
@@ -176,8 +189,23 @@ class Results:
         rows = [(*self._pair(frame, pick.offset), pick.reference) for frame, pick in picks.items() if pick]
         self._database.each("INSERT INTO auto_picks VALUES (?, ?, ?, ?)", rows)
 
+    def _add_flow(self, result: PackedFlow, *, disposable: bool) -> None:
+        """Its score must be against the color map. A `disposable` flow is kept only for a while."""
+        row = (result.candidate.kind, result.motion_map)
+        pair = self._pair(result.frame, result.candidate.offset)
+        self._database.rows("INSERT OR IGNORE INTO motion_maps VALUES (?, ?, ?, ?, ?)", *pair, *row)
+        self._add_score(result.frame, COLOR_KEY, result.candidate)
+        if result.flow:
+            self._database.rows("REPLACE INTO flows VALUES (?, ?, ?, ?, ?, ?)", *pair, disposable, *result.flow)
+
+    def _add_score(self, frame: int, key: str, candidate: Candidate) -> None:
+        """A score that a person may have seen stays, even if another batch or device would round it otherwise."""
+        analysis, *pair = self._pair(frame, candidate.offset)
+        row = (analysis, key, *pair, candidate.score, candidate.overlap, candidate.kind, candidate.confidence)
+        self._database.rows("INSERT OR IGNORE INTO scores VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
+
     def _owner(self, key: str) -> str:
-        return self._color_analysis if key == Reference.COLOR else self.analysis
+        return self._color_analysis if key == COLOR_KEY else self.analysis
 
     def _pair(self, frame: int, offset: int) -> tuple[str, int, int]:
         return self.analysis, self._numbers[frame], self._numbers[frame + offset]

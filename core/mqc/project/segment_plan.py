@@ -1,16 +1,13 @@
 """Which flows, references and frames the LIMS scheme is given for each shot."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
-from mqc.files import fingerprint
 from mqc.pick.records import FlowKind, FrameReview, Reference
 from mqc.pick.review import Review
+from mqc.project.keys import run_key, shot_key
 from mqc.project.sequence import OpenSequence
-
-SCHEME = 1
-"""Raise it when the same inputs, weights and seed would give other final maps."""
 
 BY_A_PERSON = (Reference.MASK, Reference.BOX)
 
@@ -32,7 +29,7 @@ class ShotPlan:
     """The key of each kind."""
     teachers: Sequence[int]
     seed: int
-    inputs: str = ""
+    inputs: str
     """A digest of all that the result depends on, but for the color model's weights and the seed."""
 
     @property
@@ -40,7 +37,7 @@ class ShotPlan:
         return self.frames[0].shot
 
     def run(self, model: str) -> str:
-        return fingerprint([], self.inputs, model, self.seed if self.teachers else None)
+        return run_key(self.inputs, model, self.seed if self.teachers else None)
 
 
 def plan_shots(sequence: OpenSequence, review: Review, flows: Flows = Flows.IMPROVED, seed: int = 0) -> list[ShotPlan]:
@@ -58,13 +55,10 @@ def plan_shots(sequence: OpenSequence, review: Review, flows: Flows = Flows.IMPR
             for group in groups
             if group.kind in kinds and (group.kind != Reference.BOX or group.frames == shot)
         }
-        plan = ShotPlan(
-            frames=frames, offsets=offsets, references=references, teachers=_teachers(used, offsets), seed=seed
-        )
-        footage = clip.numbers[shot.start : shot.stop], [clip.checksum(frame) for frame in shot]
-        chosen = [offsets.get(frame) for frame in shot]
+        inputs = shot_key(clip, shot, sequence.results.analysis, offsets, references)
+        teachers = _teachers(used, offsets)
         plans.append(
-            replace(plan, inputs=fingerprint([], SCHEME, sequence.results.analysis, footage, chosen, references))
+            ShotPlan(frames=frames, offsets=offsets, references=references, teachers=teachers, seed=seed, inputs=inputs)
         )
     return plans
 

@@ -3,10 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from mqc.errors import ProjectError
-from mqc.project.database import SEGMENT_TABLES, Database
+from mqc.project.database import Database
 from mqc.segment.cues import KeyFrame, Outcome
 
 # Enough for an evaluation with several seeds.
@@ -53,8 +52,7 @@ class Segments:
         first, last = self._ends(frames)
         oldest = f"SELECT run FROM segment_runs WHERE {_OVERLAPS} AND NOT shown ORDER BY rowid DESC LIMIT -1 OFFSET ?"
         with self._database.transaction():
-            for table in SEGMENT_TABLES:
-                self._database.rows(f"DELETE FROM {table} WHERE run IN ({oldest})", last, first, _KEPT_RUNS)
+            self._database.delete_runs(oldest, last, first, _KEPT_RUNS)
             row = (run, inputs, first, last)
             self._database.rows("INSERT OR IGNORE INTO segment_runs VALUES (?, ?, ?, ?, 0, NULL, NULL, NULL)", *row)
 
@@ -101,8 +99,8 @@ class Segments:
         numbers, shots = self._numbers, []
         columns = "run, inputs, first, last, outcome, seconds, color_seconds"
         query = f"SELECT {columns} FROM segment_runs WHERE outcome NOT NULL AND {condition} ORDER BY first"
-        for run, inputs, first, last, outcome, seconds, color_seconds in self._rows(query, *values):
-            keys = self._rows("SELECT frame, score FROM pseudo_labels WHERE run = ? ORDER BY frame", run)
+        for run, inputs, first, last, outcome, seconds, color_seconds in self._database.rows(query, *values):
+            keys = self._database.rows("SELECT frame, score FROM pseudo_labels WHERE run = ? ORDER BY frame", run)
             if frames := range(bisect_left(numbers, first), bisect_right(numbers, last)):
                 shots.append(
                     SegmentedShot(
@@ -118,13 +116,8 @@ class Segments:
         return shots
 
     def _first(self, query: str, *values: object) -> bytes | None:
-        rows = self._rows(query, *values)
+        rows = self._database.rows(query, *values)
         return self._database.intact(rows[0][0]) if rows else None
-
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        """A file gets these tables when it is next written to."""
-        present = self._database.rows("SELECT 1 FROM sqlite_master WHERE name = 'segment_runs'")
-        return self._database.rows(query, *values) if present else []
 
     def _ends(self, frames: range) -> tuple[int, int]:
         return self._numbers[frames[0]], self._numbers[frames[-1]]

@@ -1,6 +1,5 @@
 """One sequence of a project: its footage, results and edits together."""
 
-import json
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from copy import copy
@@ -14,15 +13,14 @@ from mqc.errors import ProjectError
 from mqc.files import fingerprint
 from mqc.footage.clip import Clip
 from mqc.footage.survey import open_reader, take_survey
-from mqc.pick import screening
 from mqc.pick.records import FrameReview, Pick, PickedBy, Reference
 from mqc.pick.review import Evidence, Review, review
 from mqc.progress import Report
-from mqc.project.catalog import Catalog, Entry
+from mqc.project.catalog import Catalog, Entry, raise_format
 from mqc.project.database import Database
 from mqc.project.edits import Change, Edits
-from mqc.project.identity import Identity, color_part
-from mqc.project.layout import SequenceFiles
+from mqc.project.keys import COLOR_KEY, analysis_keys
+from mqc.project.paths import SequenceFiles
 from mqc.project.results import Results
 from mqc.project.salvage import loss_notices
 from mqc.project.segments import Segments
@@ -50,15 +48,15 @@ class OpenSequence:
         self.settings = catalog.settings
         self.models = catalog.models
         with ExitStack() as stack:
-            self.database = Database(files.database, writable=writable)
-            stack.callback(self.database.close)
+            self._database = Database.current(files.database, writable=writable)
+            stack.callback(self._database.close)
             self.clip = self._open_clip(entry, writable, report, stack)
             self.imports_flows = self.clip.imported_flows is not None
             self._resources = stack.pop_all()
         self._compared_models = catalog.compared_models
         self.results = self._results()
-        self.segments = Segments(self.database, self.clip.numbers)
-        self.edits = Edits(self.database, self.clip, backup=files.edits_backup, pinned=pinned)
+        self.segments = Segments(self._database, self.clip.numbers)
+        self.edits = Edits(self._database, self.clip, backup=files.edits_backup, pinned=pinned)
         self._freezes = self.clip.freezes()
 
     def compared(self) -> "OpenSequence | None":
@@ -85,8 +83,10 @@ class OpenSequence:
         imported_group(self.clip)
 
     def allow_caching(self) -> None:
-        """Lets a reader add computed results."""
-        self.database.allow_caching()
+        """Lets a reader add computed results. An older project is migrated for that."""
+        if self._database.is_migrated_copy:
+            raise_format(self._files.folder, locked=False)
+        self._database.allow_caching()
 
     def shots(self) -> list[range]:
         detected = dict.fromkeys(self.clip.cuts() if self.settings.scene_cuts else (), True)
@@ -103,9 +103,9 @@ class OpenSequence:
 
     def evidence(self, *, unaided: bool = False) -> Evidence:
         """`unaided` leaves out all picks, and people's references and thresholds."""
-        with self.database.transaction(write=False):
-            candidates, areas = self.results.candidates(Reference.COLOR), self.results.reference_areas(Reference.COLOR)
-            screened = self.results.candidates(screening.KEY) if self.settings.screening else None
+        with self._database.transaction(write=False):
+            candidates, areas = self.results.candidates(), self.results.reference_areas()
+            screened = self.results.screened() if self.settings.screening else None
             plain = Evidence(
                 shots=self.shots(),
                 freezes=self._freezes,
@@ -145,14 +145,14 @@ class OpenSequence:
         """By frame and offset, as measured on each frame's own reference."""
         groups = self.reference_groups()
         aided = {frame for group in groups for frame in group.frames}
-        found = {pair: seen for pair, seen in self.results.symptoms(Reference.COLOR).items() if pair[0] not in aided}
+        found = {pair: seen for pair, seen in self.results.symptoms(COLOR_KEY).items() if pair[0] not in aided}
         for group in groups:
             found |= self.results.symptoms(group.key)
         return found
 
     def apply(self, change: Change) -> Change:
         """Saves a change at once, and returns the change that undoes it."""
-        with self.database.transaction():
+        with self._database.transaction():
             applied = self.results.auto_picks() if change.auto_picks else {}
             self.results.set_auto_picks(change.auto_picks)
             for frame, pick in (*change.picks.items(), *change.auto_picks.items()):
@@ -200,7 +200,8 @@ class OpenSequence:
         self.close()
 
     def _results(self) -> Results:
-        return results_of(self.database, self.clip, self.settings.working_size, self.models, imports=self.imports_flows)
+        keys = analysis_keys(self.clip, self.settings.working_size, self.models, imports=self.imports_flows)
+        return Results(self._database, self.clip.numbers, keys)
 
     def _frame(self, frame: int) -> FrameReview:
         if not 0 <= frame < len(self.clip):
@@ -208,34 +209,20 @@ class OpenSequence:
         return self.review().frames[frame]
 
     def _open_clip(self, entry: Entry, writable: bool, report: Report, stack: ExitStack) -> Clip:
-        stored = survey = self.database.survey()
+        stored = survey = self._database.survey()
         reader = open_reader(entry.source, stored)
         stack.callback(reader.close)
         if survey is None or survey.stamp != reader.stamp() or survey.selection != entry.selection:
             survey = take_survey(entry.source, reader, entry.selection, report)
             if writable:
-                self.database.save_survey(survey)
+                self._database.save_survey(survey)
             elif stored is None or stored.selection != survey.selection:
                 # A command that failed may have surveyed another range.
-                if not self.database.was_computed_from(survey):
+                if not self._database.was_computed_from(survey):
                     raise ProjectError(f"{self.name} hasn't been analyzed yet.")
             elif stored.checksums != survey.checksums:
                 raise ProjectError(f"{entry.source.path} has changed since it was analyzed. Run it again.")
         return Clip(entry.source, reader, survey)
-
-
-def results_of(database: Database, clip: Clip, working_size: int, models: Identity, *, imports: bool) -> Results:
-    """`imports` says whether the clip's imported flows, if it has any, take the adjacent flows' place."""
-    # Footage that is decoded the plain way adds nothing, so that its keys never change.
-    decoding = [sorted(clip.survey.decoding.items())] if clip.survey.decoding else []
-    pictures = [clip.survey.crop, clip.working_size(working_size), *decoding]
-    imported = [flows.stamp] if imports and (flows := clip.imported_flows) else []
-    return Results(
-        database,
-        clip.numbers,
-        analysis=fingerprint([], json.dumps([pictures, models, *imported], sort_keys=True)),
-        color_analysis=fingerprint([], json.dumps([pictures, color_part(models)])),
-    )
 
 
 def proposals_of(frames: Iterable[FrameReview]) -> Change:

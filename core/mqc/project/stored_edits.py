@@ -1,7 +1,9 @@
 """A sequence's edits as they are stored, and their second copy outside the database."""
 
 import json
+import sqlite3
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 from mqc.errors import ProjectError
 from mqc.files import write_whole
 from mqc.pick.records import Reference
+from mqc.project import schema
 from mqc.project.database import Database
 
 
@@ -38,22 +41,40 @@ class StoredEdits:
 def write_backup(path: Path, stored: StoredEdits) -> None:
     try:
         path.parent.mkdir(exist_ok=True)
-        write_whole(path, json.dumps(stored.rows()).encode())
+        write_whole(path, json.dumps({"version": schema.latest_version(), **stored.rows()}).encode())
     except OSError as error:
         raise ProjectError(f"Can't write {path}: {error.strerror}. What was saved before is kept.") from error
 
 
 def read_backup(path: Path) -> StoredEdits | None:
-    """None if it is missing or damaged."""
+    """In the latest version. None if it is missing or damaged."""
     try:
         tables = json.loads(path.read_bytes())
         sound = all(is_edit(*row) for row in tables["edits"]) and all(is_choice(*row) for row in tables["choices"])
-        return StoredEdits.of(tables["edits"], tables["choices"]) if sound else None
+        if (version := tables.get("version", 0)) > schema.latest_version():
+            raise schema.too_new(path, version + 1)
+        return _migrated(StoredEdits.of(tables["edits"], tables["choices"]), version) if sound else None
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None
 
 
+def _migrated(stored: StoredEdits, version: int) -> StoredEdits:
+    """By the database's own statements, so that the two copies still agree after a migration rewrites edits."""
+    if not (migrations := schema.statements(version, schema.latest_version())):
+        return stored
+    with closing(sqlite3.connect(":memory:")) as scratch:
+        for statement in schema.statements(None, version):
+            scratch.execute(statement)
+        for table, rows in stored.rows().items():
+            for row in rows:
+                scratch.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+        for statement in migrations:
+            scratch.execute(statement)
+        return StoredEdits.of(*(scratch.execute(f"SELECT * FROM {table}").fetchall() for table in stored.rows()))
+
+
 def is_edit(kind: object, frame: object, checksum: object, text: Any) -> bool:
+    """Of any version."""
     try:
         value = json.loads(text)
     except (ValueError, TypeError):

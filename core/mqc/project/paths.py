@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 
 CATALOG_FILE = "project.json"
+LOCK_FILE = "writer.lock"
 BACKUPS = "backup"
 DAMAGED = "damaged"
 _SEQUENCES = "sequences"

@@ -1,0 +1,49 @@
+"""The keys under which results are stored. A key changes with all that its result depends on, and with nothing else.
+
+They are digests of reprs, so renaming a class or a field that is in one makes every project compute its results anew.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from mqc.files import fingerprint
+from mqc.footage.clip import Clip
+from mqc.pick.records import Reference
+from mqc.project.identity import Identity, color_part
+
+SCHEME = 1
+"""Raise it when the same inputs, weights and seed would give other final maps."""
+COLOR_KEY = Reference.COLOR.value
+"""Each other reference's key is its group's."""
+SCREENING_KEY = "screening"
+"""In a reference's place, for half-size scores. They are compared only with each other, and never shown."""
+
+
+class AnalysisKeys(NamedTuple):
+    whole: str
+    color: str
+    """Without the flow and motion models: color maps cost most, and outlive those."""
+
+
+def analysis_keys(clip: Clip, working_size: int, models: Identity, *, imports: bool) -> AnalysisKeys:
+    """`imports` says whether the clip's imported flows, if it has any, take the adjacent flows' place."""
+    # Footage that is decoded the plain way adds nothing, so that its keys never change.
+    decoding = [sorted(clip.survey.decoding.items())] if clip.survey.decoding else []
+    pictures = [clip.survey.crop, clip.working_size(working_size), *decoding]
+    imported = [flows.stamp] if imports and (flows := clip.imported_flows) else []
+    return AnalysisKeys(
+        whole=fingerprint([], json.dumps([pictures, models, *imported], sort_keys=True)),
+        color=fingerprint([], json.dumps([pictures, color_part(models)])),
+    )
+
+
+def shot_key(
+    clip: Clip, shot: range, analysis: str, offsets: Mapping[int, int], references: Mapping[Reference, str]
+) -> str:
+    """Of all that a shot's final maps depend on, but for the color model's weights and the seed."""
+    return fingerprint([], SCHEME, analysis, clip.contents(shot), [offsets.get(frame) for frame in shot], references)
+
+
+def run_key(shot: str, model: str, seed: int | None) -> str:
+    return fingerprint([], shot, model, seed)
