@@ -17,22 +17,23 @@ from mqc.footage.discover import discover
 from mqc.imaging.geometry import Size
 from mqc.imaging.render import source_motion_map
 from mqc.models.model_set import Models, load_models
-from mqc.pick import guarded
+from mqc.pick.guards import Guards
+from mqc.pick.policies import GuardedPolicy
 from mqc.pick.review import review
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc.saliency.motion import FlowMotionModel
-from mqc.settings import Policy, Settings
+from mqc.settings import Settings
 from mqc.train.job import hold_out
 from mqc.train.material import MaskedFrames
 
 app = typer.Typer()
 _FRAMES = 16
-_GUARDS: dict[str, dict[str, float]] = {
-    "all rules": {},
-    "without the vagueness rule": {"CONFIDENCE_SLACK": 1},
-    "without the overlap rule": {"TRUSTED_OVERLAP": -1},
-    "without the area rule": {"LARGEST_AREA_RATIO": np.inf},
+_GUARDS = {
+    "all rules": Guards(),
+    "without the vagueness rule": Guards(confidence_slack=1),
+    "without the overlap rule": Guards(trusted_overlap=-1),
+    "without the area rule": Guards(largest_area_ratio=np.inf),
 }
 
 
@@ -65,7 +66,7 @@ def flows(davis: Path) -> None:
 
 
 def _gains(sequence: OpenSequence) -> list[float]:
-    clip, evidence = sequence.clip, replace(sequence.evidence(unaided=True), screened=None)
+    clip, inputs = sequence.clip, replace(sequence.review_inputs(unaided=True), screened=None)
     scored = scored_frames(clip.source, clip.masked_frames())
 
     @cache
@@ -74,9 +75,8 @@ def _gains(sequence: OpenSequence) -> list[float]:
         return against(motion_map, np.asarray(clip.mask(frame))).s_measure
 
     gains = []
-    for constants in _GUARDS.values():
-        with patch.dict(vars(guarded), constants):
-            frames = review(evidence, sequence.settings.n, Policy.GUARDED).frames
+    for variant in _GUARDS.values():
+        frames = review(inputs, sequence.settings.n, GuardedPolicy(guards=variant)).frames
         gains.append(
             fmean(
                 quality(each, frames[each].automatic_offset) - quality(each, frames[each].adjacent_offset)

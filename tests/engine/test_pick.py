@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mqc.pick.guards import Guards
+from mqc.pick.policies import POLICIES, GuardedPolicy
 from mqc.pick.records import Candidate, FlowKind, Pick, PickedBy, Reference, Unresolved
-from mqc.pick.review import Evidence, review
+from mqc.pick.review import ReviewInputs, review
 from mqc.settings import Policy
 
 
@@ -17,8 +19,8 @@ def reviewed(adjacent, others=None, *, policy=Policy.GUARDED, n=2, overlap=0.8, 
     for (frame, offset), other in (others or {}).items():
         candidates[frame][offset] = other if isinstance(other, Candidate) else Candidate(offset, other, overlap)
     areas = dict(enumerate(areas or [0.1] * len(frames)))
-    evidence = Evidence(shots=shots or [frames], candidates=candidates, reference_areas=areas, **extra)
-    return review(evidence, n, policy).frames
+    inputs = ReviewInputs(shots=shots or [frames], candidates=candidates, reference_areas=areas, **extra)
+    return review(inputs, n, POLICIES.get(policy, policy)).frames
 
 
 def test_avg_sm_leaves_out_the_last_frame_which_looks_back():
@@ -85,6 +87,12 @@ def test_guarded_takes_a_vaguer_map_only_on_strong_evidence(score, options, prop
     assert reviewed([0.9, 0.6, 0.9, 0.9], {(1, 2): vague}, **options)[1].proposal == proposal
 
 
+def test_a_policy_takes_other_thresholds():
+    arguments = [0.9, 0.6, 0.9, 0.9], {(1, 2): 0.65}
+    assert reviewed(*arguments)[1].proposal == 2
+    assert reviewed(*arguments, policy=GuardedPolicy(guards=Guards(least_gain=0.1)))[1].proposal is None
+
+
 def test_a_reference_that_a_person_gave_is_trusted():
     assert reviewed([0.9, 0.5, 0.9, 0.9], {(1, 2): 0.6}, overlap=0.2, references={1: Reference.BOX})[1].proposal == 2
 
@@ -106,7 +114,9 @@ def test_a_hand_pick_outranks_the_proposal():
 
 def test_nothing_is_proposed_while_avg_sm_is_provisional():
     known = {0: {1: Candidate(1, 0.5, 0.8), 2: Candidate(2, 0.9, 0.8)}}
-    frames = review(Evidence(shots=[range(3)], candidates=known, reference_areas={0: 0.1}), 2, Policy.GUARDED).frames
+    frames = review(
+        ReviewInputs(shots=[range(3)], candidates=known, reference_areas={0: 0.1}), 2, GuardedPolicy()
+    ).frames
     assert (frames[0].avg_sm, frames[0].proposal, frames[1].missing) == (0.5, None, (1,))
 
 

@@ -9,7 +9,7 @@ from mqc.imaging.geometry import Box, Size
 from mqc.segment.clusters import in_salient_clusters
 from mqc.segment.cues import Cues
 from mqc.segment.labels import key_frames, proves_an_object
-from mqc.segment.proposals import Kind, propose
+from mqc.segment.regions import RegionKind, find_regions
 from mqc.segment.views import View, close_ups, part_of
 
 
@@ -30,14 +30,14 @@ def test_clusters_are_salient_down_to_the_first_halving_of_motion(motions, salie
     assert found.tolist() == [True] * 5 * salient + [False] * 5 * (len(motions) - salient)
 
 
-def test_proposals_tell_a_bystander_from_the_object_only_while_something_moves():
+def test_regions_tell_a_bystander_from_the_object_only_while_something_moves():
     walker, bystander, speck = Box(10, 10, 30, 30), Box(40, 10, 40, 30), Box(150, 60, 10, 10)
 
     def kinds(color, motion):
-        return [(region.kind, round(region.motion, 1)) for region in propose(Cues(color, motion))]
+        return [(region.kind, round(region.motion, 1)) for region in find_regions(Cues(color, motion))]
 
-    assert kinds(marking(walker, bystander), marking(walker)) == [(Kind.AGREED, 1), (Kind.STILL, 0)]
-    assert kinds(marking(), marking(walker, speck)) == [(Kind.MOVING, 1), (Kind.MOVING, 0.1)]
+    assert kinds(marking(walker, bystander), marking(walker)) == [(RegionKind.AGREED, 1), (RegionKind.STILL, 0)]
+    assert kinds(marking(), marking(walker, speck)) == [(RegionKind.MOVING, 1), (RegionKind.MOVING, 0.1)]
     assert kinds(marking(walker, bystander), marking()) == []
     assert kinds(marking(walker, level=170), marking(walker, level=170)) == []
 

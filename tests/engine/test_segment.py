@@ -107,7 +107,7 @@ def test_a_run_depends_on_its_seed_and_not_on_masks_cores_or_the_video_before(qu
     assert kit.contents(other.folder / "saliency/b") != both
 
 
-def test_excluded_frames_teach_nothing_and_hand_picks_are_used(project, tmp_path):
+def test_excluded_frames_arent_trained_on_and_hand_picks_are_used(project, tmp_path):
     first = key_frames(api.segment(project, tmp_path / "first").folder)
     with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
         for frame in set(range(11)) - {4}:
@@ -155,7 +155,7 @@ def test_a_video_with_bars_a_stride_and_a_cut_gives_maps_at_its_own_size(quick, 
 
 
 def test_a_long_shot_learns_from_a_sample_and_needs_no_room_for_all_its_features(project, tmp_path, monkeypatch):
-    monkeypatch.setattr("mqc.segment.scheme.MOST_TEACHERS", 4)
+    monkeypatch.setattr("mqc.segment.scheme.MOST_TRAINING_FRAMES", 4)
     shutil.copytree(project, tmp_path / "copy")
     roomy = api.segment(project, tmp_path / "roomy").folder
     monkeypatch.setattr("mqc.segment.features._MOST_BYTES", 0)

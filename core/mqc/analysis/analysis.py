@@ -8,17 +8,18 @@ from itertools import groupby
 from mqc.analysis.causes import cause_steps
 from mqc.analysis.references import reference_steps, rescore
 from mqc.analysis.scorer import Scorer
-from mqc.analysis.stage import Outcome, Stage
+from mqc.analysis.stage import Stage, StepResults
 from mqc.errors import ProjectError
 from mqc.imaging.arrays import Map
 from mqc.models.model_set import Models
 from mqc.pick.paper import best_candidate
+from mqc.pick.policies import POLICIES
 from mqc.pick.records import FrameReview
-from mqc.pick.screening import finalists
 from mqc.progress import Progress
 from mqc.project.results import FlowResult, pack
 from mqc.project.sequence import OpenSequence
-from mqc.reference.plan import key_of, mask_group
+from mqc.reference.mask import mask_group
+from mqc.reference.plan import key_of
 
 Wanted = Mapping[int, Sequence[int]]
 """Offsets by frame."""
@@ -65,7 +66,7 @@ class Analysis:
             ]
             for each in review.frames
         }
-        yield from self._stage("Picked flows", unstored, lambda frames: Outcome(kept=self._flows(unstored, frames)))
+        yield from self._stage("Picked flows", unstored, lambda frames: StepResults(kept=self._flows(unstored, frames)))
 
     def adjacent_steps(self) -> Iterator[Progress]:
         """All that a compared flow model needs."""
@@ -91,9 +92,9 @@ class Analysis:
         undecided = {frame.frame: frame for frame in frames if frame.missing}
         wanted = {number: frame.missing for number, frame in undecided.items()}
 
-        def compute(group: Sequence[int]) -> Outcome:
-            outcome = self._candidates([undecided[frame] for frame in group])
-            return outcome if keeps_flows else Outcome(screened=outcome.screened, scored=outcome.kept + outcome.scored)
+        def compute(group: Sequence[int]) -> StepResults:
+            step = self._candidates([undecided[frame] for frame in group])
+            return step if keeps_flows else StepResults(screened=step.screened, scored=step.kept + step.scored)
 
         yield from self._stage("Candidates", wanted, compute, timed=timed, brief=True)
 
@@ -101,7 +102,7 @@ class Analysis:
         """Scores all these frames' candidates at full size. No proposal changes by that."""
         wanted = {each.frame: [offset for offset in each.offsets if offset not in each.candidates] for each in frames}
         yield from self._stage(
-            "Other candidates", wanted, lambda group: Outcome(scored=self._flows(wanted, group)), brief=True
+            "Other candidates", wanted, lambda group: StepResults(scored=self._flows(wanted, group)), brief=True
         )
 
     def examine(self, frame: FrameReview) -> bool:
@@ -123,7 +124,7 @@ class Analysis:
 
     def compute_as_reviewed(self, frame: int, offsets: Sequence[int]) -> list[FlowResult]:
         """Scored against the frame's own reference. It saves nothing."""
-        reference = self._results.reference_map(frame, key_of(frame, self._sequence.reference_groups()))
+        reference = self._sequence.reference_map(frame)
         if reference is None:
             return self.compute(frame, offsets)
         return self.scorer.flows([(frame, offset) for offset in offsets], {frame: reference})
@@ -132,7 +133,7 @@ class Analysis:
         self,
         name: str,
         wanted: Wanted,
-        compute: Callable[[Sequence[int]], Outcome],
+        compute: Callable[[Sequence[int]], StepResults],
         *,
         timed: bool = False,
         brief: bool = False,
@@ -147,32 +148,32 @@ class Analysis:
         lacking = {each.frame: [each.adjacent_offset] for each in frames if each.adjacent_offset not in each.candidates}
         return self._stage(name, lacking, partial(self._adjacent, lacking), timed=True)
 
-    def _color_maps(self, frames: Sequence[int], outcome: Outcome) -> dict[int, Map]:
-        """Those that aren't stored are computed, and go into `outcome`."""
+    def _color_maps(self, frames: Sequence[int], step: StepResults) -> dict[int, Map]:
+        """Those that aren't stored are computed, and go into `step`."""
         maps = {frame: found for frame in frames if (found := self._results.reference_map(frame)) is not None}
-        outcome.colors += self.scorer.color([frame for frame in frames if frame not in maps])
-        return maps | {color.frame: color.saliency for color in outcome.colors}
+        step.colors += self.scorer.color([frame for frame in frames if frame not in maps])
+        return maps | {color.frame: color.saliency for color in step.colors}
 
     def _flows(self, wanted: Wanted, frames: Sequence[int], maps: Mapping[int, Map] | None = None) -> list[FlowResult]:
         pairs = [(frame, offset) for frame in frames for offset in wanted[frame]]
-        return self.scorer.flows(pairs, maps or self._color_maps(frames, Outcome()))
+        return self.scorer.flows(pairs, maps or self._color_maps(frames, StepResults()))
 
-    def _adjacent(self, wanted: Wanted, frames: Sequence[int]) -> Outcome:
-        outcome = Outcome()
-        outcome.kept = self._flows(wanted, frames, self._color_maps(frames, outcome))
-        return outcome
+    def _adjacent(self, wanted: Wanted, frames: Sequence[int]) -> StepResults:
+        step = StepResults()
+        step.kept = self._flows(wanted, frames, self._color_maps(frames, step))
+        return step
 
-    def _candidates(self, frames: Sequence[FrameReview]) -> Outcome:
-        outcome, by_number = Outcome(), {frame.frame: frame for frame in frames}
-        maps = self._color_maps(list(by_number), outcome)
+    def _candidates(self, frames: Sequence[FrameReview]) -> StepResults:
+        step, by_number = StepResults(), {frame.frame: frame for frame in frames}
+        maps = self._color_maps(list(by_number), step)
         pairs = [(frame.frame, offset) for frame in frames for offset in frame.unscreened]
-        outcome.screened = [(pair[0], each) for pair, each in zip(pairs, self.scorer.screen(pairs, maps), strict=True)]
-        wanted = {}
+        step.screened = [(pair[0], each) for pair, each in zip(pairs, self.scorer.screen(pairs, maps), strict=True)]
+        screening, wanted = POLICIES[self._sequence.settings.policy].screening, {}
         for frame in frames:
             offsets = set(frame.missing)
             if frame.unscreened:
-                fresh = {each.offset: each for number, each in outcome.screened if number == frame.frame}
-                offsets = {frame.pick.offset, *finalists({**frame.screened, **fresh})}
+                fresh = {each.offset: each for number, each in step.screened if number == frame.frame}
+                offsets = {frame.pick.offset, *screening.finalists({**frame.screened, **fresh})}
             wanted[frame.frame] = sorted(offsets - frame.candidates.keys())
         for number, group in groupby(self._flows(wanted, list(wanted), maps), lambda result: result.frame):
             frame, computed = by_number[number], list(group)
@@ -180,5 +181,5 @@ class Analysis:
             best = best_candidate(frame.candidates.get(frame.adjacent_offset, candidates[0]), candidates)
             for result in computed:
                 keeps = result.candidate is best or result.candidate.offset == frame.pick.offset
-                (outcome.kept if keeps else outcome.scored).append(result)
-        return outcome
+                (step.kept if keeps else step.scored).append(result)
+        return step

@@ -16,7 +16,7 @@ _NEIGHBORHOOD = 12
 
 def cause_steps(sequence: OpenSequence, scorer: Scorer) -> Iterator[Progress]:
     groups, known = sequence.reference_groups(), sequence.symptoms()
-    areas = sequence.evidence().reference_areas
+    areas = sequence.review_inputs().reference_areas
     pending = [
         frame
         for frame in sequence.review().frames

@@ -17,12 +17,12 @@ from mqc.imaging.picture_files import encode_image
 from mqc.models import loading
 from mqc.models.batches import BatchRunner
 from mqc.models.devices import resolve_device
-from mqc.pick.records import Reference
 from mqc.progress import Job, Progress, Report
-from mqc.project.segment_plan import BY_A_PERSON, ShotPlan
+from mqc.project.segment_plan import ShotPlan
 from mqc.project.sequence import OpenSequence
+from mqc.reference.kinds import REFERENCES
 from mqc.saliency.color import DinoColorModel
-from mqc.segment.cues import Cues, KeyFrame, Outcome, Shot
+from mqc.segment.cues import Cues, KeyFrame, Outcome, ShotInputs
 from mqc.segment.features import Features
 from mqc.segment.scheme import segment_shot
 from mqc.segment.views import whole_view
@@ -44,9 +44,11 @@ class Segmenter:
         with closing(Features(self._model, self._runner, clip.cropped_picture, size)) as features:
             for run, plan in runs.items():
                 segments.begin(run, plan.inputs, plan.shot)
-                shot = Shot(frames=plan.shot, teachers=plan.teachers, cues=partial(_cues, sequence, plan, compute))
-                sink = _Store(sequence, run, self._runner)
-                outcome, seconds = yield from _timed(segment_shot(shot, features, sink, plan.seed))
+                shot = ShotInputs(
+                    frames=plan.shot, training_frames=plan.training_frames, cues=partial(_cues, sequence, plan, compute)
+                )
+                output = _ProjectOutput(sequence, run, self._runner)
+                outcome, seconds = yield from _timed(segment_shot(shot, features, output, plan.seed))
                 whole = fmean(features.seconds_of([whole_view(frame, size) for frame in plan.shot]) or [0])
                 segments.finish(run, outcome, seconds=seconds + features.settle(), color_seconds=whole * len(plan.shot))
 
@@ -59,16 +61,16 @@ def _cues(sequence: OpenSequence, plan: ShotPlan, compute: Compute, frame: int) 
         raise ProjectError(f"Frame {frame} of {sequence.name} isn't analyzed. Run it again.")
     if (offset := plan.offsets.get(frame)) is None:
         return Cues(color, np.zeros_like(color))
-    if kind in BY_A_PERSON:
+    if REFERENCES[kind].by_person:
         # What a person marked takes the motion map's place: it, too, says which of the objects is meant.
-        mask = sequence.clip.fitted_mask(frame)[sequence.clip.survey.crop.slices] if kind == Reference.MASK else None
+        mask = REFERENCES[kind].final_mask(sequence.clip, frame)
         return Cues(np.maximum(color, reference), reference, marked=True, mask=mask)
     motion = results.motion_map(frame, offset)
     return Cues(reference, compute(sequence, frame, [offset])[0].motion_map if motion is None else motion)
 
 
 @dataclass(frozen=True)
-class _Store:
+class _ProjectOutput:
     sequence: OpenSequence
     run: str
     runner: BatchRunner

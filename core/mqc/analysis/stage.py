@@ -15,7 +15,7 @@ from mqc.project.sequence import OpenSequence
 
 
 @dataclass
-class Outcome:
+class StepResults:
     """What one step computed. It is saved together or not at all."""
 
     colors: list[ReferenceResult] = field(default_factory=list)
@@ -30,7 +30,7 @@ class Stage:
     name: str
     wanted: Mapping[int, Sequence[int]]
     """The offsets that each frame may need, in the frames' order."""
-    compute: Callable[[Sequence[int]], Outcome]
+    compute: Callable[[Sequence[int]], StepResults]
     frames_a_step: int
     timed: bool = False
     """Whether it counts as the analysis's time, and not as a person's or an evaluation's."""
@@ -39,27 +39,27 @@ class Stage:
         """A step is saved while the next is done, so stopping loses at most one."""
         # Fixed groups give a resumed run the same batches, and so the same rounding, as an unbroken one.
         groups = [list(group) for _, group in groupby(self.wanted, lambda frame: frame // self.frames_a_step)]
-        save: Callable[[float], None] | None = None
-        done, unsaved_seconds = 0, 0.0
+        save: Callable[[], None] | None = None
+        done = 0
         for position, group in enumerate(groups):
             yield Progress(self.name, done, len(self.wanted))
             start = time.perf_counter()
             coming = [frame for each in groups[position : position + 2] for frame in each]
             scorer.expect(frames_of((frame, offset) for frame in coming for offset in self.wanted[frame]))
             try:
-                outcome = self.compute(group)
-                packing = [helpers.submit(pack, result, with_flow=True) for result in outcome.kept]
-                packing += [helpers.submit(pack, result, with_flow=False) for result in outcome.scored]
+                step = self.compute(group)
+                packing = [helpers.submit(pack, result, with_flow=True) for result in step.kept]
+                packing += [helpers.submit(pack, result, with_flow=False) for result in step.scored]
             finally:
                 if save:
-                    save(unsaved_seconds * self.timed)
-            save, unsaved_seconds = partial(_save, sequence, outcome, packing), time.perf_counter() - start
+                    save()
+            save = partial(_save, sequence, step, packing, (time.perf_counter() - start) * self.timed)
             done += len(group)
         if save:
-            save(unsaved_seconds * self.timed)
+            save()
         scorer.expect(())
 
 
-def _save(sequence: OpenSequence, outcome: Outcome, packing: Sequence[Future[PackedFlow]], seconds: float) -> None:
+def _save(sequence: OpenSequence, step: StepResults, packing: Sequence[Future[PackedFlow]], seconds: float) -> None:
     flows = [future.result() for future in packing]
-    sequence.results.add_step(colors=outcome.colors, screened=outcome.screened, flows=flows, seconds=seconds)
+    sequence.results.add_step(colors=step.colors, screened=step.screened, flows=flows, seconds=seconds)

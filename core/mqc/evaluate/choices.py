@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mqc.evaluate.records import HAND_PICKS, HELPED, PICKED, SWEEP_REACHES, UNSCREENED, offset_row, sweep_row
-from mqc.pick.records import FrameReview, Reference
-from mqc.pick.review import Evidence, Review, review
+from mqc.pick.policies import POLICIES
+from mqc.pick.records import FrameReview
+from mqc.pick.review import Review, ReviewInputs, review
 from mqc.project.sequence import OpenSequence
+from mqc.reference.kinds import REFERENCES
 from mqc.settings import Policy, Settings
 
 Choices = dict[str, list[int]]
 """Each row's offset for every frame."""
-
-_HELPERS = {Reference.MASK: "masks", Reference.BOX: "boxes", Reference.IMPORTED: "imported maps"}
 
 
 def policies_tried(settings: Settings, *, sweep: bool) -> list[tuple[Policy, int]]:
@@ -22,13 +22,13 @@ def policies_tried(settings: Settings, *, sweep: bool) -> list[tuple[Policy, int
     return sorted(tried, key=lambda each: (-each[1], each[0]))
 
 
-def automatic_choices(evidence: Evidence, settings: Settings, scored: Sequence[int], *, sweep: bool) -> Choices:
+def automatic_choices(inputs: ReviewInputs, settings: Settings, scored: Sequence[int], *, sweep: bool) -> Choices:
     """Leaves out any row that lacks a score for one of the `scored` frames."""
-    reviews = {PICKED: review(evidence, settings.n, settings.policy)}
+    reviews = {PICKED: review(inputs, settings.n, POLICIES[settings.policy])}
     for policy, n in reversed(policies_tried(settings, sweep=sweep)):
-        reviews[sweep_row(policy, n)] = review(evidence, n, policy)
+        reviews[sweep_row(policy, n)] = review(inputs, n, POLICIES[policy])
     if settings.screening and settings.n:
-        reviews[UNSCREENED] = review(replace(evidence, screened=None), settings.n, settings.policy)
+        reviews[UNSCREENED] = review(replace(inputs, screened=None), settings.n, POLICIES[settings.policy])
     return {
         row: _automatic(each)
         for row, each in reviews.items()
@@ -38,7 +38,7 @@ def automatic_choices(evidence: Evidence, settings: Settings, scored: Sequence[i
 
 def helped_choices(sequence: OpenSequence, picked: Sequence[int]) -> Choices:
     aided = sequence.finished_review()
-    helpers = {_HELPERS[frame.reference] for frame in aided.frames if frame.reference != Reference.COLOR}
+    helpers = {name for frame in aided.frames if (name := REFERENCES[frame.reference].evaluated_as)}
     helpers |= {"a moved threshold" for frame in aided.frames if frame.threshold != frame.avg_sm}
     choices = {}
     if helpers and _automatic(aided) != picked:

@@ -14,6 +14,7 @@ from mqc.evaluate.scheme import segment_all, with_scheme
 from mqc.evaluate.sequence import Judge, measure_sequence
 from mqc.footage.trained_on import is_listed
 from mqc.models.registry import DINO, Role
+from mqc.pick.policies import POLICIES
 from mqc.pick.review import review
 from mqc.progress import Job, Progress
 from mqc.project.identity import identify, weights_file
@@ -111,6 +112,6 @@ def _complete(sequence: OpenSequence, scored: Sequence[int], engine: Engine, *, 
     if any(offset not in frame.candidates for frame in needed for offset in frame.offsets):
         yield from engine.analysis(sequence).filling_steps(needed)
     for policy, n in policies_tried(sequence.settings, sweep=sweep):
-        frames = review(sequence.evidence(unaided=True), n, policy).frames
+        frames = review(sequence.review_inputs(unaided=True), n, POLICIES[policy]).frames
         if undecided := [frames[number] for number in scored if frames[number].missing]:
             yield from engine.analysis(sequence).candidate_steps(undecided, keeps_flows=False)

@@ -42,7 +42,7 @@ def measure_sequence(
 ) -> Job[SequenceResult]:
     frames = sequence.finished_review(unaided=True).frames
     choices = {ADJACENT: [frame.adjacent_offset for frame in frames]}
-    choices |= automatic_choices(sequence.evidence(unaided=True), sequence.settings, scored, sweep=sweep)
+    choices |= automatic_choices(sequence.review_inputs(unaided=True), sequence.settings, scored, sweep=sweep)
     choices |= helped_choices(sequence, choices[PICKED])
     has_all = all(offset in frames[number].candidates for number in scored for offset in frames[number].offsets)
     if has_all:

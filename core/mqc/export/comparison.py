@@ -14,7 +14,6 @@ from mqc.imaging.render import velocity_picture
 from mqc.pick.records import FrameReview
 from mqc.progress import Job, Progress
 from mqc.project.sequence import OpenSequence
-from mqc.reference.plan import key_of
 
 _PANEL_AREA = 512 * 288
 _CAPTION_HEIGHT = 26
@@ -34,7 +33,7 @@ def write_comparison(sequence: OpenSequence, path: Path, compute: Compute) -> Jo
 
 def _sheet(sequence: OpenSequence, frame: FrameReview, panel: Size, compute: Compute) -> Picture:
     picture = sequence.clip.cropped_picture(frame.frame)
-    reference = sequence.results.reference_map(frame.frame, key_of(frame.frame, sequence.reference_groups()))
+    reference = sequence.reference_map(frame.frame)
     columns = [[(picture, f"frame {frame.frame}"), (reference, f"reference: {frame.reference}")]]
     offsets = {"before": frame.adjacent_offset, "after": frame.preferred_offset}
     data = candidate_data(sequence, frame, sorted(set(offsets.values())), compute)

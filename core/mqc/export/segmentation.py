@@ -7,8 +7,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from mqc.analysis.engine import Engine
-from mqc.errors import ExportError, MqcError, ProjectError
+from mqc.errors import ProjectError
 from mqc.export import manifest
+from mqc.export.finished import check_finished
 from mqc.export.frames import frame_file
 from mqc.export.layouts import Naming
 from mqc.export.names import folder_names, frame_stems
@@ -48,8 +49,10 @@ def write_segmentation(project: Project, folder: Path, options: SegmentOptions, 
     """`project` is a reader. Closing the job early leaves no folder, and the project keeps the finished shots."""
     result = SegmentResult(folder.resolve())
     with staged(result.folder) as root:
-        names = yield from _finished(project, options, engine, result.notices)
-        places = folder_names(names, Naming.SORTABLE)
+        names = yield from check_finished(
+            project, options, lambda *_: None, verb="segment", notices=result.notices, report=engine.report
+        )
+        places = folder_names(list(names), Naming.SORTABLE)
         with manifest.table(root / manifest.MANIFEST_FILE, _COLUMNS) as write_row:
             for name in names:
                 with project.sequence(name, engine.report) as sequence:
@@ -61,33 +64,13 @@ def write_segmentation(project: Project, folder: Path, options: SegmentOptions, 
                         sequence, plans, show=not options.adjacent
                     )
                     result.notices.extend([*sequence.notices(review), *shortfalls(name, shots)])
-                    yield from _Writer(sequence, root, places[name], options).write(plans, shots, write_row)
+                    yield from _MapWriter(sequence, root, places[name], options).write(plans, shots, write_row)
         (root / DESCRIPTION_FILE).write_text(json.dumps(_described(project, options, result), indent=2, default=str))
     return result
 
 
-def _finished(project: Project, options: SegmentOptions, engine: Engine, notices: list[str]) -> Job[list[str]]:
-    """All are checked first, so that a bad last one doesn't waste the work on the others."""
-    wanted = list(dict.fromkeys(project.entry(name).source.name for name in options.sequences)) or project.names
-    names = []
-    for done, name in enumerate(wanted):
-        yield Progress("Checking", done, len(wanted))
-        try:
-            with project.sequence(name, engine.report) as sequence:
-                sequence.finished_review()
-            names.append(name)
-        except MqcError as error:
-            if not options.skip_unfinished:
-                others = " To segment the rest without it, use --skip-unfinished." * (len(wanted) > 1)
-                raise ExportError(f"{error}{others}") from error
-            notices.append(f"Left out: {error}")
-    if not names:
-        raise ExportError(f"{project.folder} has no finished sequence to segment.")
-    return names
-
-
 @dataclass(frozen=True)
-class _Writer:
+class _MapWriter:
     sequence: OpenSequence
     root: Path
     place: str

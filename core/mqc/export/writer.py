@@ -8,11 +8,13 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import NamedTuple
 
 from mqc.analysis.engine import Compute
 from mqc.cost import Cost
-from mqc.errors import ExportError, MqcError
+from mqc.errors import ExportError
 from mqc.export import manifest
+from mqc.export.finished import check_finished
 from mqc.export.frames import ExportedFrame, FrameExporter, Place
 from mqc.export.layout import Content, Layout
 from mqc.export.layouts import LAYOUTS
@@ -23,7 +25,7 @@ from mqc.export.staging import check_target, staged
 from mqc.files import free_bytes
 from mqc.models.registry import DINO
 from mqc.pick.review import Review
-from mqc.progress import Progress, Report, tracked
+from mqc.progress import Progress, Report, finish
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc.saliency.dinov2 import REPOSITORY, REVISION
@@ -52,35 +54,19 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, compute:
     """Checks everything that can be checked first, and measures the cost on a frame of each sequence."""
     folder = folder.resolve()
     check_target(folder)
-    reviews: dict[str, Review] = {}
-    frames: dict[str, SequenceFrames] = {}
     notices: list[str] = []
-    seconds = size = 0.0
-    for name in tracked(
-        [project.entry(name).source.name for name in options.sequences] or project.names, "Checking", report
-    ):
-        try:
-            with project.sequence(name, report) as sequence:
-                review = sequence.finished_review()
-                exporter = FrameExporter(sequence, review, Place(folder="sample", split=TRAIN), options, compute)
-                kept = review.frames[exporter.fullest_frame()]
-                exporter.export(kept)  # The first call may load models.
-                start = time.perf_counter()
-                sample = exporter.export(kept)
-                gathered = time.perf_counter()
-                size += exporter.estimated_size(sample)
-                seconds += (gathered - start + (time.perf_counter() - gathered) / thread_count()) * len(review.frames)
-                notices += [*sequence.notices(review), *_pick_notices(name, review, options)]
-                reviews[name], frames[name] = review, exporter.frames
-        except MqcError as error:
-            if not options.skip_unfinished:
-                others = " To export the rest without it, use --skip-unfinished." * (len(project.names) > 1)
-                raise ExportError(f"{error}{others}") from error
-            notices.append(f"Left out: {error}")
-    if not reviews:
-        raise ExportError(f"{project.folder} has no finished sequence to export.")
+
+    def inspect(sequence: OpenSequence, review: Review) -> _Measured:
+        measured = _measure(sequence, review, options, compute)
+        notices.extend([*sequence.notices(review), *_pick_notices(sequence.name, review, options)])
+        return measured
+
+    found = finish(check_finished(project, options, inspect, verb="export", notices=notices, report=report), report)
+    reviews = {name: each.review for name, each in found.items()}
+    frames = {name: each.frames for name, each in found.items()}
+    seconds, size = sum(each.seconds for each in found.values()), sum(each.size for each in found.values())
     count = sum(each.count for each in frames.values())
-    cost = Cost(frames=count, seconds=seconds, size=round(size), free=free_bytes(folder))
+    cost = Cost(frames=count, seconds=seconds, size=size, free=free_bytes(folder))
     if not cost.fits:
         raise ExportError(f"There isn't room for {folder}. {cost}")
     layout = LAYOUTS[options.layout]
@@ -89,6 +75,25 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, compute:
     return ExportPlan(
         folder=folder, options=options, reviews=reviews, frames=frames, places=places, notices=notices, cost=cost
     )
+
+
+class _Measured(NamedTuple):
+    review: Review
+    frames: SequenceFrames
+    seconds: float
+    size: int
+
+
+def _measure(sequence: OpenSequence, review: Review, options: ExportOptions, compute: Compute) -> _Measured:
+    exporter = FrameExporter(sequence, review, Place(folder="sample", split=TRAIN), options, compute)
+    frame = review.frames[exporter.fullest_frame()]
+    exporter.export(frame)  # The first call may load models.
+    start = time.perf_counter()
+    sample = exporter.export(frame)
+    gathered = time.perf_counter()
+    size = exporter.estimated_size(sample)
+    seconds = gathered - start + (time.perf_counter() - gathered) / thread_count()
+    return _Measured(review, exporter.frames, seconds * len(review.frames), size)
 
 
 def _places(frames: Mapping[str, SequenceFrames], layout: Layout) -> dict[str, Place]:

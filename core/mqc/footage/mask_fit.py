@@ -20,15 +20,15 @@ _CLEARLY_BETTER = 1.15
 
 
 @dataclass(frozen=True)
-class Header:
+class PictureHeader:
     size: Size
     """Upright."""
     orientation: int = 1
 
 
-def read_header(path: Path) -> Header:
+def read_header(path: Path) -> PictureHeader:
     if (picture := PictureFile(path)).bits > 16:  # Pillow can't open most of these.
-        return Header(Size.of(picture.samples()))
+        return PictureHeader(Size.of(picture.samples()))
     try:
         with Image.open(path) as file:
             size, orientation = Size(*file.size), file.getexif().get(ExifTags.Base.Orientation, 1)
@@ -36,7 +36,7 @@ def read_header(path: Path) -> Header:
             sideways = orientation in (5, 6, 7, 8) and file.format != "TIFF"
     except (OSError, Image.DecompressionBombError) as error:
         raise FootageError(f"Can't read {path}: it is gone, damaged, or not a picture.") from error
-    return Header(Size(*size[::-1]) if sideways else size, orientation if orientation in _TURNS else 1)
+    return PictureHeader(Size(*size[::-1]) if sideways else size, orientation if orientation in _TURNS else 1)
 
 
 def same_proportions(one: Size, other: Size) -> bool:

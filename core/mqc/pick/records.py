@@ -4,14 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-
-class Reference(StrEnum):
-    """What motion maps are scored against."""
-
-    COLOR = "color"
-    MASK = "mask"
-    BOX = "box"
-    IMPORTED = "imported"
+from mqc.reference.base import Reference as Reference
 
 
 class FlowKind(StrEnum):

@@ -1,16 +1,20 @@
 """From stored scores to what is flagged, proposed and picked. It computes no flow, so it is cheap to redo."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from statistics import median
+from typing import NamedTuple
 
-from mqc.pick import guarded, paper, screening
+from mqc.pick import paper
+from mqc.pick.policies import PickPolicy
 from mqc.pick.records import Candidate, FrameReview, Pick, PickedBy, Reference, Unresolved
-from mqc.settings import Policy
+from mqc.pick.screening import nearest
+from mqc.reference.base import ReferenceKind
+from mqc.reference.kinds import REFERENCES
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evidence:
+class ReviewInputs:
     """Each mapping is by frame; a shot's threshold stands at its first."""
 
     shots: Sequence[range]
@@ -61,81 +65,120 @@ class Review:
         )
 
 
-def review(evidence: Evidence, n: int, policy: Policy) -> Review:
-    freezes = {frame: freeze for freeze in evidence.freezes for frame in freeze}
-    frames = [frame for shot in evidence.shots for frame in _review_shot(shot, evidence, freezes, n, policy)]
-    return Review(frames, evidence.shots)
+def review(inputs: ReviewInputs, n: int, policy: PickPolicy) -> Review:
+    freezes = {frame: freeze for freeze in inputs.freezes for frame in freeze}
+    reviewers = (_ShotReviewer(shot, inputs, freezes, n, policy) for shot in inputs.shots)
+    return Review([reviewer.review(frame) for reviewer in reviewers for frame in reviewer.shot], inputs.shots)
 
 
-def _review_shot(
-    shot: range, evidence: Evidence, freezes: Mapping[int, range], n: int, policy: Policy
-) -> Iterator[FrameReview]:
-    known = {frame: evidence.candidates.get(frame, {}) for frame in shot}
-    scores = [known[frame][1].score for frame in shot[:-1] if 1 in known[frame]]
-    avg_sm = paper.avg_sm(scores) if scores else None
-    threshold = evidence.thresholds.get(shot.start, avg_sm)
-    # Until every adjacent flow is in, avgSM is provisional, and nothing is proposed.
-    settled = len(scores) == len(shot) - 1
-    median_area = median([area for frame in shot if (area := evidence.reference_areas.get(frame))] or [0])
-    is_guarded = policy == Policy.GUARDED
+class _Flags(NamedTuple):
+    low_quality: bool = False
+    weak: bool = False
+    examined: bool = False
 
-    for frame in shot:
-        step = paper.adjacent_offset(frame, shot)
-        offsets = {step, *paper.candidate_offsets(frame, shot, n)}
-        if n and is_guarded and frame in freezes:
-            offsets.update(guarded.offsets_past_freeze(frame, shot, freezes[frame]))
-        reference = evidence.references.get(frame, Reference.COLOR)
-        pick = evidence.picks.get(frame)
-        if pick is None or frame + pick.offset not in shot:
-            pick = Pick(step, PickedBy.ADJACENT, reference)
-        adjacent = known[frame].get(step)
-        low_quality = weak = False
-        if adjacent and step and threshold is not None:
-            low_quality = paper.is_low_quality(adjacent.score, threshold)
-            weak = is_guarded and guarded.is_weak(adjacent.score)
-        examined = n > 0 and (low_quality or (is_guarded and bool(adjacent and step) and threshold is not None))
-        contenders, screened, unscreened = offsets if examined else {step}, {}, set()
-        if examined and adjacent and evidence.screened is not None:
-            if not low_quality and guarded.is_good(adjacent.score):
-                contenders = screening.nearest(offsets)
-            elif reference == Reference.COLOR and screening.saves_work(offsets):
-                screened = {
-                    offset: each for offset, each in evidence.screened.get(frame, {}).items() if offset in offsets
-                }
-                unscreened = offsets - screened.keys()
-                contenders = {step} if unscreened else screening.finalists(screened)
-        missing = {*contenders, pick.offset} - known[frame].keys() | unscreened
 
-        chosen, doubt, unresolved = adjacent, None, None
-        if adjacent and settled and not unscreened and contenders <= known[frame].keys():
-            candidates = [known[frame][offset] for offset in sorted(contenders)] if examined else []
-            area = evidence.reference_areas[frame]
-            if reference in (Reference.COLOR, Reference.IMPORTED):
-                doubt = guarded.doubt([*candidates, *screened.values()], area, median_area)
-            if examined and is_guarded:
-                chosen, unresolved = guarded.decide(
-                    adjacent, candidates, doubt if area else Unresolved.NO_OBJECT, exact=reference == Reference.MASK
-                )
-            elif examined:
-                chosen = paper.best_candidate(adjacent, candidates)
-        yield FrameReview(
+class _Contenders(NamedTuple):
+    offsets: Set[int]
+    screened: Mapping[int, Candidate] = {}
+    unscreened: Set[int] = frozenset()
+
+
+class _Decision(NamedTuple):
+    proposal: int | None = None
+    doubt: Unresolved | None = None
+    unresolved: Unresolved | None = None
+
+
+class _ShotReviewer:
+    """Each frame takes three steps: flag it, choose its contenders, and decide among them."""
+
+    def __init__(
+        self, shot: range, inputs: ReviewInputs, freezes: Mapping[int, range], n: int, policy: PickPolicy
+    ) -> None:
+        self.shot, self._inputs, self._freezes, self._n, self._policy = shot, inputs, freezes, n, policy
+        scores = [adjacent.score for frame in shot[:-1] if (adjacent := inputs.candidates.get(frame, {}).get(1))]
+        self._avg_sm = paper.avg_sm(scores) if scores else None
+        self._threshold = inputs.thresholds.get(shot.start, self._avg_sm)
+        # Until every adjacent flow is in, avgSM is provisional, and nothing is proposed.
+        self._settled = len(scores) == len(shot) - 1
+        self._median_area = median([area for frame in shot if (area := inputs.reference_areas.get(frame))] or [0])
+
+    def review(self, frame: int) -> FrameReview:
+        step, known = paper.adjacent_offset(frame, self.shot), self._inputs.candidates.get(frame, {})
+        reference = REFERENCES[self._inputs.references.get(frame, Reference.COLOR)]
+        adjacent, offsets, pick = known.get(step), self._offsets(frame, step), self._pick(frame, step, reference)
+        flags, contenders, decision = _Flags(), _Contenders({step}), _Decision()
+        if adjacent:
+            flags = self._flag(adjacent)
+            if flags.examined:
+                contenders = self._choose_contenders(frame, adjacent, offsets, reference, flags)
+            if self._settled and not contenders.unscreened and contenders.offsets <= known.keys():
+                decision = self._decide(frame, adjacent, contenders, reference, flags)
+        return FrameReview(
             frame=frame,
-            shot=shot,
-            reference=reference,
+            shot=self.shot,
+            reference=reference.name,
             adjacent_offset=step,
             offsets=tuple(sorted(offsets)),
-            candidates=known[frame],
-            contenders=tuple(sorted(contenders)),
-            screened=screened,
-            unscreened=tuple(sorted(unscreened)),
-            avg_sm=avg_sm,
-            threshold=threshold,
-            low_quality=low_quality,
-            weak=weak,
-            doubt=doubt,
-            missing=tuple(sorted(missing)),
-            proposal=chosen.offset if chosen and chosen is not adjacent else None,
-            unresolved=unresolved if low_quality or weak else None,
+            candidates=known,
+            contenders=tuple(sorted(contenders.offsets)),
+            screened=contenders.screened,
+            unscreened=tuple(sorted(contenders.unscreened)),
+            avg_sm=self._avg_sm,
+            threshold=self._threshold,
+            low_quality=flags.low_quality,
+            weak=flags.weak,
+            doubt=decision.doubt,
+            missing=tuple(sorted({*contenders.offsets, pick.offset} - known.keys() | contenders.unscreened)),
+            proposal=decision.proposal,
+            unresolved=decision.unresolved,
             pick=pick,
-            excluded=frame in evidence.excluded,
+            excluded=frame in self._inputs.excluded,
         )
+
+    def _offsets(self, frame: int, step: int) -> set[int]:
+        offsets = {step, *paper.candidate_offsets(frame, self.shot, self._n)}
+        if self._n and frame in self._freezes:
+            offsets.update(self._policy.offsets_past_freeze(frame, self.shot, self._freezes[frame]))
+        return offsets
+
+    def _pick(self, frame: int, step: int, reference: ReferenceKind) -> Pick:
+        pick = self._inputs.picks.get(frame)
+        return pick if pick and frame + pick.offset in self.shot else Pick(step, PickedBy.ADJACENT, reference.name)
+
+    def _flag(self, adjacent: Candidate) -> _Flags:
+        if not adjacent.offset or self._threshold is None:
+            return _Flags()
+        low_quality = paper.is_low_quality(adjacent.score, self._threshold)
+        examined = self._n > 0 and self._policy.examines(low_quality=low_quality)
+        return _Flags(low_quality, self._policy.is_weak(adjacent.score), examined)
+
+    def _choose_contenders(
+        self, frame: int, adjacent: Candidate, offsets: set[int], reference: ReferenceKind, flags: _Flags
+    ) -> _Contenders:
+        if self._inputs.screened is None:
+            return _Contenders(offsets)
+        # A good flow seldom gains from a distant candidate.
+        if not flags.low_quality and adjacent.score >= self._policy.guards.good_score:
+            return _Contenders(nearest(offsets))
+        if not reference.screened or not self._policy.screening.saves_work(offsets):
+            return _Contenders(offsets)
+        screened = {offset: each for offset, each in self._inputs.screened.get(frame, {}).items() if offset in offsets}
+        if unscreened := offsets - screened.keys():
+            return _Contenders({adjacent.offset}, screened, unscreened)
+        return _Contenders(self._policy.screening.finalists(screened), screened)
+
+    def _decide(
+        self, frame: int, adjacent: Candidate, contenders: _Contenders, reference: ReferenceKind, flags: _Flags
+    ) -> _Decision:
+        known, area = self._inputs.candidates[frame], self._inputs.reference_areas[frame]
+        candidates = [known[offset] for offset in sorted(contenders.offsets)] if flags.examined else []
+        doubt = None
+        if not reference.by_person:
+            doubt = self._policy.guards.doubt([*candidates, *contenders.screened.values()], area, self._median_area)
+        if not flags.examined:
+            return _Decision(doubt=doubt)
+        distrust = doubt if area else Unresolved.NO_OBJECT
+        chosen, unresolved = self._policy.decide(adjacent, candidates, distrust, exact=reference.exact)
+        proposal = None if chosen is adjacent else chosen.offset
+        return _Decision(proposal, doubt, unresolved if flags.low_quality or flags.weak else None)

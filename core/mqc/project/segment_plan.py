@@ -8,8 +8,7 @@ from mqc.pick.records import FlowKind, FrameReview, Reference
 from mqc.pick.review import Review
 from mqc.project.keys import run_key, shot_key
 from mqc.project.sequence import OpenSequence
-
-BY_A_PERSON = (Reference.MASK, Reference.BOX)
+from mqc.reference.kinds import REFERENCES
 
 
 class Flows(StrEnum):
@@ -27,7 +26,7 @@ class ShotPlan:
     """By frame. An excluded frame has none."""
     references: Mapping[Reference, str]
     """The key of each kind."""
-    teachers: Sequence[int]
+    training_frames: Sequence[int]
     seed: int
     inputs: str
     """A digest of all that the result depends on, but for the color model's weights and the seed."""
@@ -37,35 +36,38 @@ class ShotPlan:
         return self.frames[0].shot
 
     def run(self, model: str) -> str:
-        return run_key(self.inputs, model, self.seed if self.teachers else None)
+        return run_key(self.inputs, model, self.seed if self.training_frames else None)
 
 
 def plan_shots(sequence: OpenSequence, review: Review, flows: Flows = Flows.IMPROVED, seed: int = 0) -> list[ShotPlan]:
-    clip, groups, plans = sequence.clip, sequence.reference_groups(), []
+    groups = {(frame, group.kind): group for group in sequence.reference_groups() for frame in group.frames}
+    plans = []
     for shot in review.shots:
         frames = review.frames[shot.start : shot.stop]
         used = [frame for frame in frames if not frame.excluded and flows != Flows.NONE]
         offsets = {
             frame.frame: frame.adjacent_offset if flows == Flows.ADJACENT else frame.preferred_offset for frame in used
         }
-        kinds = {frame.reference for frame in used}
-        # Boxes make a group of each shot, and any other kind one of the whole sequence.
-        references = {
-            group.kind: group.key
-            for group in groups
-            if group.kind in kinds and (group.kind != Reference.BOX or group.frames == shot)
-        }
-        inputs = shot_key(clip, shot, sequence.results.analysis, offsets, references)
-        teachers = _teachers(used, offsets)
+        aided = (groups.get((frame.frame, frame.reference)) for frame in used)
+        references = {group.kind: group.key for group in aided if group}
+        inputs = shot_key(sequence.clip, shot, sequence.results.analysis, offsets, references)
+        training = _training_frames(used, offsets)
         plans.append(
-            ShotPlan(frames=frames, offsets=offsets, references=references, teachers=teachers, seed=seed, inputs=inputs)
+            ShotPlan(
+                frames=frames,
+                offsets=offsets,
+                references=references,
+                training_frames=training,
+                seed=seed,
+                inputs=inputs,
+            )
         )
     return plans
 
 
-def _teachers(frames: Sequence[FrameReview], offsets: Mapping[int, int]) -> list[int]:
+def _training_frames(frames: Sequence[FrameReview], offsets: Mapping[int, int]) -> list[int]:
     """Where a person marked the object, other frames could only contradict them."""
-    if marked := [frame.frame for frame in frames if frame.reference in BY_A_PERSON]:
+    if marked := [frame.frame for frame in frames if REFERENCES[frame.reference].by_person]:
         return marked
     flowing = [frame for frame in frames if offsets[frame.frame]]
     moving = [
@@ -73,5 +75,5 @@ def _teachers(frames: Sequence[FrameReview], offsets: Mapping[int, int]) -> list
         for frame in flowing
         if (candidate := frame.candidates.get(offsets[frame.frame])) is None or candidate.kind == FlowKind.MOVING
     ]
-    # A shot in which nothing moves keeps one teacher, which shows that nothing is salient.
+    # A shot in which nothing moves keeps one frame, which shows that nothing is salient.
     return [frame.frame for frame in moving or flowing[:1]]

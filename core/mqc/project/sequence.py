@@ -13,8 +13,11 @@ from mqc.errors import ProjectError
 from mqc.files import fingerprint
 from mqc.footage.clip import Clip
 from mqc.footage.survey import open_reader, take_survey
+from mqc.imaging.arrays import Map
+from mqc.imaging.geometry import Box
+from mqc.pick.policies import POLICIES
 from mqc.pick.records import FrameReview, Pick, PickedBy, Reference
-from mqc.pick.review import Evidence, Review, review
+from mqc.pick.review import Review, ReviewInputs, review
 from mqc.progress import Report
 from mqc.project.catalog import Catalog, Entry, raise_format
 from mqc.project.database import Database
@@ -25,7 +28,9 @@ from mqc.project.results import Results
 from mqc.project.salvage import loss_notices
 from mqc.project.segments import Segments
 from mqc.project.stored_edits import StoredEdits
-from mqc.reference.plan import ReferenceGroup, box_groups, imported_group, mask_group
+from mqc.reference.base import ReferenceGroup
+from mqc.reference.kinds import REFERENCES
+from mqc.reference.plan import key_of
 
 
 class OpenSequence:
@@ -80,7 +85,7 @@ class OpenSequence:
     def check_inputs(self) -> None:
         """Refuses masks and imported maps that don't fit the frames now, and not at export."""
         self.clip.check_masks()
-        imported_group(self.clip)
+        REFERENCES[Reference.IMPORTED].groups(self)
 
     def allow_caching(self) -> None:
         """Lets a reader add computed results. An older project is migrated for that."""
@@ -93,20 +98,25 @@ class OpenSequence:
         starts = {frame for frame, is_cut in (detected | self.edits.cuts()).items() if is_cut}
         return [range(start, stop) for start, stop in pairwise(sorted({0, len(self.clip), *starts}))]
 
-    def reference_groups(self) -> list[ReferenceGroup]:
-        chosen = self.edits.reference()
-        if chosen == Reference.BOX:
-            return box_groups(self.clip, self.shots(), self.edits.boxes())
-        if chosen == Reference.IMPORTED:
-            return imported_group(self.clip)
-        return mask_group(self.clip) if chosen == Reference.MASK else []
+    def boxes(self) -> dict[int, Box]:
+        return self.edits.boxes()
 
-    def evidence(self, *, unaided: bool = False) -> Evidence:
+    def reference_groups(self) -> list[ReferenceGroup]:
+        return REFERENCES[self.edits.reference()].groups(self)
+
+    def reference_key(self, frame: int) -> str:
+        return key_of(frame, self.reference_groups())
+
+    def reference_map(self, frame: int) -> Map | None:
+        """Of the reference that the frame is scored against."""
+        return self.results.reference_map(frame, self.reference_key(frame))
+
+    def review_inputs(self, *, unaided: bool = False) -> ReviewInputs:
         """`unaided` leaves out all picks, and people's references and thresholds."""
         with self._database.transaction(write=False):
             candidates, areas = self.results.candidates(), self.results.reference_areas()
             screened = self.results.screened() if self.settings.screening else None
-            plain = Evidence(
+            plain = ReviewInputs(
                 shots=self.shots(),
                 freezes=self._freezes,
                 candidates=candidates,
@@ -129,8 +139,10 @@ class OpenSequence:
                 excluded=frozenset(self.edits.excluded()),
             )
 
+    evidence = review_inputs
+
     def review(self, *, unaided: bool = False) -> Review:
-        return review(self.evidence(unaided=unaided), self.settings.n, self.settings.policy)
+        return review(self.review_inputs(unaided=unaided), self.settings.n, POLICIES[self.settings.policy])
 
     def finished_review(self, *, unaided: bool = False) -> Review:
         """For export and evaluation. A hand pick may still lack its flow, which export computes."""

@@ -1,1 +1,1 @@
-"""References other than the color map: masks, and boxes that are followed through a shot."""
+"""What motion maps are scored against: a class for each kind, listed in `kinds.py`."""

@@ -6,15 +6,15 @@ which the object is lost. A place is likely if it looks like the drawn boxes' co
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from mqc.imaging.arrays import Floats, Flow, Map, Picture
+from mqc.imaging.arrays import Floats, Map
 from mqc.imaging.flow_field import resize_flow
 from mqc.imaging.geometry import Box, Size, resize
 from mqc.progress import Progress
+from mqc.reference.base import AnalyzedFrame
 
 _GRID_AREA = 128 * 72
 _MATCH_AREA = 448 * 256
@@ -23,26 +23,18 @@ _STRAY = 0.15
 _PINNED = 1e4
 
 
-@dataclass(frozen=True)
-class Sighting:
-    picture: Picture
-    flow: Flow
-    """To the next frame."""
-    saliency: tuple[Map, ...]
-
-
 class Tracker:
-    def __init__(self, frames: Sequence[int], drawn: Mapping[int, Box], look: Callable[[int], Sighting]) -> None:
+    def __init__(self, frames: Sequence[int], drawn: Mapping[int, Box], read: Callable[[int], AnalyzedFrame]) -> None:
         self._frames = frames
         self._drawn = dict(sorted(drawn.items()))
-        self._look = look
-        keys = {frame: look(frame) for frame in self._drawn}
+        self._read = read
+        keys = {frame: read(frame) for frame in self._drawn}
         self._size = Size.of(next(iter(keys.values())).picture)
         self._grid = self._size.with_area(_GRID_AREA, min_side=2)
         self._match_size = self._size.with_area(min(self._size.area, _MATCH_AREA), min_side=2)
         self._templates = {
-            frame: resize(sighting.picture, self._match_size)[self._scaled(drawn[frame], self._match_size).slices]
-            for frame, sighting in keys.items()
+            frame: resize(analyzed.picture, self._match_size)[self._scaled(drawn[frame], self._match_size).slices]
+            for frame, analyzed in keys.items()
         }
         # A map has a say only as far as it marks the object in the drawn boxes.
         self._trust = np.mean(
@@ -57,15 +49,15 @@ class Tracker:
 
     def steps(self) -> Iterator[Progress]:
         """Goes forward through the shot, as a video decodes."""
-        before: Sighting | None = None
+        before: AnalyzedFrame | None = None
         for done, frame in enumerate(self._frames):
             yield Progress("Following the box", done, len(self._frames))
-            sighting = self._look(frame)
+            analyzed = self._read(frame)
             if before is not None:
                 self._carry(before, frame - 1)
-            self._best += self._likelihood(sighting, frame)
+            self._best += self._likelihood(analyzed, frame)
             self._best -= self._best.max()
-            before = sighting
+            before = analyzed
 
     def track(self) -> dict[int, Box]:
         """After `steps`."""
@@ -83,7 +75,7 @@ class Tracker:
             boxes[frame] = Box(round(x - width / 2), round(y - height / 2), width, height).within(self._size)
         return boxes | self._drawn
 
-    def _carry(self, before: Sighting, frame: int) -> None:
+    def _carry(self, before: AnalyzedFrame, frame: int) -> None:
         """Moves each cell's best path along the flow, then lets it stray."""
         grid, box = self._grid, self._box_size(frame, self._grid)
         shifts = cv2.blur(resize_flow(before.flow, grid), (max(1, box.width // 2), max(1, box.height // 2)))
@@ -99,12 +91,12 @@ class Tracker:
         self._best = down.T.copy()
         self._came_from.append(origin.reshape(grid.shape)[from_row.T, from_column[from_row.T, columns]])
 
-    def _likelihood(self, sighting: Sighting, frame: int) -> Floats:
+    def _likelihood(self, analyzed: AnalyzedFrame, frame: int) -> Floats:
         if frame in self._drawn:
             pinned = np.full(self._grid.shape, -_PINNED, np.float32)
             pinned[self._cell(frame)] = 0
             return pinned
-        picture, box = resize(sighting.picture, self._match_size), self._box_size(frame, self._match_size)
+        picture, box = resize(analyzed.picture, self._match_size), self._box_size(frame, self._match_size)
         margins = box.height // 2, (box.height - 1) // 2, box.width // 2, (box.width - 1) // 2
         padded = cv2.copyMakeBorder(picture, *margins, cv2.BORDER_REPLICATE)
         nearest = sorted(self._drawn, key=lambda key: abs(key - frame))[:2]
@@ -112,7 +104,7 @@ class Tracker:
             cv2.matchTemplate(padded, resize(self._templates[key], box), cv2.TM_CCOEFF_NORMED) for key in nearest
         ]
         likelihood = resize(np.max(matches, axis=0), self._grid).clip(0)
-        for trust, saliency in zip(self._trust, sighting.saliency, strict=True):
+        for trust, saliency in zip(self._trust, analyzed.saliency, strict=True):
             likelihood += 2 * trust * self._contrast(saliency, frame)
         return np.asarray(likelihood, np.float32)
 

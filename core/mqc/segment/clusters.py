@@ -1,4 +1,4 @@
-"""Steps 2 to 4: clustering a shot's proposals by their look, and telling the salient clusters by their motion."""
+"""Steps 2 to 4: clustering a shot's regions by their look, and telling the salient clusters by their motion."""
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ _ITERATIONS = 30
 
 
 def in_salient_clusters(looks: Floats, motions: Floats, seed: int) -> Mask:
-    """For each proposal, from `looks` (N, C) and `motions` (N,)."""
+    """For each region, from `looks` (N, C) and `motions` (N,)."""
     labels = _k_means(looks, seed)
     means = {label: float(motions[labels == label].mean()) for label in np.unique(labels)}
     salient, last = [], 0.0

@@ -20,9 +20,9 @@ class Cues:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shot:
+class ShotInputs:
     frames: range
-    teachers: Sequence[int]
+    training_frames: Sequence[int]
     """The frames that may be learned from, in order."""
     cues: Callable[[int], Cues]
 

@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 _MOST_BYTES = 1_200_000_000
 
 
-class Workers(Protocol):
+class ViewRunner(Protocol):
     device: torch.device
     frames_a_step: int
 
@@ -55,10 +55,10 @@ def decode(decoder: nn.Module, encoded: Encoded) -> Floats:
 class Features:
     """One thread may call it."""
 
-    def __init__(self, model: DinoColorModel, workers: Workers, read: Callable[[int], Picture], size: Size) -> None:
+    def __init__(self, model: DinoColorModel, runner: ViewRunner, read: Callable[[int], Picture], size: Size) -> None:
         """`read` gives a frame of `size`."""
-        self.model, self.workers, self.size = model, workers, size
-        self.frames_a_step = min(workers.frames_a_step, 12)
+        self.model, self.runner, self.size = model, runner, size
+        self.frames_a_step = min(runner.frames_a_step, 12)
         self._read = lru_cache(self.frames_a_step)(read)
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._places: dict[View, tuple[int, int]] = {}
@@ -72,7 +72,7 @@ class Features:
         start = time.perf_counter()
         # Frames are read here and in order, which spares a video its seeks.
         parts = [self._read(view.frame)[view.box.slices] for view in lacking]
-        fresh = dict(zip(lacking, self.workers.each(self._encode, parts, lacking), strict=True))
+        fresh = dict(zip(lacking, self.runner.each(self._encode, parts, lacking), strict=True))
         seconds = time.perf_counter() - start
         for view, encoded in fresh.items():
             if self._keep(view, encoded):
@@ -96,7 +96,7 @@ class Features:
 
     @torch.no_grad()
     def _encode(self, part: Picture, view: View) -> Encoded:
-        picture = rescale_frames(to_batch([part], self.workers.device), view.size.shape)
+        picture = rescale_frames(to_batch([part], self.runner.device), view.size.shape)
         with mixed_precision(picture.device):
             features = self.model.backbone(normalize(picture))
         return Encoded(*(each[0].permute(1, 2, 0).contiguous() for each in (features.half(), picture)))
@@ -116,4 +116,4 @@ class Features:
     def _kept(self, view: View) -> Encoded:
         start, length = self._places[view]
         self._file.seek(start)
-        return Encoded(**{name: each.to(self.workers.device) for name, each in load(self._file.read(length)).items()})
+        return Encoded(**{name: each.to(self.runner.device) for name, each in load(self._file.read(length)).items()})

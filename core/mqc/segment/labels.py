@@ -11,8 +11,8 @@ from mqc.imaging.geometry import Size, resize
 from mqc.progress import batches
 from mqc.score.metrics import measure
 from mqc.segment.cues import Cues, KeyFrame
-from mqc.segment.mining import OBJECTION
-from mqc.segment.proposals import MOVES, Kind, is_sure, propose
+from mqc.segment.mining import SURE_LOGIT
+from mqc.segment.regions import MOVES, RegionKind, find_regions, is_sure
 from mqc.segment.views import View, part_of
 
 WINDOW = 5
@@ -28,25 +28,27 @@ def sigmoid(logits: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
 
 
-def locate(cues: Cues, verdicts: Floats, *, tuned: bool = False) -> Floats:
+def locate(cues: Cues, class_logits: Floats, *, tuned: bool = False) -> Floats:
     """Roughly where the salient objects are. The color map, the motion map and the classifier have a vote each."""
-    support = _support(cues, verdicts)
+    support = _support(cues, class_logits)
     if tuned:  # A tuned color map is surer than one frame's flow, which may miss the object.
-        support = np.maximum(support, verdicts - _TUNED_DOUBT)
+        support = np.maximum(support, class_logits - _TUNED_DOUBT)
     located = sigmoid(_logits(cues.color) + support)
-    for region in propose(cues):
-        # An object smaller than a patch gets only a weak verdict, and would be outvoted.
-        if region.kind == Kind.MOVING and region.motion > MOVES and verdicts[region.mask].max() > -OBJECTION:
+    for region in find_regions(cues):
+        # An object smaller than a patch gets only a weak logit, and would be outvoted.
+        if region.kind == RegionKind.MOVING and region.motion > MOVES and class_logits[region.mask].max() > -SURE_LOGIT:
             located[region.mask] = 1
     return located
 
 
-def frame_map(views: Sequence[View], outlines: Sequence[Floats], cues: Cues, verdicts: Floats, picture: Size) -> Map:
+def frame_map(
+    views: Sequence[View], outlines: Sequence[Floats], cues: Cues, class_logits: Floats, picture: Size
+) -> Map:
     """The close-ups' `outlines` are the finest, so the other cues only take out what they reject together."""
     if cues.mask is not None:
         return cues.mask * np.uint8(255)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _VETO_SLACK + 1,) * 2)
-    support = np.asarray(cv2.dilate(_support(cues, verdicts), disc), np.float32)
+    support = np.asarray(cv2.dilate(_support(cues, class_logits), disc), np.float32)
     kept = [
         np.minimum(logits, part_of(support, view, picture, Size.of(logits)) + _VETO)
         for view, logits in zip(views, outlines, strict=True)
@@ -65,7 +67,7 @@ def pasted(views: Sequence[View], logits: Sequence[Floats], picture: Size) -> Ma
 
 def agreement(saliency: Map, cues: Cues) -> float:
     moving = cues.motion > 127
-    if not saliency.any() or not propose(cues):
+    if not saliency.any() or not find_regions(cues):
         return 0.0
     return measure(resize(saliency, Size.of(moving)), moving).s_measure
 
@@ -86,9 +88,9 @@ def pseudo_label(saliency: Map) -> Map:
     return np.asarray(cv2.threshold(saliency, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1], np.uint8)
 
 
-def _support(cues: Cues, verdicts: Floats) -> Floats:
+def _support(cues: Cues, class_logits: Floats) -> Floats:
     """An empty or vague motion map has no vote."""
-    return verdicts + _logits(cues.motion) if is_sure(cues.motion) else verdicts
+    return class_logits + _logits(cues.motion) if is_sure(cues.motion) else class_logits
 
 
 def _logits(saliency: Map) -> Floats:

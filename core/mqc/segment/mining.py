@@ -1,4 +1,4 @@
-"""Step 5: mining sure proposals, to train a classifier of DINOv2's patches for this shot."""
+"""Step 5: mining sure regions, to train a classifier of DINOv2's patches for this shot."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,12 +14,12 @@ from mqc.imaging.arrays import Floats, Mask
 from mqc.imaging.geometry import Size, resize
 from mqc.segment.clusters import in_salient_clusters
 from mqc.segment.cues import Cues
-from mqc.segment.proposals import MOVES, background, propose
+from mqc.segment.regions import MOVES, background, find_regions
 
 ROUNDS = 4
 _SHOT_DRAWS = 2000
 _MOST_DRAWS = 96
-OBJECTION = 1
+SURE_LOGIT = 1
 """The logit, either way, past which the classifier is taken to be sure."""
 _NEGATIVE_WEIGHT = 0.5
 _DECAY = 0.01
@@ -27,7 +27,7 @@ _ITERATIONS = 15
 
 
 @dataclass(frozen=True)
-class Sample:
+class PatchSample:
     """Patches drawn from one region of a frame."""
 
     patches: Tensor
@@ -48,30 +48,30 @@ class Classifier:
         return np.asarray(cv2.resize(grid, size, interpolation=cv2.INTER_CUBIC), np.float32)
 
 
-def draw_samples(features: Tensor, cues: Cues, random: np.random.Generator, teachers: int) -> list[Sample]:
-    """The more `teachers` a shot has, the fewer patches each gives, so that memory is bounded."""
-    draws = min(_SHOT_DRAWS // teachers, _MOST_DRAWS)
+def draw_samples(features: Tensor, cues: Cues, random: np.random.Generator, frames: int) -> list[PatchSample]:
+    """The more training `frames` a shot has, the fewer patches each gives, so that memory is bounded."""
+    draws = min(_SHOT_DRAWS // frames, _MOST_DRAWS)
     grid, patches = Size(features.shape[1], features.shape[0]), features.cpu().flatten(0, 1)
 
-    def sample(mask: Mask, count: int, motion: float | None) -> Sample:
+    def sample(mask: Mask, count: int, motion: float | None) -> PatchSample:
         cover = resize(mask.astype(np.float32), grid).ravel().astype(np.float64) + 1e-9
         drawn = random.choice(len(cover), count, p=cover / cover.sum())
-        return Sample(patches[drawn], float(mask.mean()), motion)
+        return PatchSample(patches[drawn], float(mask.mean()), motion)
 
-    samples = [sample(region.mask, draws, region.motion) for region in propose(cues)]
+    samples = [sample(region.mask, draws, region.motion) for region in find_regions(cues)]
     if samples and (rest := background(cues)).any():
         samples.append(sample(rest, 3 * draws, None))
     return samples
 
 
-def mine(samples: Sequence[Sample], seed: int) -> Classifier | None:
+def mine(samples: Sequence[PatchSample], seed: int) -> Classifier | None:
     """None if no cluster is salient."""
-    proposals = [sample for sample in samples if sample.motion is not None]
-    if not proposals:
+    regions = [sample for sample in samples if sample.motion is not None]
+    if not regions:
         return None
-    means = torch.stack([proposal.patches.float().mean(0) for proposal in proposals])
+    means = torch.stack([region.patches.float().mean(0) for region in regions])
     looks = functional.normalize(means - means.mean(0)).numpy()
-    motions = np.array([proposal.motion for proposal in proposals], np.float32)
+    motions = np.array([region.motion for region in regions], np.float32)
     salient, moves = in_salient_clusters(looks, motions, seed), motions > MOVES
     positive = _typical(salient & moves, looks, motions)
     negative = _typical(~salient & ~moves, looks, -motions)
@@ -79,10 +79,10 @@ def mine(samples: Sequence[Sample], seed: int) -> Classifier | None:
         return None
     rest = [sample for sample in samples if sample.motion is None]
     for _ in range(ROUNDS):
-        classifier = _fit(_chosen(proposals, positive), _chosen(proposals, negative), rest)
-        verdicts = (means @ classifier.weights + classifier.bias).numpy()
-        positive |= moves & (verdicts > -OBJECTION)
-        negative |= ~moves & (verdicts < OBJECTION)
+        classifier = _fit(_chosen(regions, positive), _chosen(regions, negative), rest)
+        class_logits = (means @ classifier.weights + classifier.bias).numpy()
+        positive |= moves & (class_logits > -SURE_LOGIT)
+        negative |= ~moves & (class_logits < SURE_LOGIT)
     return classifier
 
 
@@ -95,11 +95,11 @@ def _typical(members: Mask, looks: Floats, merits: Floats) -> Mask:
     return np.asarray(near & (merits >= merits[near].mean() - 1e-6), np.bool_)
 
 
-def _chosen(proposals: Sequence[Sample], which: Mask) -> list[Sample]:
-    return list(compress(proposals, which))
+def _chosen(regions: Sequence[PatchSample], which: Mask) -> list[PatchSample]:
+    return list(compress(regions, which))
 
 
-def _fit(positives: Sequence[Sample], negatives: Sequence[Sample], rest: Sequence[Sample]) -> Classifier:
+def _fit(positives: Sequence[PatchSample], negatives: Sequence[PatchSample], rest: Sequence[PatchSample]) -> Classifier:
     """Logistic regression. The background is weighted down, or a small object would be lost in it."""
     ratio = sum(sample.area for sample in positives) / max(sum(sample.area for sample in rest), 1e-9)
     groups = ((positives, 1, 1.0), (negatives, 0, _NEGATIVE_WEIGHT), (rest, 0, min(ratio, 1) ** 0.5))

@@ -13,17 +13,17 @@ from mqc.imaging.arrays import Floats, Map
 from mqc.imaging.geometry import Size, resize
 from mqc.progress import Progress, batches
 from mqc.segment import labels
-from mqc.segment.cues import Cues, KeyFrame, Outcome, Shot
+from mqc.segment.cues import Cues, KeyFrame, Outcome, ShotInputs
 from mqc.segment.features import Encoded, Features, decode
-from mqc.segment.mining import Classifier, Sample, draw_samples, mine
-from mqc.segment.proposals import Kind, propose
-from mqc.segment.tuning import Lesson, tune
+from mqc.segment.mining import Classifier, PatchSample, draw_samples, mine
+from mqc.segment.regions import RegionKind, find_regions
+from mqc.segment.tuning import TrainingSample, tune
 from mqc.segment.views import View, close_ups, part_of, whole_view
 
-MOST_TEACHERS = 300
+MOST_TRAINING_FRAMES = 300
 
 
-class Sink(Protocol):
+class SchemeOutput(Protocol):
     """Takes the results as they arise. They cover the picture without its bars."""
 
     def add_label(self, key: KeyFrame, label: Map) -> None: ...
@@ -31,73 +31,75 @@ class Sink(Protocol):
     def add_maps(self, frames: Sequence[int], maps: Sequence[Map]) -> None: ...
 
 
-def segment_shot(shot: Shot, features: Features, sink: Sink, seed: int) -> Generator[Progress, None, Outcome]:
-    run = _Run(shot, features, sink, seed)
-    if not run.teachers:
+def segment_shot(
+    shot: ShotInputs, features: Features, output: SchemeOutput, seed: int
+) -> Generator[Progress, None, Outcome]:
+    run = _SchemeRun(shot, features, output, seed)
+    if not run.training_frames:
         yield from run.predict(features.model.decoder)
         return Outcome.UNTUNED
     yield from run.mine()
-    lessons = yield from run.label()
-    if not lessons:
+    samples = yield from run.label()
+    if not samples:
         for frames in run.groups(shot.frames):
             yield Progress("Predicting", frames[0] - shot.frames.start, len(shot.frames))
-            sink.add_maps(frames, [np.zeros(features.size.shape, np.uint8)] * len(frames))
+            output.add_maps(frames, [np.zeros(features.size.shape, np.uint8)] * len(frames))
         return Outcome.NOTHING_SALIENT
-    yield from run.predict((yield from tune(features, lessons, frames=len(shot.frames), seed=seed)))
+    yield from run.predict((yield from tune(features, samples, frames=len(shot.frames), seed=seed)))
     return Outcome.TUNED
 
 
 @dataclass
-class _Run:
-    shot: Shot
+class _SchemeRun:
+    shot: ShotInputs
     features: Features
-    sink: Sink
+    output: SchemeOutput
     seed: int
     classifier: Classifier | None = None
     seen: dict[int, list[View]] = field(default_factory=dict)
-    """Each teacher's close-ups."""
+    """Each training frame's close-ups."""
 
     def __post_init__(self) -> None:
-        count = len(self.shot.teachers)
-        places = np.linspace(0, count - 1, min(count, MOST_TEACHERS)).round().astype(int)
-        self.teachers = [self.shot.teachers[place] for place in places]
-        self.size, self.each = self.features.size, self.features.workers.each
+        count = len(self.shot.training_frames)
+        places = np.linspace(0, count - 1, min(count, MOST_TRAINING_FRAMES)).round().astype(int)
+        self.training_frames = [self.shot.training_frames[place] for place in places]
+        self.size, self.each = self.features.size, self.features.runner.each
 
     def groups(self, frames: Sequence[int]) -> list[Sequence[int]]:
         return batches(frames, self.features.frames_a_step)
 
     def mine(self) -> Iterator[Progress]:
-        samples: list[Sample] = []
-        for frames in self.groups(self.teachers):
-            yield Progress("Proposing objects", self.teachers.index(frames[0]), len(self.teachers))
+        samples: list[PatchSample] = []
+        for frames in self.groups(self.training_frames):
+            yield Progress("Proposing objects", self.training_frames.index(frames[0]), len(self.training_frames))
             for frame, whole in zip(frames, self._wholes(frames), strict=True):
                 random = np.random.default_rng([self.seed, frame])
-                samples += draw_samples(whole.features, self.shot.cues(frame), random, len(self.teachers))
+                samples += draw_samples(whole.features, self.shot.cues(frame), random, len(self.training_frames))
         yield Progress("Mining", 0, 0)
         (self.classifier,) = self.each(partial(mine, seed=self.seed), [samples])
 
-    def label(self) -> Generator[Progress, None, list[Lesson]]:
+    def label(self) -> Generator[Progress, None, list[TrainingSample]]:
         if self.classifier is None:
             return []
         scores: dict[int, float] = {}
-        for frames in self.groups(self.teachers):
-            yield Progress("Choosing key frames", len(scores), len(self.teachers))
+        for frames in self.groups(self.training_frames):
+            yield Progress("Choosing key frames", len(scores), len(self.training_frames))
             cues = [self.shot.cues(frame) for frame in frames]
             maps = self._frame_maps(frames, cues, self.classifier)
             scores |= zip(frames, self.each(labels.agreement, maps, cues), strict=True)
-        proposed = (region for frame in self.teachers for region in propose(self.shot.cues(frame)))
-        if not any(region.kind == Kind.AGREED for region in proposed) and not labels.proves_an_object(scores):
+        regions = (region for frame in self.training_frames for region in find_regions(self.shot.cues(frame)))
+        if not any(region.kind == RegionKind.AGREED for region in regions) and not labels.proves_an_object(scores):
             return []
-        keys, lessons = labels.key_frames(scores), []
+        keys, samples = labels.key_frames(scores), []
         for done, key in enumerate(keys):
             yield Progress("Making pseudo-labels", done, len(keys))
             # Made again from cached features, since keeping every frame's map would take memory.
             label = labels.pseudo_label(self._frame_maps([key.frame], [self.shot.cues(key.frame)], self.classifier)[0])
-            self.sink.add_label(key, label)
+            self.output.add_label(key, label)
             for view in (whole_view(key.frame, self.size), *self.seen[key.frame]):
                 half = Size(view.size.width // 2, view.size.height // 2)
-                lessons.append(Lesson(view, part_of(label, view, self.size, half)))
-        return lessons
+                samples.append(TrainingSample(view, part_of(label, view, self.size, half)))
+        return samples
 
     def predict(self, decoder: nn.Module) -> Iterator[Progress]:
         """The decoder sees each frame whole, to help aim the close-ups, and then outlines what they show."""
@@ -106,7 +108,7 @@ class _Run:
             cues = [self.shot.cues(frame) for frame in frames]
             views = self.each(partial(self._aim, decoder), frames, cues, self._wholes(frames))
             maps = self.each(partial(labels.pasted, picture=self.size), views, self._decoded(decoder, views))
-            self.sink.add_maps(frames, maps)
+            self.output.add_maps(frames, maps)
 
     def _aim(self, decoder: nn.Module, frame: int, cues: Cues, whole: Encoded) -> list[View]:
         size = Size.of(cues.motion)
@@ -118,12 +120,12 @@ class _Run:
 
     def _frame_maps(self, frames: Sequence[int], cues: Sequence[Cues], classifier: Classifier) -> list[Map]:
         wholes = zip(self._wholes(frames), cues, strict=True)
-        verdicts = [classifier.logits(whole.features, Size.of(each.motion)) for whole, each in wholes]
-        for frame, each, verdict in zip(frames, cues, verdicts, strict=True):
-            self.seen[frame] = close_ups(frame, labels.locate(each, verdict), self.size)
+        class_logits = [classifier.logits(whole.features, Size.of(each.motion)) for whole, each in wholes]
+        for frame, each, logits in zip(frames, cues, class_logits, strict=True):
+            self.seen[frame] = close_ups(frame, labels.locate(each, logits), self.size)
         views = [self.seen[frame] for frame in frames]
         outlines = self._decoded(self.features.model.decoder, views)
-        return self.each(partial(labels.frame_map, picture=self.size), views, outlines, cues, verdicts)
+        return self.each(partial(labels.frame_map, picture=self.size), views, outlines, cues, class_logits)
 
     def _wholes(self, frames: Sequence[int]) -> list[Encoded]:
         return self.features.get([whole_view(frame, self.size) for frame in frames])

@@ -21,7 +21,7 @@ _MINOR_MOTION = 0.25
 _MINOR_DISCOUNT = 10
 
 
-class Kind(Enum):
+class RegionKind(Enum):
     AGREED = auto()
     """Both maps mark it."""
     MOVING = auto()
@@ -32,27 +32,29 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Region:
-    kind: Kind
+    kind: RegionKind
     mask: Mask
     motion: float
     """Its mean motion saliency, 0…1."""
 
 
-def propose(cues: Cues) -> list[Region]:
+def find_regions(cues: Cues) -> list[Region]:
     """There are none where nothing moves: an object at rest can't be told from a bystander."""
     color, moving = cues.color > 127, cues.motion > 127
     agreed, sure_of_motion = color & moving, is_sure(cues.motion)
     # In a scene without an object, both models still mark something, but vaguely.
     if agreed.sum() > _LEAST_AGREEMENT * moving.sum() and (sure_of_motion or is_sure(cues.color, _SURE_COLOR)):
-        pieces = [(Kind.AGREED, piece) for piece in _pieces(agreed)]
+        pieces = [(RegionKind.AGREED, piece) for piece in _pieces(agreed)]
     else:
-        pieces = [(Kind.MOVING, piece) for piece in _pieces(moving) if sure_of_motion]
+        pieces = [(RegionKind.MOVING, piece) for piece in _pieces(moving) if sure_of_motion]
     least = _LEAST_SHARE * sum(piece.sum() for _, piece in pieces)
-    pieces += [(Kind.STILL, piece) for piece in _pieces(color & ~widened(moving)) if least and piece.sum() > least]
+    pieces += [
+        (RegionKind.STILL, piece) for piece in _pieces(color & ~widened(moving)) if least and piece.sum() > least
+    ]
     total = cues.motion[moving].sum()
 
-    def motion(kind: Kind, piece: Mask) -> float:
-        minor = kind == Kind.MOVING and cues.motion[piece].sum() < _MINOR_MOTION * total
+    def motion(kind: RegionKind, piece: Mask) -> float:
+        minor = kind == RegionKind.MOVING and cues.motion[piece].sum() < _MINOR_MOTION * total
         return float(cues.motion[piece].mean()) / 255 / (_MINOR_DISCOUNT if minor else 1)
 
     return [Region(kind, piece, motion(kind, piece)) for kind, piece in pieces]

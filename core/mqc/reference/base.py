@@ -1,0 +1,102 @@
+"""What every kind of reference has."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from mqc.footage.clip import Clip
+from mqc.imaging.arrays import Flow, Map, Mask, Picture
+from mqc.imaging.geometry import Box, Size, resize
+from mqc.progress import Job
+
+
+class Reference(StrEnum):
+    """A kind's name in projects and manifests."""
+
+    COLOR = "color"
+    MASK = "mask"
+    BOX = "box"
+    IMPORTED = "imported"
+
+
+class ReferenceSources(Protocol):
+    """What a sequence has that a reference can be made from."""
+
+    clip: Clip
+
+    def shots(self) -> Sequence[range]: ...
+
+    def boxes(self) -> Mapping[int, Box]: ...
+
+
+@dataclass(frozen=True)
+class AnalyzedFrame:
+    picture: Picture
+    flow: Flow
+    """To the next frame."""
+    saliency: tuple[Map, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MapInputs:
+    """What the analysis gives a reference to make its maps with. All of it covers the picture without its bars."""
+
+    size: Size
+    """Of the maps."""
+    color_map: Callable[[Picture], Map]
+    analyzed: Callable[[int], AnalyzedFrame]
+
+
+MapOf = Callable[[int], Map]
+"""Makes a frame's reference map."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReferenceGroup:
+    """Frames whose maps are made together. Frames in no group use the color map."""
+
+    kind: Reference
+    digest: str
+    """Changes with anything that the maps are made from, so that stale scores are never read."""
+    frames: Sequence[int]
+    prepare: Callable[[MapInputs], Job[MapOf]]
+    """The work that the frames share. It runs only if one of them lacks its map."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.digest}"
+
+
+class ReferenceKind:
+    name: Reference
+    label: str
+    """In a list to choose from."""
+    title: str
+    """Over one frame's map."""
+    how_to_add = ""
+    """What to tell a person who chooses it where it isn't available."""
+    evaluated_as = ""
+    """Its name in the evaluation's rows that had help."""
+    by_person = False
+    """It says which object is meant. The guards don't doubt it, and the LIMS scheme segments that object."""
+    exact = False
+    """Its outline is the true one, so a vague motion map can't match it by luck."""
+    screened = False
+    """Half-size scores are taken against it."""
+
+    def is_available(self, sources: ReferenceSources) -> bool:
+        return bool(self.groups(sources))
+
+    def groups(self, sources: ReferenceSources) -> list[ReferenceGroup]:
+        """It must be quick, as every review asks. No shot may hold frames of two groups."""
+        raise NotImplementedError
+
+    def final_mask(self, clip: Clip, frame: int) -> Mask | None:
+        """The label for the LIMS scheme to take as it stands, on the picture without its bars."""
+        return None
+
+
+def fitted(saliency: Map, clip: Clip, size: Size) -> Map:
+    """From a map of the whole frame, of any size."""
+    return resize(resize(saliency, clip.survey.size)[clip.survey.crop.slices], size)

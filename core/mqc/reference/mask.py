@@ -1,0 +1,43 @@
+"""The true masks as the reference, on the frames that have one."""
+
+from functools import partial
+
+import numpy as np
+
+from mqc.footage.clip import Clip
+from mqc.imaging.arrays import Map, Mask
+from mqc.progress import once
+from mqc.reference.base import MapInputs, Reference, ReferenceGroup, ReferenceKind, ReferenceSources, fitted
+
+
+class MaskReference(ReferenceKind):
+    name = Reference.MASK
+    label = evaluated_as = "masks"
+    title = "Mask"
+    how_to_add = "This sequence has no masks. File ▸ Load Masks adds them."
+    by_person = True
+    exact = True
+
+    def groups(self, sources: ReferenceSources) -> list[ReferenceGroup]:
+        return mask_group(sources.clip)
+
+    def final_mask(self, clip: Clip, frame: int) -> Mask:
+        return clip.fitted_mask(frame)[clip.survey.crop.slices]
+
+
+def mask_group(clip: Clip) -> list[ReferenceGroup]:
+    """The masks also give the true scores, whatever the chosen reference."""
+    if not clip.masks or not clip.masks.files:
+        return []
+    group = ReferenceGroup(
+        kind=Reference.MASK,
+        digest=clip.masks.stamp,
+        frames=clip.masked_frames(),
+        prepare=lambda inputs: once(lambda: partial(_map, clip, inputs)),
+    )
+    return [group]
+
+
+def _map(clip: Clip, inputs: MapInputs, frame: int) -> Map:
+    mask = np.asarray(clip.mask(frame), np.uint8) * np.uint8(255)
+    return (fitted(mask, clip, inputs.size) > 127) * np.uint8(255)
