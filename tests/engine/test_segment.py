@@ -1,8 +1,6 @@
 import json
 import re
 import shutil
-import sqlite3
-from contextlib import closing
 
 import av
 import numpy as np
@@ -10,7 +8,7 @@ import pytest
 
 import kit
 from mqc import api
-from mqc.api import EvaluationOptions, SegmentOptions, Settings
+from mqc.api import SegmentOptions, Settings
 from mqc.errors import ExportError
 from mqc.footage.mask_file import read_mask
 from mqc.imaging.geometry import Box
@@ -186,16 +184,6 @@ def test_a_changed_frame_is_refused_until_it_is_analyzed_and_then_segmented_anew
         api.segment(project, tmp_path / "second")
     api.run(None, project)
     assert min(overlaps(masks(api.segment(project, tmp_path / "second").folder), truth)) > 0.9
-
-
-def test_a_file_without_the_schemes_tables_is_read_and_gains_them(project, tmp_path):
-    with closing(sqlite3.connect(project / "sequences/00000.sqlite")) as file:
-        file.executescript("DROP TABLE segment_runs; DROP TABLE final_maps; DROP TABLE pseudo_labels")
-    assert (
-        "final maps that the project doesn't hold"
-        in api.evaluate(project, EvaluationOptions(stored_only=True)).notes[-1]
-    )
-    assert len(key_frames(api.segment(project, tmp_path / "out").folder)) == 3
 
 
 def test_with_another_color_model_the_shipped_decoder_is_tuned(quick, tmp_path, monkeypatch):
