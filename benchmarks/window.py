@@ -14,12 +14,11 @@ from PySide6.QtCore import QEventLoop
 from benchmarks.footage import write_long_video
 from mqc.footage.discover import discover
 from mqc.imaging.geometry import Size
-from mqc.models.registry import DIS
 from mqc.pick.records import Candidate
 from mqc.project.keys import COLOR_KEY
 from mqc.project.project import Project
 from mqc.project.results import ReferenceResult
-from mqc.settings import Settings
+from mqc.settings import DIS, Settings
 from mqc_gui.application import create_application
 from mqc_gui.places import HOME_VARIABLE
 from mqc_gui.timers import timer

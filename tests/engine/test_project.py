@@ -15,13 +15,13 @@ from mqc.analysis.scorer import Scorer
 from mqc.api import Selection, Settings
 from mqc.errors import ExportError, ProjectError
 from mqc.imaging.picture_files import write_image
+from mqc.models.hub import DINOV2
 from mqc.progress import Cancelled, silent
 from mqc.project.database import Database
 from mqc.project.edits import Change
 from mqc.project.identity import color_part, scheme_model
 from mqc.project.keys import analysis_keys
 from mqc.project.results import Results
-from mqc.saliency.dinov2 import find_backbone
 
 
 def frames_of(project, name="walk"):
@@ -192,7 +192,7 @@ def test_an_export_writes_the_edits_that_it_was_planned_with(project, tmp_path):
 
 
 def test_only_another_backbone_gives_another_analysis(project, tmp_path, monkeypatch, computed):
-    copy = shutil.copytree(find_backbone(silent), tmp_path / "dinov2")
+    copy = shutil.copytree(DINOV2.fetch(silent), tmp_path / "dinov2")
     monkeypatch.setenv("MQC_DINOV2", str(copy))
     standard, scheme = api.Project(project).catalog.models, scheme_model(Settings())
     api.run(None, project)

@@ -13,15 +13,16 @@ from mqc.evaluate.records import BEST, FINAL_ROWS, MAPS, Agreement, Evaluation, 
 from mqc.evaluate.scheme import segment_all, with_scheme
 from mqc.evaluate.sequence import Judge, measure_sequence
 from mqc.footage.trained_on import is_listed
-from mqc.models.registry import DINO, Role
+from mqc.models.hub import DINOV2
+from mqc.models.registry import weights_file
 from mqc.pick.policies import POLICIES
 from mqc.pick.review import review
 from mqc.progress import Job, Progress
-from mqc.project.identity import identify, weights_file
+from mqc.project.identity import identify
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
-from mqc.saliency.dinov2 import has_backbone
 from mqc.saliency.recipe import trained_sequences
+from mqc.settings import DINO, Role
 
 
 def evaluate_project(project: Project, options: EvaluationOptions, engine: Engine) -> Job[Evaluation]:
@@ -34,7 +35,7 @@ def evaluate_project(project: Project, options: EvaluationOptions, engine: Engin
     if not _has_its_models(project):
         options = replace(options, stored_only=True, seeds=options.seeds * all(file.exists() for file in own))
         evaluation.notes.append("The project's weights have changed or gone, so trained-on sequences may be unmarked.")
-    if options.seeds and project.settings.color_model != DINO and not has_backbone():
+    if options.seeds and project.settings.color_model != DINO and not DINOV2.is_present():
         options = replace(options, seeds=0)
         evaluation.notes.append(f"The LIMS scheme's rows need DINOv2. Get it with `mqc models download {DINO}`.")
     trained = [trained_sequences(file) for file in (*own, options.judge) if file and file.exists()]

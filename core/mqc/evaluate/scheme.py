@@ -9,13 +9,13 @@ from mqc.errors import ProjectError
 from mqc.evaluate.protocol import against
 from mqc.evaluate.records import CLOSE_UPS, COLOR_ALONE, ON_ADJACENT, ON_IMPROVED, SequenceResult
 from mqc.imaging.picture_files import decode_image
-from mqc.models.registry import DINO
 from mqc.progress import Job, Progress
 from mqc.project.identity import scheme_model
 from mqc.project.segment_plan import Flows, plan_shots
 from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
 from mqc.score.metrics import Metrics
+from mqc.settings import DINO
 from mqc.threads import in_order
 
 _ROWS = {CLOSE_UPS: Flows.NONE, ON_ADJACENT: Flows.ADJACENT, ON_IMPROVED: Flows.IMPROVED}

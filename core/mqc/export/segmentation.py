@@ -21,6 +21,7 @@ from mqc.imaging.arrays import Picture
 from mqc.imaging.geometry import Size, resize
 from mqc.imaging.picture_files import decode_image
 from mqc.imaging.render import tinted
+from mqc.models.hub import DINOV2
 from mqc.pick.records import PickedBy
 from mqc.progress import Job, Progress
 from mqc.project.identity import scheme_model
@@ -28,7 +29,6 @@ from mqc.project.project import Project
 from mqc.project.segment_plan import Flows, ShotPlan, plan_shots
 from mqc.project.segments import SegmentedShot, shortfalls
 from mqc.project.sequence import OpenSequence
-from mqc.saliency.dinov2 import REPOSITORY, REVISION, backbone_digest
 
 DESCRIPTION_FILE = "segment.json"
 _COLUMNS = (
@@ -140,7 +140,7 @@ def _described(project: Project, options: SegmentOptions, result: SegmentResult)
         "settings": asdict(project.settings),
         "models": project.catalog.models,
         "tuned_from": {
-            "backbone": backbone_digest() or f"{REPOSITORY}@{REVISION}",
+            "backbone": DINOV2.digest() or f"{DINOV2.repository}@{DINOV2.revision}",
             "decoder_sha256": scheme_model(project.settings),
         },
         "versions": versions(),

@@ -23,12 +23,12 @@ from mqc.export.options import ExportOptions
 from mqc.export.splits import TRAIN, SequenceFrames, assign_splits
 from mqc.export.staging import check_target, staged
 from mqc.files import free_bytes
-from mqc.models.registry import DINO
+from mqc.models.hub import DINOV2
 from mqc.pick.review import Review
 from mqc.progress import Progress, Report, finish
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
-from mqc.saliency.dinov2 import REPOSITORY, REVISION
+from mqc.settings import DINO
 from mqc.threads import in_order, thread_count
 
 DESCRIPTION_FILE = "export.json"
@@ -189,7 +189,7 @@ def versions() -> dict[str, str]:
 def _describe(project: Project, plan: ExportPlan) -> dict[str, object]:
     velocity = "source pixels per exported frame: the displacement divided by the offset"
     raw = "source pixels, from the frame to the exported frame that is `offset` away"
-    backbone = project.catalog.models.get("backbone", f"{REPOSITORY}@{REVISION}")
+    backbone = project.catalog.models.get("backbone", f"{DINOV2.repository}@{DINOV2.revision}")
     return {
         "options": asdict(plan.options),
         "flow_unit": raw if plan.options.raw else velocity,
