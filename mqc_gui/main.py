@@ -33,7 +33,7 @@ def _window(
         typer.echo(NO_DISPLAY, err=True)
         raise typer.Exit(1)
     try:
-        from mqc_gui.application import run_window
+        from mqc_gui.app.startup import run_window
     except ImportError as error:
         typer.echo(
             f"mqc-gui can't load a library that it needs: {error}\nThe README lists Qt's system packages.", err=True

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QPushButton
 
-from mqc_gui.theme import theme_of
 from mqc_gui.views.common import plain_label
+from mqc_gui.views.theme import theme_of
 
 
 class Banner(QFrame):

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from mqc.imaging.geometry import Size
 from mqc.pick.records import FlowKind, FrameReview
 from mqc.view.frame import FlowView
-from mqc_gui.theme import LIGHT, Theme, theme_of
 from mqc_gui.views.common import S_M_HELP, fitted, signed, to_image, tooltip
+from mqc_gui.views.theme import LIGHT, Theme, theme_of
 
 _GAP = 4
 # Backward on the left and forward on the right is worth somewhat smaller pictures.

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from mqc.errors import ExportError
 from mqc.export.staging import check_target
-from mqc_gui.places import unused
+from mqc_gui.state.places import unused
 from mqc_gui.views.common import plain_label
 
 

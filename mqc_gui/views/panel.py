@@ -7,8 +7,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QTra
 from PySide6.QtWidgets import QWidget
 
 from mqc.imaging.geometry import Size
-from mqc_gui.theme import theme_of
 from mqc_gui.views.common import fitted
+from mqc_gui.views.theme import theme_of
 
 _MAX_ZOOM = 64
 _WIPE_GRIP = 8

@@ -9,8 +9,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
 from mqc.view.snapshot import Curves
-from mqc_gui.theme import Theme
 from mqc_gui.views.common import AVG_SM_HELP, tooltip
+from mqc_gui.views.theme import Theme
 
 # Past this many frames in view, markers would hide the curves and slow every repaint.
 _MOST_MARKED = 500

@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from mqc.view.snapshot import LANES, Snapshot
-from mqc_gui.theme import Theme, theme_of
 from mqc_gui.views.common import S_M_HELP, signed, tooltip
 from mqc_gui.views.score_plot import ScorePlot
+from mqc_gui.views.theme import Theme, theme_of
 
 _AXIS_WIDTH = 76
 _LEAST_FRAMES = 8

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from mqc.imaging.geometry import Box
 from mqc.pick.records import FrameReview, Reference
 from mqc.view.frame import FrameView
-from mqc_gui.theme import theme_of
 from mqc_gui.timers import timer
 from mqc_gui.views import overlays
 from mqc_gui.views.common import signed, to_image
 from mqc_gui.views.overlays import cell_at, draw_tag, rectangle
 from mqc_gui.views.panel import Camera, Panel
+from mqc_gui.views.theme import theme_of
 
 _FLICKER_MS = 350
 _TOP, _BOTTOM = Qt.AlignmentFlag.AlignTop, Qt.AlignmentFlag.AlignBottom

@@ -6,7 +6,7 @@ import kit
 from driver import Driver
 from mqc import api
 from mqc.project.edits import Change
-from mqc_gui.window import MainWindow
+from mqc_gui.app.assembly import MainWindow
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import kit
 from mqc import api
 from mqc.imaging.picture_files import write_image
 from mqc.jobs.worker import Priority
-from mqc_gui import exporting
+from mqc_gui.controllers import exports
 from mqc_gui.views.export_dialog import ExportDialog
 
 BUTTONS = QMessageBox.StandardButton
@@ -118,14 +118,14 @@ def test_another_model_gets_the_disk_check(user, monkeypatch):
 @pytest.fixture
 def waiting_export(user, tmp_path, monkeypatch):
     """An export to tmp_path/out that is planned, and that goes on once the event is set."""
-    planned, go_on, write = threading.Event(), threading.Event(), exporting.write_export
+    planned, go_on, write = threading.Event(), threading.Event(), exports.write_export
 
     def held(*arguments):
         planned.set()
         go_on.wait(60)
         yield from write(*arguments)
 
-    monkeypatch.setattr(exporting, "write_export", held)
+    monkeypatch.setattr(exports, "write_export", held)
     user.go(5)
     user.click(user.workspace.buttons["export"])
     dialog = user.dialog(ExportDialog)

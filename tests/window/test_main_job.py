@@ -62,7 +62,7 @@ def test_without_a_display_it_points_to_the_command():
 
 def test_the_window_comes_up_without_torch():
     program = (
-        "import sys; from mqc_gui.application import *; app = create_application(); window = MainWindow();"
+        "import sys; from mqc_gui.app.startup import *; app = create_application(); window = MainWindow();"
         "window.show(); app.processEvents(); window.close(); assert 'torch' not in sys.modules"
     )
     assert subprocess.run([kit.program("python"), "-c", program]).returncode == 0

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings
 
-from mqc_gui.places import home
+from mqc_gui.state.places import home
 
 _RECENT = 8
 

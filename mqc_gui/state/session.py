@@ -18,8 +18,8 @@ from mqc.project.project import Project
 from mqc.project.recovery import recover
 from mqc.project.sequence import OpenSequence
 from mqc.view.snapshot import Snapshot, take_snapshot
-from mqc_gui.places import default_project, home
-from mqc_gui.runner import Runner
+from mqc_gui.controllers.workers import Runner
+from mqc_gui.state.places import default_project, home
 from mqc_gui.timers import timer
 
 _REFRESH_MS = 300

@@ -11,7 +11,7 @@ from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
-from mqc_gui.window import MainWindow
+from mqc_gui.app.assembly import MainWindow
 
 # Python hands its lock over every 5 ms by default, and one repaint takes it back hundreds of times.
 _SWITCH_SECONDS = 0.0002

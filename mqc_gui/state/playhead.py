@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QObject, Signal
 
 from mqc.pick.records import FrameReview
-from mqc_gui.session import Session
+from mqc_gui.state.session import Session
 from mqc_gui.timers import timer
 
 

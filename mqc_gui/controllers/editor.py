@@ -13,9 +13,9 @@ from mqc.project.catalog import Catalog
 from mqc.project.edits import Change
 from mqc.project.project import Project
 from mqc.project.sequence import proposals_of
-from mqc_gui.analysis_queue import AnalysisQueue
-from mqc_gui.playhead import Playhead
-from mqc_gui.session import Session
+from mqc_gui.controllers.analysis_queue import AnalysisQueue
+from mqc_gui.state.playhead import Playhead
+from mqc_gui.state.session import Session
 
 
 class _Swap(QUndoCommand):

@@ -12,7 +12,7 @@ from mqc.models.registry import AUTO
 from mqc.pick.review import Summary
 from mqc.project.identity import Identity
 from mqc.project.project import Project
-from mqc_gui.session import Session
+from mqc_gui.state.session import Session
 
 _WORTH_TELLING_SECONDS = 120
 

@@ -8,9 +8,9 @@ from mqc.jobs.worker import Priority
 from mqc.progress import Job, Progress
 from mqc.project.project import Project
 from mqc.view.frame import ColorScale, FlowView, FrameMode, FrameView, ScaleMode, load_flow, load_frame
-from mqc_gui.analysis_queue import AnalysisQueue
-from mqc_gui.playhead import Playhead
-from mqc_gui.session import Session
+from mqc_gui.controllers.analysis_queue import AnalysisQueue
+from mqc_gui.state.playhead import Playhead
+from mqc_gui.state.session import Session
 from mqc_gui.timers import timer
 
 # Frames that are only passed through don't get their candidates computed.

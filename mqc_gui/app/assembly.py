@@ -17,31 +17,31 @@ from PySide6.QtWidgets import (
 )
 
 from mqc.project.catalog import is_project
-from mqc_gui.actions import COMMANDS, MENUS, OTHER_CONTROLS, build_actions, connect_commands, key_text
-from mqc_gui.analysis_queue import AnalysisQueue
-from mqc_gui.configuring import Configuring
-from mqc_gui.docks import Docks
-from mqc_gui.editing import Editor
-from mqc_gui.evaluating import Evaluating
-from mqc_gui.exporting import Exporting
-from mqc_gui.opening import Opening
-from mqc_gui.pictures import Pictures
-from mqc_gui.playhead import Playhead
-from mqc_gui.preferences import Preferences
-from mqc_gui.reviewing import Reviewing
-from mqc_gui.segmenting import Segmenting
-from mqc_gui.session import Session
-from mqc_gui.theme import THEMES, apply_theme
+from mqc_gui.controllers.analysis_queue import AnalysisQueue
+from mqc_gui.controllers.editor import Editor
+from mqc_gui.controllers.evaluation import Evaluating
+from mqc_gui.controllers.exports import Exporting
+from mqc_gui.controllers.frame_loader import Pictures
+from mqc_gui.controllers.projects import Opening
+from mqc_gui.controllers.review import Reviewing
+from mqc_gui.controllers.segmentation import Segmenting
+from mqc_gui.controllers.settings import Configuring
+from mqc_gui.controllers.watcher import Watching
+from mqc_gui.state.playhead import Playhead
+from mqc_gui.state.preferences import Preferences
+from mqc_gui.state.session import Session
 from mqc_gui.timers import timer
+from mqc_gui.views.actions import COMMANDS, MENUS, OTHER_CONTROLS, build_actions, connect_commands, key_text
 from mqc_gui.views.banner import Banner
+from mqc_gui.views.docks import Docks
 from mqc_gui.views.flagged import FlaggedList
 from mqc_gui.views.help import ShortcutSheet
 from mqc_gui.views.sequences import SequenceList
 from mqc_gui.views.settings_panel import SettingsPanel
 from mqc_gui.views.status import StatusBar
+from mqc_gui.views.theme import THEMES, apply_theme
 from mqc_gui.views.welcome import Welcome
 from mqc_gui.views.workspace import Workspace
-from mqc_gui.watching import Watching
 from mqc_resources import ICON
 
 _STATUS_MS = 150

@@ -12,11 +12,11 @@ from mqc.imaging.geometry import Box
 from mqc.pick.records import Reference
 from mqc.view.explain import describe_final, explain
 from mqc.view.frame import FrameMode, FrameView, ScaleMode
-from mqc_gui.actions import DIRECT_OFFSETS, connect_commands
-from mqc_gui.editing import Editor
-from mqc_gui.pictures import Pictures
-from mqc_gui.playhead import Playhead
-from mqc_gui.session import Session
+from mqc_gui.controllers.editor import Editor
+from mqc_gui.controllers.frame_loader import Pictures
+from mqc_gui.state.playhead import Playhead
+from mqc_gui.state.session import Session
+from mqc_gui.views.actions import DIRECT_OFFSETS, connect_commands
 from mqc_gui.views.common import signed, tooltip
 from mqc_gui.views.flagged import FlaggedList
 from mqc_gui.views.workspace import REFERENCE_NAMES, Workspace

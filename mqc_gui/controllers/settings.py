@@ -8,9 +8,9 @@ from mqc.footage.source import Selection
 from mqc.jobs.worker import Priority
 from mqc.models.registry import Role
 from mqc.settings import Settings
-from mqc_gui.analysis_queue import AnalysisQueue
-from mqc_gui.editing import Editor
-from mqc_gui.session import Session
+from mqc_gui.controllers.analysis_queue import AnalysisQueue
+from mqc_gui.controllers.editor import Editor
+from mqc_gui.state.session import Session
 from mqc_gui.views.settings_panel import SettingsPanel
 
 

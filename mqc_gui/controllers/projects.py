@@ -16,9 +16,9 @@ from mqc.pick.records import Reference
 from mqc.project.catalog import has_backup
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
-from mqc_gui.editing import Editor
-from mqc_gui.preferences import Preferences
-from mqc_gui.session import Session
+from mqc_gui.controllers.editor import Editor
+from mqc_gui.state.preferences import Preferences
+from mqc_gui.state.session import Session
 
 
 class Opening(QObject):

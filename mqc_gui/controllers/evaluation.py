@@ -11,7 +11,7 @@ from mqc.evaluate.records import Evaluation, EvaluationOptions
 from mqc.evaluate.report import write_report
 from mqc.jobs.worker import Priority
 from mqc.project.project import Project
-from mqc_gui.session import Session
+from mqc_gui.state.session import Session
 from mqc_gui.views.evaluation import EvaluationDialog
 
 

@@ -5,9 +5,9 @@ import time
 from PySide6.QtCore import QObject
 
 from mqc.jobs.worker import Priority
-from mqc_gui.analysis_queue import AnalysisQueue
-from mqc_gui.playhead import Playhead
-from mqc_gui.session import Session
+from mqc_gui.controllers.analysis_queue import AnalysisQueue
+from mqc_gui.state.playhead import Playhead
+from mqc_gui.state.session import Session
 from mqc_gui.timers import timer
 
 _LOOK_MS = 1000

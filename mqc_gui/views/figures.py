@@ -7,7 +7,7 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
 from mqc.files import write_whole
-from mqc_gui.theme import LIGHT
+from mqc_gui.views.theme import LIGHT
 from mqc_gui.views.timeline import Timeline
 
 _PLOT_SIZE = QSize(960, 380)

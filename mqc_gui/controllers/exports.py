@@ -16,12 +16,12 @@ from mqc.jobs.worker import Priority
 from mqc.pick.review import Summary
 from mqc.progress import Job
 from mqc.project.project import Project
-from mqc_gui.editing import Editor
-from mqc_gui.figures import save_image, save_plot
-from mqc_gui.places import unused
-from mqc_gui.preferences import Preferences
-from mqc_gui.session import Session
+from mqc_gui.controllers.editor import Editor
+from mqc_gui.state.places import unused
+from mqc_gui.state.preferences import Preferences
+from mqc_gui.state.session import Session
 from mqc_gui.views.export_dialog import ExportDialog, FinalMapsDialog
+from mqc_gui.views.figures import save_image, save_plot
 from mqc_gui.views.workspace import Workspace
 
 _ASK_PAST_SECONDS = 60

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea, QWidget
 
-from mqc_gui.preferences import Preferences
+from mqc_gui.state.preferences import Preferences
 from mqc_gui.views.workspace import Workspace
 
 _WIDTH = 290

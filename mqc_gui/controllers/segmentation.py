@@ -9,8 +9,8 @@ from PySide6.QtGui import QAction
 from mqc.jobs.worker import Priority
 from mqc.project.project import Project
 from mqc.project.segments import SegmentedShot, shortfalls
-from mqc_gui.analysis_queue import AnalysisQueue
-from mqc_gui.session import Session
+from mqc_gui.controllers.analysis_queue import AnalysisQueue
+from mqc_gui.state.session import Session
 
 
 class Segmenting(QObject):

@@ -1,0 +1,1 @@
+"""Starting Qt, and putting state, views and controllers together."""

@@ -1,0 +1,1 @@
+"""Controllers join the views to the state, and start the jobs."""
