@@ -1,5 +1,7 @@
 """Works the window as a person does: with the mouse and the keys."""
 
+import warnings
+
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
@@ -12,9 +14,9 @@ PATIENCE = 180_000
 
 
 class Driver:
-    def __init__(self, qtbot, window):
-        self.qtbot, self.window = qtbot, window
-        self.workspace = window.workspace
+    def __init__(self, qtbot, app):
+        self.qtbot, self.app, self.window = qtbot, app, app.window
+        self.workspace = app.window.workspace
         self.viewer, self.grid, self.timeline = (
             self.workspace.viewer,
             self.workspace.candidates,
@@ -23,7 +25,7 @@ class Driver:
 
     @property
     def snapshot(self):
-        return self.window.session.snapshot
+        return self.app.session.snapshot
 
     @property
     def frames(self):
@@ -31,7 +33,7 @@ class Driver:
 
     @property
     def at(self):
-        return self.window.playhead.frame
+        return self.app.playhead.frame
 
     @property
     def banner(self):
@@ -41,16 +43,16 @@ class Driver:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
 
     def settle(self):
-        window = self.window
-        self.until(
-            lambda: not (window.session.files.busy() or window.session.device.busy() or window.pictures.settling)
-        )
+        self.until(lambda: not (self.app.threads.active() or self.app.candidates.settling))
 
     def drop(self, path):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path)])
         for kind, place in ((QDragEnterEvent, QPoint(9, 9)), (QDropEvent, QPointF(9, 9))):
-            QApplication.sendEvent(self.window, kind(place, Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+            # The newest Qt deprecates the only constructor of QDragEnterEvent that older ones have.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                event = kind(place, Qt.DropAction.CopyAction, data, LEFT, PLAIN)
+            QApplication.sendEvent(self.window, event)
 
     def open(self, path):
         self.drop(path)

@@ -11,7 +11,7 @@ from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
-from mqc_gui.app.assembly import MainWindow
+from mqc_gui.app.assembly import App
 
 # Python hands its lock over every 5 ms by default, and one repaint takes it back hundreds of times.
 _SWITCH_SECONDS = 0.0002
@@ -33,7 +33,8 @@ def create_application() -> QApplication:
 
 def run_window(source: Path | None, project: Path | None, *, demo: bool, device: str) -> int:
     application = create_application()
-    window = MainWindow(device)
+    app = App(device)
+    window = app.window
 
     def show_error(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         sys.__excepthook__(kind, error, trace)
@@ -46,9 +47,9 @@ def run_window(source: Path | None, project: Path | None, *, demo: bool, device:
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
     window.show()
     if demo:
-        window.session.open_demo(project)
+        app.projects.open_demo(project)
     elif source:
-        window.session.open(source, project)
+        app.projects.open(source, project)
     code = application.exec()
     sys.excepthook = sys.__excepthook__
     # Plot widgets that outlive the application crash the interpreter at exit.

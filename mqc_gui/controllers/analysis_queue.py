@@ -7,30 +7,38 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from mqc.cost import Cost
-from mqc.jobs.worker import Failed, Priority
+from mqc.jobs.worker import Failed, JobHandle, Priority
 from mqc.models.registry import AUTO
 from mqc.pick.review import Summary
 from mqc.project.identity import Identity
 from mqc.project.project import Project
+from mqc_gui.controllers.snapshot_loader import SnapshotLoader
+from mqc_gui.controllers.threads import Threads
 from mqc_gui.state.session import Session
+from mqc_gui.timers import timer
 
 _WORTH_TELLING_SECONDS = 120
+_REFRESH_MS = 300
 
 
 class AnalysisQueue(QObject):
     changed = Signal()
-    device_ready = Signal(str)
+    models_loaded = Signal(str)
+    """With the device that they are on."""
     finished = Signal(str)
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, threads: Threads, snapshots: SnapshotLoader) -> None:
         super().__init__(session)
-        self._session = session
+        self._session, self._threads, self._snapshots = session, threads, snapshots
         self.waiting: list[str] = []
         """The first is being analyzed."""
         self.usable = False
         """Whether the project's own models are loaded."""
+        self.models_job = JobHandle[tuple[str, Identity]]()
+        self.analysis_job = JobHandle[Summary]()
+        self._cost_job = JobHandle[Cost | None]()
         self._cancelled: set[str] = set()
-        self._again = False
+        timer(self, _REFRESH_MS, self._show_new_results).start()
         session.opened.connect(self._load_models)
         session.loaded.connect(self._resume_shown)
 
@@ -42,16 +50,18 @@ class AnalysisQueue(QObject):
         self._cancelled -= set(names)
         self.waiting += [name for name in names if name not in self.waiting]
         if session.snapshot is None and session.name in names:
-            session.reload()
+            self._snapshots.reload()
         if self.usable:
             self._estimate(project, names)
             self._run()
         else:
-            session.files.call(lambda: project.configure(project.settings), Priority.SAVE, lambda _: self.reconfigure())
+            self._threads.files.call(
+                lambda: project.configure(project.settings), Priority.SAVE, lambda _: self.reconfigure()
+            )
 
     def restart(self, name: str) -> None:
         """Puts a sequence first, after an edit that changed what it needs."""
-        if not self.usable and not self._session.device.busy("models"):
+        if not self.usable and not self.models_job.active:
             return
         self._cancelled.discard(name)
         self.waiting = [name, *(other for other in self.waiting if other != name)]
@@ -59,57 +69,58 @@ class AnalysisQueue(QObject):
 
     def top_up(self, name: str) -> None:
         """After a pick, which may name a flow that isn't stored. It doesn't interrupt, or undo a Cancel."""
-        if self.waiting[:1] == [name]:
-            self._again = True
-        elif name not in self._cancelled:
-            self.restart(name)
+        if self.waiting[:1] != [name]:
+            if name not in self._cancelled:
+                self.restart(name)
+        elif self.analysis_job.active:  # It may be past that frame, so it keeps its place for another pass.
+            self.analysis_job.done = partial(self._finish, dequeue=False)
 
     def reconfigure(self) -> None:
         """After the settings or the device changed."""
         self._cancelled.discard(self._session.name)
         self._load_models(keep_queue=True)
-        self._session.reload()
-        self._session.summarize()
+        self._snapshots.reload()
+        self._snapshots.summarize()
 
     def cancel(self) -> None:
         self._cancelled |= {*self.waiting, self._session.name} if self.waiting or not self.usable else set()
         self.waiting = []
-        for runner in (self._session.device, self._session.files):
-            runner.cancel_visible()
+        self._threads.cancel_visible()
         if self._session.snapshot:
-            self._session.refresh()
+            self._snapshots.refresh()
         self.changed.emit()
 
     def _load_models(self, *, keep_queue: bool = False) -> None:
-        session, project = self._session, self._session.project
-        session.device.cancel("analysis")
+        project, thread = self._session.project, self._threads.models
+        self.analysis_job.cancel()
         self.usable = False
         if not keep_queue:
             self.waiting, self._cancelled = [], set()
         self.changed.emit()
         if project is None:
             return
-        desk = session.device.desk
 
         def load() -> tuple[str, Identity]:
-            models = desk.engine.models(project.settings)
+            models = thread.context.engine.models(project.settings)
             return str(models.device), models.identity
 
         def loaded(outcome: tuple[str, Identity]) -> None:
             device, identity = outcome
             if project.settings.flow == AUTO:  # Only now is the device known, and with it what `auto` means.
-                session.files.call(
+                self._threads.files.call(
                     partial(project.settle_flow, identity["flow"]), Priority.SAVE, lambda _: self.reconfigure()
                 )
             else:
-                self._models_loaded(device, usable=identity == project.catalog.models)
+                self._use_models(device, usable=identity == project.catalog.models)
 
-        session.device.call(load, Priority.NOW, loaded, slot="models", visible=True, failed=self._give_up)
+        self.models_job = thread.call(
+            load, Priority.NOW, loaded, failed=self._give_up, replaces=self.models_job, visible=True
+        )
 
-    def _models_loaded(self, device: str, *, usable: bool) -> None:
+    def _use_models(self, device: str, *, usable: bool) -> None:
         self.usable = usable
         gc.freeze()  # torch's objects never go, and walking them would stall every later collection.
-        self.device_ready.emit(device)
+        self.models_loaded.emit(device)
         if not self.usable:
             self.waiting = []
             self._session.noticed.emit(
@@ -132,28 +143,33 @@ class AnalysisQueue(QObject):
             if cost and cost.seconds > _WORTH_TELLING_SECONDS:
                 self._session.noticed.emit(f"Analyzing {cost} Cancel keeps what is done; Settings has a frame range.")
 
-        desk, names = self._session.device.desk, list(names)
-        self._session.device.call(
-            lambda: desk.engine.cost(project, names), Priority.SOON, tell, slot="cost", failed=self._give_up
+        thread, names = self._threads.models, list(names)
+        self._cost_job = thread.call(
+            lambda: thread.context.engine.cost(project, names),
+            Priority.SOON,
+            tell,
+            failed=self._give_up,
+            replaces=self._cost_job,
         )
 
     def _run(self) -> None:
-        session = self._session
-        self._again = False
-        if self.usable and self.waiting and session.project:
-            job = session.device.desk.analyze(session.project, self.waiting[0])
-            session.device.submit(
-                job, Priority.BACKGROUND, self._finish, failed=self._fail, slot="analysis", visible=True
+        project, thread = self._session.project, self._threads.models
+        if self.usable and self.waiting and project:
+            job = thread.context.analyze(project, self.waiting[0])
+            self.analysis_job = thread.submit(
+                job, Priority.BACKGROUND, self._finish, failed=self._fail, replaces=self.analysis_job, visible=True
             )
         self.changed.emit()
 
-    def _finish(self, outcome: Summary | str) -> None:
-        name = self.waiting[0]
-        if not self._again or isinstance(outcome, str):
-            self.waiting.pop(0)
+    def _show_new_results(self) -> None:
+        if self.analysis_job.active:
+            self._snapshots.refresh_if_due()
+
+    def _finish(self, outcome: Summary | str, *, dequeue: bool = True) -> None:
+        name = self.waiting.pop(0) if dequeue else self.waiting[0]
         self._session.record({name: outcome})
         if name == self._session.name and self._session.snapshot:
-            self._session.refresh()
+            self._snapshots.refresh()
         self._run()
         self.finished.emit(name)
 
@@ -162,6 +178,6 @@ class AnalysisQueue(QObject):
         self._finish(failure.message)
 
     def _give_up(self, failure: Failed) -> None:
-        self._session.device.cancel("analysis")
+        self.analysis_job.cancel()
         self.waiting = []
         self.changed.emit()

@@ -1,96 +1,136 @@
-"""The export, and the plot, sheet and video that a user takes away."""
+"""Exports, one at a time: the flows, the final maps and the before/after video."""
 
-import traceback
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from typing import Any
 
 from mqc.export.comparison import write_comparison
-from mqc.export.layouts import Naming
-from mqc.export.names import folder_names
 from mqc.export.segmentation import SegmentResult, write_segmentation
 from mqc.export.writer import ExportPlan, plan_export, write_export
-from mqc.jobs.worker import Priority
+from mqc.jobs.worker import JobHandle, Priority
 from mqc.pick.review import Summary
-from mqc.progress import Job
+from mqc.progress import Job, Result, once
 from mqc.project.project import Project
 from mqc_gui.controllers.editor import Editor
-from mqc_gui.state.places import unused
-from mqc_gui.state.preferences import Preferences
+from mqc_gui.controllers.file_chooser import FileChooser
+from mqc_gui.controllers.projects import ProjectController
+from mqc_gui.controllers.snapshot_loader import SnapshotLoader
+from mqc_gui.controllers.threads import Threads
 from mqc_gui.state.session import Session
+from mqc_gui.views.dialogs import confirm, user_agrees
 from mqc_gui.views.export_dialog import ExportDialog, FinalMapsDialog
-from mqc_gui.views.figures import save_image, save_plot
-from mqc_gui.views.workspace import Workspace
+from mqc_gui.views.folder_dialog import unused
+from mqc_gui.views.main_window import MainWindow
 
 _ASK_PAST_SECONDS = 60
 _ASK_PAST_BYTES = 2e9
 
 
-class Exporting(QObject):
-    def __init__(self, session: Session, editor: Editor, workspace: Workspace, preferences: Preferences) -> None:
-        super().__init__(session)
-        self._session, self._editor, self._workspace, self._preferences = session, editor, workspace, preferences
+class ExportController:
+    def __init__(
+        self,
+        window: MainWindow,
+        session: Session,
+        threads: Threads,
+        snapshots: SnapshotLoader,
+        editor: Editor,
+        chooser: FileChooser,
+        projects: ProjectController,
+    ) -> None:
+        self._window, self._session, self._threads, self._snapshots = window, session, threads, snapshots
+        self._editor, self._chooser, self._projects = editor, chooser, projects
+        self._context = threads.models.context
+        self._export_job = JobHandle[Any]()
+        self._video_job = JobHandle[Path]()
+        projects.may_leave = self.may_discard
+        window.on_commands(export=self._export, export_final=self._export_final_maps, save_video=self._save_video)
 
     @property
     def busy(self) -> bool:
-        return self._session.device.busy("export") or self._session.device.busy("video")
+        return self._export_job.active or self._video_job.active
 
     def may_discard(self, action: str = "leaving this project") -> bool:
         """Asks, if an export is running."""
-        if not self.busy:
-            return True
-        buttons = QMessageBox.StandardButton
         question = f"An export is running, and {action} discards it. Go on?"
-        return QMessageBox.question(self._workspace, "Export", question, defaultButton=buttons.No) == buttons.Yes
+        return not self.busy or user_agrees(self._window, "Export", question)
 
-    def export(self) -> None:
+    def _export(self) -> None:
         if finished := self._exportable():
-            dialog = ExportDialog(self._workspace, unused(self._suggested("export")), finished, self._session.name)
+            dialog = ExportDialog(self._window, self._new_folder("export"), finished, self._session.name)
             dialog.accepted.connect(lambda: self._plan(dialog))
             dialog.open()
 
-    def export_final_maps(self) -> None:
+    def _plan(self, dialog: ExportDialog) -> None:
+        folder, options, context = dialog.target(), dialog.options(), self._context
+        self._chooser.remember_saved(folder)
+        if names := dialog.to_apply():
+            self._editor.apply_all_proposals(names)
+
+        def start(frozen: Project) -> None:
+            job = once(lambda: plan_export(frozen, folder, options, context.engine.compute, context.report))
+            self._submit(job, Priority.SOON, partial(self._confirm, frozen))
+
+        self._threads.after_edits(start)
+
+    def _confirm(self, project: Project, plan: ExportPlan) -> None:
+        if plan.cost.seconds < _ASK_PAST_SECONDS and plan.cost.size < _ASK_PAST_BYTES:
+            self._write(project, plan)
+        else:
+            confirm(self._window, "Export", f"{plan.cost} Go on?", lambda: self._write(project, plan))
+
+    def _write(self, project: Project, plan: ExportPlan) -> None:
+        message = " ".join([f"Exported {plan.cost.frames:,} frames to {plan.folder}.", *plan.notices[:3]])
+        job = write_export(project, plan, self._context.engine.compute)
+        self._submit(job, Priority.SOON, lambda _: self._session.noticed.emit(message))
+
+    def _export_final_maps(self) -> None:
         if finished := self._exportable():
-            dialog = FinalMapsDialog(self._workspace, unused(self._suggested("final")), finished, self._session.name)
+            dialog = FinalMapsDialog(self._window, self._new_folder("final"), finished, self._session.name)
             dialog.accepted.connect(lambda: self._write_final_maps(dialog))
             dialog.open()
 
-    def save_plot(self) -> None:
-        self._ask("Save the plot", "plot.png", ["png", "svg"], lambda path: save_plot(self._workspace.timeline, path))
+    def _write_final_maps(self, dialog: FinalMapsDialog) -> None:
+        folder, options = dialog.target(), dialog.options()
+        self._chooser.remember_saved(folder)
 
-    def save_sheet(self) -> None:
-        grid = self._workspace.candidates
-        if grid.frame is None or any(offset not in grid.images for offset in grid.frame.offsets) or not grid.offsets:
-            self._session.noticed.emit("This frame's candidates aren't ready yet.")
-            return
-        sheet = grid.sheet()
-        self._ask(
-            "Save the candidate sheet", f"frame-{grid.frame.frame}.png", ["png"], lambda path: save_image(sheet, path)
-        )
+        def tell(result: SegmentResult) -> None:
+            self._session.noticed.emit(" ".join([f"Exported the final maps to {result.folder}.", *result.notices[:3]]))
+            self._snapshots.refresh()
 
-    def save_video(self) -> None:
+        def start(frozen: Project) -> None:
+            self._submit(write_segmentation(frozen, folder, options, self._context.engine), Priority.LAST, tell)
+
+        self._threads.after_edits(start)
+
+    def _save_video(self) -> None:
         session = self._session
         if session.project is None or not self._may_start():
             return
-        project, name, desk = session.project.frozen(), session.name, session.device.desk
+        project, name = session.project.frozen(), session.name
 
         def write(path: Path) -> Job[Path]:
             with project.sequence(name) as sequence:
-                return (yield from write_comparison(sequence, path, desk.engine.compute))
+                return (yield from write_comparison(sequence, path, self._context.engine.compute))
 
-        def start(path: Path) -> bool:
-            session.device.submit(write(path), Priority.SOON, self._tell_saved, slot="video", visible=True)
-            return True
+        def tell(path: Path) -> None:
+            session.noticed.emit(f"Saved {path}")
 
-        self._ask("Save a before/after video", "before-after.mp4", ["mp4"], start)
+        def start(path: Path) -> None:
+            self._video_job = self._threads.models.submit(
+                write(path), Priority.SOON, tell, replaces=self._video_job, visible=True
+            )
+
+        self._chooser.save("Save a before/after video", self._chooser.suggest(name, "before-after.mp4"), ["mp4"], start)
+
+    def _submit(self, job: Job[Result], priority: Priority, done: Callable[[Result], object]) -> None:
+        self._export_job = self._threads.models.submit(job, priority, done, replaces=self._export_job, visible=True)
 
     def _may_start(self) -> bool:
         """Another export, or a project that is being opened, would take its place."""
         if self.busy:
             self._session.noticed.emit("An export is running.")
-        elif self._session.files.busy("open"):
+        elif self._projects.open_job.active:
             self._session.noticed.emit("Another project is being opened.")
         else:
             return True
@@ -98,88 +138,11 @@ class Exporting(QObject):
 
     def _exportable(self) -> dict[str, Summary]:
         """The finished sequences. If there are none, or an export is running, the user is told."""
-        session, finished = self._session, self._session.finished()
         if not self._may_start():
             return {}
-        if not finished:
-            session.noticed.emit("Export needs a finished analysis. Let it run, or choose Analyze.")
+        if not (finished := self._session.finished()):
+            self._session.noticed.emit("Export needs a finished analysis. Let it run, or choose Analyze.")
         return finished
 
-    def _write_final_maps(self, dialog: FinalMapsDialog) -> None:
-        session, folder, options = self._session, dialog.target(), dialog.options()
-        self._preferences.set("save_folder", str(folder.parent))
-
-        def tell(result: SegmentResult) -> None:
-            session.noticed.emit(" ".join([f"Exported the final maps to {result.folder}.", *result.notices[:3]]))
-            session.refresh()
-
-        def start(frozen: Project) -> None:
-            job = write_segmentation(frozen, folder, options, session.device.desk.engine)
-            session.device.submit(job, Priority.LAST, tell, slot="export", visible=True)
-
-        session.after_edits(start)
-
-    def _suggested(self, ending: str) -> Path:
-        name = folder_names([self._session.name], Naming.OWN)[self._session.name]
-        return Path(self._preferences.text("save_folder", str(Path.home()))) / f"{name}-{ending}"
-
-    def _ask(self, title: str, ending: str, suffixes: list[str], save: Callable[[Path], bool | None]) -> None:
-        """`save` returns True if it goes on in the background."""
-        dialog = QFileDialog(self._workspace, title, str(self._suggested(ending).with_suffix("")))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setNameFilters([f"{suffix.upper()} (*.{suffix})" for suffix in suffixes])
-        dialog.setDefaultSuffix(suffixes[0])
-        dialog.filterSelected.connect(lambda text: dialog.setDefaultSuffix(text.split()[0].lower()))
-
-        def chosen(name: str) -> None:
-            path = Path(name)
-            self._preferences.set("save_folder", str(path.parent))
-            try:
-                if not save(path):
-                    self._tell_saved(path)
-            except OSError as error:
-                self._session.failed.emit(f"Can't write {path}: {error.strerror}.", traceback.format_exc())
-
-        dialog.fileSelected.connect(chosen)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
-
-    def _tell_saved(self, path: Path) -> None:
-        self._session.noticed.emit(f"Saved {path}")
-
-    def _plan(self, dialog: ExportDialog) -> None:
-        session = self._session
-        if session.project is None:
-            return
-        folder, options, desk = dialog.target(), dialog.options(), session.device.desk
-        self._preferences.set("save_folder", str(folder.parent))
-        if names := dialog.to_apply():
-            self._editor.apply_all_proposals(names)
-
-        def start(frozen: Project) -> None:
-            session.device.call(
-                lambda: plan_export(frozen, folder, options, desk.engine.compute, desk.report),
-                Priority.SOON,
-                lambda plan: self._confirm(frozen, plan),
-                slot="export",
-                visible=True,
-            )
-
-        session.after_edits(start)
-
-    def _confirm(self, project: Project, plan: ExportPlan) -> None:
-        if plan.cost.seconds < _ASK_PAST_SECONDS and plan.cost.size < _ASK_PAST_BYTES:
-            self._write(project, plan)
-            return
-        buttons = QMessageBox.StandardButton.Ok | QMessageBox.StandardButton.Cancel
-        box = QMessageBox(QMessageBox.Icon.Question, "Export", f"{plan.cost} Go on?", buttons, self._workspace)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.accepted.connect(lambda: self._write(project, plan))
-        box.finished.connect(box.deleteLater)
-        box.open()
-
-    def _write(self, project: Project, plan: ExportPlan) -> None:
-        session = self._session
-        message = " ".join([f"Exported {plan.cost.frames:,} frames to {plan.folder}.", *plan.notices[:3]])
-        job = write_export(project, plan, session.device.desk.engine.compute)
-        session.device.submit(job, Priority.SOON, lambda _: session.noticed.emit(message), slot="export", visible=True)
+    def _new_folder(self, ending: str) -> Path:
+        return unused(self._chooser.suggest(self._session.name, ending))

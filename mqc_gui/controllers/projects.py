@@ -1,126 +1,130 @@
-"""Asking for footage, masks and projects, and changing what a project points at."""
+"""Opening, recovering and closing projects."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, QUrl
+from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from mqc.footage.discover import VIDEO_SUFFIXES, discover, with_masks
-from mqc.footage.imports import imported_flows, imported_maps, with_imports
-from mqc.footage.source import Source
-from mqc.jobs.worker import Priority
-from mqc.pick.records import Reference
-from mqc.project.catalog import has_backup
+from mqc.demo.clip import render_demo
+from mqc.errors import CatalogError
+from mqc.footage.discover import discover
+from mqc.jobs.open_input import open_input
+from mqc.jobs.worker import Failed, JobHandle, Priority
+from mqc.project.catalog import has_backup, is_project
 from mqc.project.project import Project
-from mqc.project.sequence import OpenSequence
-from mqc_gui.controllers.editor import Editor
-from mqc_gui.state.preferences import Preferences
+from mqc.project.recovery import recover
+from mqc_gui.controllers.file_chooser import FileChooser
+from mqc_gui.controllers.snapshot_loader import SnapshotLoader
+from mqc_gui.controllers.threads import Threads
+from mqc_gui.state.places import default_project, home
 from mqc_gui.state.session import Session
+from mqc_gui.views.dialogs import confirm
+from mqc_gui.views.main_window import MainWindow
 
 
-class Opening(QObject):
-    def __init__(self, window: QWidget, session: Session, editor: Editor, preferences: Preferences) -> None:
+class ProjectController(QObject):
+    def __init__(
+        self, window: MainWindow, session: Session, threads: Threads, snapshots: SnapshotLoader, chooser: FileChooser
+    ) -> None:
         super().__init__(session)
-        self._window, self._session, self._editor, self._preferences = window, session, editor, preferences
+        self._window, self._session, self._threads = window, session, threads
+        self._snapshots, self._chooser = snapshots, chooser
+        self.open_job = JobHandle[tuple[Project, str]]()
+        self.may_leave: Callable[[], bool] = lambda: True
+        """Asked before the open project is left, which stops its jobs."""
+        window.on_commands(
+            open_video=partial(chooser.open, "Open a video", self.open, folder=False),
+            open_folder=partial(
+                chooser.open, "Open a folder of frames, a data set or a project", self.open, folder=True
+            ),
+            demo=self.open_demo,
+            show_project=self._show_folder,
+            close=self.close,
+        )
+        window.welcome.recent_chosen.connect(self.open)
+        window.dropped.connect(self._open_dropped)
 
-    def open_video(self) -> None:
-        self._ask("Open a video", self._session.open, folder=False)
+    def open(self, path: Path, folder: Path | None = None) -> None:
+        self._open(lambda: path, folder)
 
-    def open_folder(self) -> None:
-        self._ask("Open a folder of frames, a data set or a project", self._session.open, folder=True)
+    def open_demo(self, folder: Path | None = None) -> None:
+        self._open(partial(render_demo, home() / "demo", self._threads.files.context.report), folder)
 
-    def load_masks(self) -> None:
-        name = self._session.name
+    def close(self) -> None:
+        if self.may_leave():
+            self._switch_to(None, "")
 
-        def load(folder: Path) -> None:
-            self._editor.change_catalog(
-                "Load masks", lambda project: project.add(with_masks([project.entry(name).source], folder))
-            )
+    def _open_dropped(self, paths: list[Path]) -> None:
+        self.open(paths[0])
+        if len(paths) > 1:
+            self._window.status.showMessage("Only the first was opened. To open several, drop their folder.", 8000)
 
-        self._ask("Choose the folder of masks", load, folder=True)
-
-    def load_flows(self) -> None:
-        self._ask("Choose the folder of .flo or KITTI PNG flows", partial(self._import, "flows"), folder=True)
-
-    def load_maps(self) -> None:
-        self._ask("Choose the folder of saliency maps", partial(self._import, "reference_maps"), folder=True)
-
-    def forget_imports(self) -> None:
-        name = self._session.name
-        self._editor.change_catalog("Stop using the imports", lambda project: project.forget_imports([name]))
-
-    def _import(self, field: str, folder: Path) -> None:
-        """Files that don't fit the frames are refused before the project points at them."""
-        name = self._session.name
-
-        def check(sequence: OpenSequence) -> Source:
-            clip = sequence.clip
-            (source,) = with_imports([clip.source], **{field: folder})
-            imported = imported_flows if field == "flows" else imported_maps
-            imported(getattr(source, field), clip.stems, clip.numbers, clip.source_count)
-            return source
-
-        def adopt(source: Source) -> None:
-            self._editor.change_catalog(f"Load the {field.replace('_', ' ')}", lambda project: project.add([source]))
-            if field == "reference_maps" and self._session.name == name:
-                self._editor.set_reference(Reference.IMPORTED)
-
-        self._session.read(check, Priority.NOW, adopt, slot="import")
-
-    def relink(self) -> None:
-        if (project := self._session.project) is None:
+    def _open(self, find: Callable[[], Path], folder: Path | None) -> None:
+        if not self.may_leave():
             return
-        name = self._session.name
+        current = self._session.project
+        found: list[Path] = []
 
-        def relink(path: Path) -> None:
-            def change(project: Project) -> None:
-                sources = discover(path)
-                project.relink(sources, name if len(sources) == 1 else None)
+        def work() -> tuple[Project, str]:
+            found.append(path := find())
+            return open_input(path, folder or default_project(path), current)
 
-            self._editor.change_catalog("Relink", change, renumbers=True)
+        def failed(failure: Failed) -> None:
+            if failure.kind is CatalogError:
+                (path,) = found
+                self._offer_recovery(*((path, None) if is_project(path) else (folder or default_project(path), path)))
 
-        is_video = project.entry(name).source.path.suffix.lower() in VIDEO_SUFFIXES
-        self._ask("Find the footage", relink, folder=not is_video or len(project.names) > 1)
+        self._start(work, failed)
 
-    def offer_recovery(self, folder: Path, footage: Path | None) -> None:
+    def _offer_recovery(self, folder: Path, footage: Path | None) -> None:
         """It asks first, as someone who has edited project.json would rather correct it."""
 
-        def recover() -> None:
+        def go_on() -> None:
             if footage or has_backup(folder):
-                self._session.recover(folder, footage)
+                self._recover(folder, footage)
             else:
-                self._ask(
-                    "Choose the folder of the project's footage", partial(self._session.recover, folder), folder=True
-                )
+                title = "Choose the folder of the project's footage"
+                self._chooser.open(title, partial(self._recover, folder), folder=True)
 
         question = f"The project.json of {folder} is lost or damaged. Restore it? Your edits are kept."
-        buttons = QMessageBox.StandardButton.Ok | QMessageBox.StandardButton.Cancel
-        box = QMessageBox(QMessageBox.Icon.Question, "Recover the project", question, buttons, self._window)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.accepted.connect(recover)
-        box.finished.connect(box.deleteLater)
-        box.open()
+        confirm(self._window, "Recover the project", question, go_on)
 
-    def show_project(self) -> None:
+    def _recover(self, folder: Path, footage: Path | None) -> None:
+        """Restores the project's project.json, and opens it."""
+        report, current = self._threads.files.context.report, self._session.project
+        if current and current.folder == folder.resolve():
+            self._switch_to(None, "")  # Recovery needs its lock.
+            current = None
+
+        def work() -> tuple[Project, str]:
+            notices = recover(folder, discover(footage) if footage else [], report)
+            project, name = open_input(folder, folder, current)
+            project.notices.append(" ".join(notices))
+            return project, name
+
+        self._start(work)
+
+    def _start(self, work: Callable[[], tuple[Project, str]], failed: Callable[[Failed], None] | None = None) -> None:
+        self.open_job = self._threads.files.call(
+            work,
+            Priority.NOW,
+            lambda opened: self._switch_to(*opened),
+            failed=failed,
+            replaces=self.open_job,
+            visible=True,
+        )
+
+    def _switch_to(self, project: Project | None, name: str) -> None:
+        old = self._session.project
+        self._threads.leave_project()
+        if old and old is not project:
+            self._threads.files.call(old.close, Priority.SAVE)
+        self._session.set_project(project, name)
+        self._snapshots.select(name)
+        self._snapshots.summarize()
+
+    def _show_folder(self) -> None:
         if self._session.project:
             QDesktopServices.openUrl(QUrl.fromLocalFile(self._session.project.folder))
-
-    def _ask(self, title: str, use: Callable[[Path], None], *, folder: bool) -> None:
-        dialog = QFileDialog(self._window, title, self._preferences.text("open_folder", str(Path.home())))
-        dialog.setFileMode(QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFile)
-        if not folder:
-            dialog.setNameFilters(
-                [f"Videos ({' '.join(f'*{suffix}' for suffix in sorted(VIDEO_SUFFIXES))})", "All files (*)"]
-            )
-            dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
-
-        def chosen(name: str) -> None:
-            self._preferences.set("open_folder", str(Path(name).parent))
-            use(Path(name))
-
-        dialog.fileSelected.connect(chosen)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()

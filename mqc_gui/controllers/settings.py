@@ -5,68 +5,74 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from mqc.footage.source import Selection
-from mqc.jobs.worker import Priority
-from mqc.models.registry import Role
+from mqc.jobs.worker import JobHandle, Priority
+from mqc.models.registry import Readiness, Role
 from mqc.settings import Settings
 from mqc_gui.controllers.analysis_queue import AnalysisQueue
-from mqc_gui.controllers.editor import Editor
+from mqc_gui.controllers.history import History
+from mqc_gui.controllers.threads import Threads
 from mqc_gui.state.session import Session
-from mqc_gui.views.settings_panel import SettingsPanel
+from mqc_gui.views.main_window import MainWindow
 
 
-class Configuring(QObject):
-    def __init__(self, session: Session, editor: Editor, queue: AnalysisQueue, panel: SettingsPanel) -> None:
+class SettingsController(QObject):
+    def __init__(
+        self, window: MainWindow, session: Session, threads: Threads, history: History, queue: AnalysisQueue
+    ) -> None:
         super().__init__(session)
-        self._session, self._editor, self._queue, self._panel = session, editor, queue, panel
-        panel.settings_changed.connect(self._change_settings)
-        panel.selection_changed.connect(self._change_selection)
-        panel.device_changed.connect(self._use_device)
-        for signal in (queue.device_ready, session.opened):
+        self._panel, self._session, self._thread = window.settings, session, threads.models
+        self._history, self._queue = history, queue
+        self._trial_job = JobHandle[Settings]()
+        self._inventory_job = JobHandle[list[Readiness]]()
+        self._panel.settings_changed.connect(self._change_settings)
+        self._panel.selection_changed.connect(self._change_selection)
+        self._panel.device_changed.connect(self._use_device)
+        for signal in (queue.models_loaded, session.opened):
             signal.connect(self._take_inventory)
+        for signal in (session.selected, session.loaded):
+            signal.connect(self._show_settings)
 
-    def show_settings(self) -> None:
+    def _show_settings(self) -> None:
         if project := self._session.project:
             self._panel.show_settings(project.settings, project.entry(self._session.name).selection)
 
     def _change_settings(self, settings: Settings) -> None:
-        session, project = self._session, self._session.project
-        if project is None:
+        if (project := self._session.project) is None:
             return
-
-        def adopt(settings: Settings) -> None:
-            self._editor.change_catalog("Change the settings", lambda project: project.configure(settings))
-
         if _models_of(settings) == _models_of(project.settings):
-            adopt(settings)
+            self._adopt(settings)
             return
-        desk, settings = session.device.desk, settings.with_flow_of(project.settings)
-        session.device.call(
-            lambda: desk.engine.prepare(settings),
+        context, settings = self._thread.context, settings.with_flow_of(project.settings)
+        self._trial_job = self._thread.call(
+            lambda: context.engine.prepare(settings),
             Priority.NOW,
-            adopt,
-            failed=lambda _: self.show_settings(),
-            slot="trial",
+            self._adopt,
+            failed=lambda _: self._show_settings(),
+            replaces=self._trial_job,
             visible=True,
         )
 
+    def _adopt(self, settings: Settings) -> None:
+        self._history.change_catalog("Change the settings", lambda project: project.configure(settings))
+
     def _change_selection(self, selection: Selection) -> None:
         name = self._session.name
-        self._editor.change_catalog(
+        self._history.change_catalog(
             "Change the frames", lambda project: project.add([project.entry(name).source], selection), renumbers=True
         )
 
     def _use_device(self, device: str) -> None:
-        self._session.device.call(partial(self._session.device.desk.use_device, device), Priority.SAVE)
+        self._thread.call(partial(self._thread.context.use_device, device), Priority.SAVE)
         self._queue.reconfigure()
 
     def _take_inventory(self) -> None:
         if project := self._session.project:
-            desk = self._session.device.desk
-            self._session.device.call(
-                lambda: desk.engine.inventory(project.settings),
+            context = self._thread.context
+            self._inventory_job = self._thread.call(
+                lambda: context.engine.inventory(project.settings),
                 Priority.SOON,
                 self._panel.show_states,
-                slot="inventory",
+                replaces=self._inventory_job,
             )
 
 

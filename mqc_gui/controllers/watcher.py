@@ -6,6 +6,8 @@ from PySide6.QtCore import QObject
 
 from mqc.jobs.worker import Priority
 from mqc_gui.controllers.analysis_queue import AnalysisQueue
+from mqc_gui.controllers.snapshot_loader import SnapshotLoader
+from mqc_gui.controllers.threads import Threads
 from mqc_gui.state.playhead import Playhead
 from mqc_gui.state.session import Session
 from mqc_gui.timers import timer
@@ -15,17 +17,23 @@ _LOOK_MS = 1000
 _LOOK_SHARE = 0.02
 
 
-class Watching(QObject):
+class FootageWatcher(QObject):
     """It polls, as the system reports no changes on a network file system."""
 
-    def __init__(self, session: Session, playhead: Playhead, queue: AnalysisQueue) -> None:
+    def __init__(
+        self, session: Session, playhead: Playhead, threads: Threads, snapshots: SnapshotLoader, queue: AnalysisQueue
+    ) -> None:
         super().__init__(session)
         self._session, self._playhead, self._queue = session, playhead, queue
+        self._files, self._snapshots = threads.files, snapshots
         self._look_at = 0.0
         self._resume: tuple[str, int] | None = None
-        self.timer = timer(self, _LOOK_MS, self._look)
-        self.timer.start()
+        self._timer = timer(self, _LOOK_MS, self._look)
+        self._timer.start()
         session.loaded.connect(self._go_back)
+
+    def stop(self) -> None:
+        self._timer.stop()
 
     def reload(self) -> None:
         """After `Project.notice_changes` has found some."""
@@ -33,12 +41,12 @@ class Watching(QObject):
         if session.snapshot:
             self._resume = session.name, self._playhead.frame
         session.noticed.emit(f"The files of {session.name} changed on disk, and are read again.")
-        session.unload()
+        self._snapshots.unload()
         self._queue.reconfigure()
 
     def _look(self) -> None:
         session, project, name = self._session, self._session.project, self._session.name
-        if project is None or session.files.busy() or time.monotonic() < self._look_at:
+        if project is None or self._files.active() or time.monotonic() < self._look_at:
             return
 
         def look() -> tuple[bool, float]:
@@ -52,7 +60,7 @@ class Watching(QObject):
                 self.reload()
 
         # A change is reported only once, so this job must never be canceled.
-        session.files.call(look, Priority.SAVE, looked)
+        self._files.call(look, Priority.SAVE, looked)
 
     def _go_back(self) -> None:
         if self._resume and self._resume[0] == self._session.name:

@@ -18,10 +18,3 @@ def default_project(source: Path) -> Path:
     """The same for the same footage, so that opening it again finds the work. Data sets' folders stay clean."""
     source = source.resolve()
     return home() / "projects" / f"{source.stem[:40]}-{fingerprint([], str(source))[:8]}"
-
-
-def unused(path: Path) -> Path:
-    copy = 1
-    while (option := path if copy == 1 else path.with_name(f"{path.name}-{copy}")).exists():
-        copy += 1
-    return option

@@ -113,6 +113,9 @@ class Playhead(QObject):
             self._timer.stop()
         self.playing_changed.emit(self.playing)
 
+    def set_looping(self, loops: bool) -> None:
+        self.loops = loops
+
     def _advance(self) -> None:
         """By the clock, so that a slow machine drops frames and keeps the clip's rate."""
         snapshot = self._session.snapshot

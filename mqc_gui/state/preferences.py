@@ -20,6 +20,9 @@ class Preferences:
         value = self._store.value(f"layout/{key}")
         return value if isinstance(value, QByteArray) else QByteArray()
 
+    def set_layout(self, key: str, value: QByteArray) -> None:
+        self.set(f"layout/{key}", value)
+
     def set(self, key: str, value: str | QByteArray) -> None:
         self._store.setValue(key, value)
         self._store.sync()

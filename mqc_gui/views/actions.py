@@ -1,6 +1,5 @@
 """Every command of the window, as data: menus, shortcuts and the shortcut sheet all come from this table."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -158,12 +157,6 @@ def build_actions(window: QMainWindow) -> tuple[dict[str, QAction], dict[str, QM
             else:
                 menus[title].addSeparator()
     return actions, menus
-
-
-def connect_commands(actions: Mapping[str, QAction], commands: Mapping[str, Callable[[], object]]) -> None:
-    for name, command in commands.items():
-        # Qt would pass the checked state as a first argument.
-        actions[name].triggered.connect(lambda _=False, command=command: command())
 
 
 def key_text(action: QAction) -> str:

@@ -1,13 +1,20 @@
 """The side panels, and remembering where the user put things."""
 
-from PySide6.QtCore import Qt, QTimer
+from typing import Protocol
+
+from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea, QWidget
 
-from mqc_gui.state.preferences import Preferences
 from mqc_gui.views.workspace import Workspace
 
 _WIDTH = 290
+
+
+class LayoutStore(Protocol):
+    def layout(self, key: str) -> QByteArray: ...
+
+    def set_layout(self, key: str, value: QByteArray) -> None: ...
 
 
 class Docks:
@@ -15,13 +22,13 @@ class Docks:
         self,
         window: QMainWindow,
         workspace: Workspace,
-        preferences: Preferences,
+        layouts: LayoutStore,
         *,
         sequences: QWidget,
         flagged: QWidget,
         settings: QWidget,
     ) -> None:
-        self._window, self._preferences = window, preferences
+        self._window, self._layouts = window, layouts
         self._splitters = {"rows": workspace.rows, "columns": workspace.columns}
         self._shown = False
         scroll = QScrollArea(widgetResizable=True)
@@ -32,9 +39,9 @@ class Docks:
         self._all = (self._sequences, self._flagged, self._settings)
         window.tabifyDockWidget(self._flagged, self._settings)
         window.resizeDocks([self._flagged], [_WIDTH], Qt.Orientation.Horizontal)
-        window.restoreGeometry(preferences.layout("window"))
+        window.restoreGeometry(layouts.layout("window"))
         for name, splitter in self._splitters.items():
-            splitter.restoreState(preferences.layout(name))
+            splitter.restoreState(layouts.layout(name))
 
     def toggles(self) -> list[QAction]:
         return [dock.toggleViewAction() for dock in self._all]
@@ -49,7 +56,7 @@ class Docks:
         arranged = True
         if sequences and not self._shown:
             self._flagged.raise_()
-            arranged = self._window.restoreState(self._preferences.layout("docks"))
+            arranged = self._window.restoreState(self._layouts.layout("docks"))
         appears = sequences > 1 and (self._sequences.isHidden() or not arranged)
         self._sequences.setVisible(sequences > 1)
         if appears:
@@ -64,11 +71,11 @@ class Docks:
             self._share_height(self._settings)
 
     def save(self) -> None:
-        self._preferences.set("layout/window", self._window.saveGeometry())
+        self._layouts.set_layout("window", self._window.saveGeometry())
         if self._shown:
-            self._preferences.set("layout/docks", self._window.saveState())
+            self._layouts.set_layout("docks", self._window.saveState())
             for name, splitter in self._splitters.items():
-                self._preferences.set(f"layout/{name}", splitter.saveState())
+                self._layouts.set_layout(name, splitter.saveState())
 
     def _share_height(self, lower: QDockWidget) -> None:
         heights = [self._window.height() * share // 5 for share in (2, 3)]

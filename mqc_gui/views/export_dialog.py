@@ -23,7 +23,7 @@ class ExportDialog(FolderDialog):
     def __init__(self, parent: QWidget, folder: Path, finished: Mapping[str, Summary], current: str) -> None:
         """`finished` holds the sequences that can be exported."""
         super().__init__(parent, "Export", folder, scopes_of(list(finished), current))
-        self._finished = finished
+        self._unapplied = {name: summary.unapplied for name, summary in finished.items()}
         self.layouts, self.dataset = QComboBox(), QComboBox()
         self.layouts.addItems(list(LAYOUTS))
         self.dataset.addItems(["from the input", *LIMS_DATASETS])
@@ -48,10 +48,10 @@ class ExportDialog(FolderDialog):
 
     def to_apply(self) -> list[str]:
         """The sequences whose proposals the user wants applied first."""
-        return [name for name in self.sequences() if self._finished[name].unapplied and self.apply.isChecked()]
+        return [name for name in self.sequences() if self._unapplied[name] and self.apply.isChecked()]
 
     def _update(self) -> None:
-        unapplied = sum(self._finished[name].unapplied for name in self.sequences())
+        unapplied = sum(self._unapplied[name] for name in self.sequences())
         self.apply.setText(f"Apply the {unapplied} unapplied proposal{'s' * (unapplied != 1)} first")
         self.apply.setVisible(unapplied > 0)
         self.dataset.setEnabled(self.layouts.currentText() == "lims")

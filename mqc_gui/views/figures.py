@@ -1,4 +1,4 @@
-"""Saving the plot and the candidate sheet."""
+"""Drawing the plot and other pictures into files."""
 
 from pathlib import Path
 

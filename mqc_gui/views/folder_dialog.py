@@ -17,7 +17,6 @@ from PySide6.QtWidgets import (
 
 from mqc.errors import ExportError
 from mqc.export.staging import check_target
-from mqc_gui.state.places import unused
 from mqc_gui.views.common import plain_label
 
 
@@ -72,6 +71,13 @@ class FolderDialog(QDialog):
         if picked := QFileDialog.getExistingDirectory(self, "Export into", str(self.target().parent)):
             folder = Path(picked)
             self.folder.setText(str(unused(folder / self.target().name) if any(folder.iterdir()) else folder))
+
+
+def unused(path: Path) -> Path:
+    copy = 1
+    while (option := path if copy == 1 else path.with_name(f"{path.name}-{copy}")).exists():
+        copy += 1
+    return option
 
 
 def scopes_of(finished: Sequence[str], current: str) -> list[tuple[str, ...]]:

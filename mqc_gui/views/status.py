@@ -26,6 +26,12 @@ class StatusBar(QStatusBar):
         self._since: tuple[Progress, float] | None = None
         self.show_progress(None)
 
+    def show_text(self, text: str) -> None:
+        self.message.setText(text)
+
+    def show_device(self, device: str) -> None:
+        self.device.setText(f"Device: {device}")
+
     def show_progress(self, progress: Progress | None) -> None:
         for widget in (self.job, self.bar, self.cancel_button):
             widget.setVisible(progress is not None)

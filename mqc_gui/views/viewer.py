@@ -1,7 +1,7 @@
 """The frame, its flow and both saliency maps, in four linked panels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
@@ -36,7 +36,7 @@ class Viewer(QWidget):
         super().__init__()
         self.camera = Camera(self)
         self.view: FrameView | None = None
-        self.outlines: set[str] = set()
+        self.outlines: Collection[str] = ()
         self.arrows = False
         self.readout = ""
         self.final_caption = ""
@@ -89,9 +89,13 @@ class Viewer(QWidget):
         self._point_at(self._pointer)
         self.update()
 
-    def describe(self, frame: FrameReview, box: Box | None) -> None:
+    def show_overlays(self, outlines: Collection[str], *, arrows: bool) -> None:
+        self.outlines, self.arrows = outlines, arrows
+        self.update()
+
+    def describe(self, frame: FrameReview, box: Box | None, final_caption: str) -> None:
         """`frame` is the one on show."""
-        self._box = box
+        self._box, self.final_caption = box, final_caption
         view = self.view
         offset = view.shown.offset if view and view.shown else frame.pick.offset
         score = frame.score_of(offset)

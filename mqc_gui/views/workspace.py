@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QComboBox,
@@ -17,21 +17,25 @@ from PySide6.QtWidgets import (
 )
 
 from mqc.pick.records import Reference
-from mqc.view.frame import ScaleMode
+from mqc.view.frame import ColorScale, ScaleMode
 from mqc_gui.views.candidates import CandidateGrid
 from mqc_gui.views.common import action_button, plain_label, tooltip
 from mqc_gui.views.timeline import Timeline
 from mqc_gui.views.viewer import Viewer
 
-REFERENCE_NAMES = {
+_REFERENCE_NAMES = {
     Reference.COLOR: "color map",
     Reference.MASK: "masks",
     Reference.BOX: "boxes",
     Reference.IMPORTED: "loaded maps",
 }
+_TIMELINE_MENU = ("cut", "mark_start", "mark_end", "escape", "reset_threshold", "true_score", "fit", "save_plot")
 
 
 class Workspace(QWidget):
+    reference_chosen = Signal(object)
+    scale_changed = Signal()
+
     def __init__(self, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self.viewer, self.candidates, self.timeline = Viewer(), CandidateGrid(), Timeline()
@@ -44,13 +48,19 @@ class Workspace(QWidget):
         self.scale.setToolTip(
             tooltip("The speed that gets full color: each picture's own, the clip's, or one that you set.")
         )
-        self.reference.addItems(list(REFERENCE_NAMES.values()))
+        self.reference.addItems(list(_REFERENCE_NAMES.values()))
         self.reference.setToolTip(tooltip("What the motion maps are scored against."))
         for choice in (self.scale, self.reference):
             choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.fixed_scale = QDoubleSpinBox(minimum=0.1, maximum=999, value=10, decimals=1, suffix=" px")
         self.fixed_scale.editingFinished.connect(self.fixed_scale.clearFocus)
         self.fixed_scale.hide()
+        self.reference.activated.connect(lambda index: self.reference_chosen.emit(list(_REFERENCE_NAMES)[index]))
+        for signal in (self.scale.currentIndexChanged, self.fixed_scale.valueChanged):
+            signal.connect(self._change_scale)
+        self.timeline_menu = QMenu(self)
+        self.timeline_menu.addActions([actions[name] for name in _TIMELINE_MENU])
+        self.timeline.menu_requested.connect(lambda position: self.timeline_menu.popup(position))
 
         outlines = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         outlines.setText("Outlines ")
@@ -105,6 +115,24 @@ class Workspace(QWidget):
         layout.setContentsMargins(2, 0, 4, 0)
         layout.addWidget(self.rows)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+    def color_scale(self) -> ColorScale:
+        return ColorScale(mode=ScaleMode(self.scale.currentText()), fixed=self.fixed_scale.value())
+
+    def show_reference(self, reference: Reference) -> None:
+        self.reference.setCurrentText(_REFERENCE_NAMES[reference])
+
+    def show_explanation(self, text: str) -> None:
+        self.explanation.setText(text)
+        self.explanation.setToolTip(tooltip(text))
+
+    def fit(self) -> None:
+        self.viewer.camera.fit()
+        self.timeline.fit()
+
+    def _change_scale(self) -> None:
+        self.fixed_scale.setVisible(self.color_scale().mode == ScaleMode.FIXED)
+        self.scale_changed.emit()
 
     def _row(self, *parts: str | QWidget | None) -> QHBoxLayout:
         row = QHBoxLayout()

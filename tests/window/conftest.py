@@ -6,7 +6,8 @@ import kit
 from driver import Driver
 from mqc import api
 from mqc.project.edits import Change
-from mqc_gui.app.assembly import MainWindow
+from mqc_gui.app.assembly import App
+from mqc_gui.views.main_window import MainWindow
 
 
 @pytest.fixture
@@ -17,10 +18,11 @@ def new_window(qtbot, qapp, tmp_path, monkeypatch):
     windows = []
 
     def make():
-        windows.append(MainWindow())
-        windows[-1].resize(1366, 740)
-        windows[-1].show()
-        return Driver(qtbot, windows[-1])
+        app = App()
+        windows.append(app.window)
+        app.window.resize(1366, 740)
+        app.window.show()
+        return Driver(qtbot, app)
 
     yield make
     for window in windows:

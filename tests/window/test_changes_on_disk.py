@@ -38,7 +38,7 @@ def test_a_frame_that_changes_is_noticed_and_analyzed_again(user, tmp_path):
 
 def test_a_pick_made_just_after_a_change_holds_on_reopening(user, project, tmp_path):
     user.go(4)
-    user.window.watching.timer.stop()
+    user.app.watcher.stop()
     redraw_frame_4(tmp_path)
     user.press("3", "Return")
     assert "changed on disk" in user.banner
@@ -49,7 +49,7 @@ def test_a_pick_made_just_after_a_change_holds_on_reopening(user, project, tmp_p
 def test_a_pick_is_refused_if_its_frame_has_another_number_by_now(user, project, tmp_path):
     user.go(4)
     user.press("3")
-    user.window.watching.timer.stop()
+    user.app.watcher.stop()
     (tmp_path / "footage/walk/frames/00001.png").unlink()
     (tmp_path / "footage/walk/masks/00001.png").unlink()
     user.press("Return")
@@ -75,7 +75,7 @@ def test_masks_and_ranges_that_are_refused_are_not_kept(user, project, tmp_path)
     user.click(user.window.settings.use_frames)
     assert "no frames in the chosen range" in user.banner
     assert (project / "project.json").read_bytes() == before
-    assert (len(user.frames), user.window.settings.start.value(), user.window.editor.stack.count()) == (11, 0, 0)
+    assert (len(user.frames), user.window.settings.start.value(), user.app.history.count()) == (11, 0, 0)
 
 
 def test_a_damaged_database_is_recovered_on_opening_with_its_picks(user, project):
@@ -161,6 +161,6 @@ def test_an_export_is_dropped_if_the_user_agrees(user, waiting_export, tmp_path)
     user.menu("close")
     waiting_export.set()
     stopped = []
-    user.window.session.device.call(lambda: True, Priority.LAST, stopped.append)
+    user.app.threads.models.call(lambda: True, Priority.LAST, stopped.append)
     user.until(lambda: stopped)
     assert (user.window.welcome.isVisible(), list(tmp_path.glob("out*"))) == (True, [])

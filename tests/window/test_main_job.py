@@ -62,7 +62,7 @@ def test_without_a_display_it_points_to_the_command():
 
 def test_the_window_comes_up_without_torch():
     program = (
-        "import sys; from mqc_gui.app.startup import *; app = create_application(); window = MainWindow();"
+        "import sys; from mqc_gui.app.startup import *; app = create_application(); window = App().window;"
         "window.show(); app.processEvents(); window.close(); assert 'torch' not in sys.modules"
     )
     assert subprocess.run([kit.program("python"), "-c", program]).returncode == 0
@@ -85,7 +85,7 @@ def test_cancel_keeps_what_is_done_and_candidates_still_come_on_demand(new_windo
     user.until(lambda: user.snapshot and user.frames[4].adjacent_score and user.window.status.cancel_button.isVisible())
     user.press("End", settle=False)
     user.until(lambda: user.at == 89 and sorted(user.grid.images) == [-4, -3, -2, -1])
-    assert user.window.session.device.busy("analysis")
+    assert user.app.queue.analysis_job.active
     user.click(user.window.status.cancel_button)
     done = sum(frame.adjacent_score is not None for frame in user.frames)
     assert 4 < done < 90
@@ -133,7 +133,7 @@ def test_a_project_from_other_weights_opens_whole_and_is_redone_only_on_request(
     assert user.frames[4].replaced
     assert user.viewer.view.shown
     user.click(user.workspace.buttons["analyze"])
-    assert user.window.session.project.catalog.models["engine"] == "0"
+    assert user.app.session.project.catalog.models["engine"] == "0"
     assert user.frames[4].unapplied
 
 

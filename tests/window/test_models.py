@@ -35,7 +35,7 @@ def test_a_wrong_weights_file_is_refused_and_the_project_keeps_its_model(user, t
     assert "spynet" in user.dialog(QFileDialog).windowTitle()
     user.answer_file_dialog(tmp_path / "wrong.pth")
     assert "wrong.pth" in user.banner
-    assert user.window.session.project.settings.flow == settings.flow.names.currentData() == "dis"
+    assert user.app.session.project.settings.flow == settings.flow.names.currentData() == "dis"
     assert user.snapshot.summary.complete
 
 

@@ -13,7 +13,7 @@ from mqc.analysis.scorer import Scorer
 
 def saved(user):
     """As another program finds them on the disk."""
-    with api.Project(user.window.session.project.folder) as project, project.sequence(user.snapshot.name) as sequence:
+    with api.Project(user.app.session.project.folder) as project, project.sequence(user.snapshot.name) as sequence:
         return sequence.review().frames
 
 
@@ -115,7 +115,7 @@ def test_n_and_the_policy_reuse_what_is_computed_and_keep_picks(user, monkeypatc
     user.fill(settings.n, 2)
     QTest.keyClick(settings.n, Qt.Key.Key_Return)
     user.choose(settings.policy, "paper")
-    assert api.Project(user.window.session.project.folder).settings == api.Settings(n=2, policy="paper", flow="dis")
+    assert api.Project(user.app.session.project.folder).settings == api.Settings(n=2, policy="paper", flow="dis")
     assert (user.banner, user.grid.offsets, user.frames[4].pick.offset) == ("", [-1, 1, -2, 2, 4], 4)
     user.press("Ctrl+Z", "Ctrl+Z")
     assert (settings.n.value(), settings.policy.currentText()) == (4, "guarded")
@@ -143,7 +143,7 @@ def test_a_cut_is_added_and_removed(user):
     QTest.mouseClick(
         user.timeline.canvas.viewport(), Qt.MouseButton.RightButton, PLAIN, user.timeline.position_of(8, 2, row=1)
     )
-    menu = user.window.reviewing.timeline_menu
+    menu = user.workspace.timeline_menu
     user.click(menu, menu.actionGeometry(user.window.commands["cut"]).center())
     assert user.snapshot.review.shots == [range(11)]
 

@@ -89,7 +89,7 @@ def test_the_color_scale_is_by_frame_by_clip_or_fixed(user):
 def test_playback_loops_or_stops_at_the_end(user):
     seen = []
     user.go(0)
-    user.window.playhead.moved.connect(lambda: seen.append(user.at))
+    user.app.playhead.moved.connect(lambda: seen.append(user.at))
     user.press("Space", settle=False)
     user.until(lambda: seen != sorted(seen))
     user.press("L", settle=False)

@@ -1,16 +1,12 @@
 """What a worker's thread keeps between jobs, and the jobs that a window gives it."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from mqc.analysis.engine import Engine
 from mqc.errors import MqcError
-from mqc.footage.discover import discover
-from mqc.footage.source import Selection
-from mqc.footage.survey import check_readable
 from mqc.pick.review import Summary
 from mqc.progress import Job, Progress, Report
-from mqc.project.catalog import Catalog, is_project
+from mqc.project.catalog import Catalog
 from mqc.project.project import Project
 from mqc.project.segment_plan import plan_shots
 from mqc.project.segments import SegmentedShot
@@ -18,35 +14,35 @@ from mqc.project.sequence import OpenSequence
 
 
 @dataclass(frozen=True)
-class _Held:
+class _OpenedSequence:
     project: Project
     catalog: Catalog
     revision: int
     sequence: OpenSequence
 
 
-class Desk:
+class WorkerContext:
     """Only its worker's thread may use it."""
 
     def __init__(self, report: Report, device: str = "auto") -> None:
         self.report = report
         self.engine = Engine(device, report)
-        self._held: _Held | None = None
+        self._opened: _OpenedSequence | None = None
 
     def sequence(self, project: Project, name: str) -> OpenSequence:
         """It stays open for the next job. A job that yields must ask again afterward, or open its own."""
-        held = self._held
+        opened = self._opened
         if (
-            held is None
-            or held.project is not project
-            or held.catalog is not project.catalog
-            or held.revision != project.revision
-            or held.sequence.name != name
+            opened is None
+            or opened.project is not project
+            or opened.catalog is not project.catalog
+            or opened.revision != project.revision
+            or opened.sequence.name != name
         ):
             self.close()
             catalog, revision = project.catalog, project.revision
-            held = self._held = _Held(project, catalog, revision, project.sequence(name, self.report))
-        return held.sequence
+            opened = self._opened = _OpenedSequence(project, catalog, revision, project.sequence(name, self.report))
+        return opened.sequence
 
     def use_device(self, device: str) -> None:
         self.engine = Engine(device, self.report)
@@ -78,29 +74,6 @@ class Desk:
         return summaries
 
     def close(self) -> None:
-        if self._held:
-            self._held.sequence.close()
-            self._held = None
-
-
-def open_input(path: Path, folder: Path, current: Project | None) -> tuple[Project, str]:
-    """A project and the sequence to show first. Footage goes into `folder`; a project is opened where it is."""
-    skipped: list[str] = []
-    sources = [] if is_project(path) else discover(path, notify=skipped.append)
-    folder = (folder if sources else path).resolve()
-    if len(sources) == 1 and not is_project(folder):
-        check_readable(sources[0], Selection())
-    project = current if current and current.folder == folder else Project.open_or_create(folder)
-    try:
-        project.check_again()
-        if not project.catalog.models:
-            project.configure(project.settings)
-        names = project.add(sources) or project.names
-        if not names:
-            raise MqcError(f"{folder} holds no sequences. Add some with `mqc run INPUT -o PROJECT`.")
-    except MqcError:
-        if project is not current:
-            project.close()
-        raise
-    project.notices += skipped
-    return project, names[0]
+        if self._opened:
+            self._opened.sequence.close()
+            self._opened = None

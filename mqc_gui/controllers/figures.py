@@ -1,0 +1,38 @@
+"""Saving the plot and the candidate sheet."""
+
+import traceback
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from mqc_gui.controllers.file_chooser import FileChooser
+from mqc_gui.state.session import Session
+from mqc_gui.views.figures import save_image, save_plot
+from mqc_gui.views.main_window import MainWindow
+
+
+class FigureController:
+    def __init__(self, window: MainWindow, session: Session, chooser: FileChooser) -> None:
+        self._workspace, self._session, self._chooser = window.workspace, session, chooser
+        window.on_commands(save_plot=self._save_plot, save_sheet=self._save_sheet)
+
+    def _save_plot(self) -> None:
+        self._ask("Save the plot", "plot.png", ["png", "svg"], partial(save_plot, self._workspace.timeline))
+
+    def _save_sheet(self) -> None:
+        grid = self._workspace.candidates
+        if grid.frame is None or any(offset not in grid.images for offset in grid.frame.offsets) or not grid.offsets:
+            self._session.noticed.emit("This frame's candidates aren't ready yet.")
+            return
+        ending = f"frame-{grid.frame.frame}.png"
+        self._ask("Save the candidate sheet", ending, ["png"], partial(save_image, grid.sheet()))
+
+    def _ask(self, title: str, ending: str, suffixes: Sequence[str], write: Callable[[Path], None]) -> None:
+        def save(path: Path) -> None:
+            try:
+                write(path)
+                self._session.noticed.emit(f"Saved {path}")
+            except OSError as error:
+                self._session.failed.emit(f"Can't write {path}: {error.strerror}.", traceback.format_exc())
+
+        self._chooser.save(title, self._chooser.suggest(self._session.name, ending), suffixes, save)

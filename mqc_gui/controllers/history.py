@@ -1,0 +1,169 @@
+"""The undo stack, whose commands save in the background. Saving yields the opposite, so undo and redo are one step."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from mqc.errors import FootageError
+from mqc.jobs.worker import Failed, Priority
+from mqc.project.catalog import Catalog
+from mqc.project.edits import Change
+from mqc.project.project import Project
+from mqc.project.sequence import proposals_of
+from mqc_gui.controllers.analysis_queue import AnalysisQueue
+from mqc_gui.controllers.snapshot_loader import SnapshotLoader
+from mqc_gui.controllers.threads import Threads
+from mqc_gui.state.playhead import Playhead
+from mqc_gui.state.session import Session
+
+
+class History(QUndoStack):
+    footage_changed = Signal()
+    """An edit found that the files of the sequence on show have changed."""
+
+    def __init__(
+        self, session: Session, playhead: Playhead, threads: Threads, snapshots: SnapshotLoader, queue: AnalysisQueue
+    ) -> None:
+        super().__init__(session)
+        self.session, self.playhead, self.files = session, playhead, threads.files
+        self.snapshots, self.queue = snapshots, queue
+        session.opened.connect(self.clear)
+
+    def edit(self, text: str, change: Change | None, name: str | None = None) -> None:
+        """Without a `change`, it applies the sequence's proposals as they are when its turn comes."""
+        if project := self.session.project:
+            self.playhead.go(self.playhead.frame)  # Someone who edits has started work, and isn't moved away from it.
+            self.push(_SequenceEdit(text, self, project, name or self.session.name, change))
+
+    def change_catalog(self, text: str, change: Callable[[Project], object], *, renumbers: bool = False) -> None:
+        """For settings, frame ranges, masks and relinking. `renumbers` says that the frames may be others after it."""
+        if project := self.session.project:
+            self.push(_CatalogEdit(text, self, project, change, renumbers=renumbers))
+
+
+class _SavedCommand(QUndoCommand):
+    def __init__(self, text: str, history: History, project: Project, name: str) -> None:
+        super().__init__(text)
+        self._history, self._project, self._name = history, project, name
+        self._swaps = 0
+
+    def redo(self) -> None:
+        self._swaps += 1
+        self._swap(first=self._swaps == 1)
+
+    def undo(self) -> None:
+        self.redo()
+
+    def _swap(self, *, first: bool) -> None:
+        raise NotImplementedError
+
+    @property
+    def _project_is_open(self) -> bool:
+        return self._history.session.project is self._project
+
+
+class _SequenceEdit(_SavedCommand):
+    def __init__(self, text: str, history: History, project: Project, name: str, change: Change | None) -> None:
+        super().__init__(text, history, project, name)
+        snapshot = history.session.snapshot
+        self._next_change = change
+        self._frame = history.playhead.frame if change else None
+        self._numbering = snapshot.numbering if change and snapshot else None
+        self._save_failed = False
+        self._found_changes: list[bool] = []
+        """Of each save that isn't answered yet. A save that fails may have found some too."""
+
+    def _swap(self, *, first: bool) -> None:
+        # After a failed save the stack is out of step with the file, and the next swap would do the opposite.
+        if self._save_failed:
+            self._save_failed = False
+            return
+        history = self._history
+        history.files.call(self._save, Priority.SAVE, self._saved, failed=self._failed)
+        if first or self._frame is None:
+            return
+        if self._name == history.session.name:  # An undo is seen where it happens.
+            history.playhead.go(self._frame)
+            history.playhead.choose(None)
+        else:
+            history.snapshots.select(self._name)
+
+    def _save(self) -> bool:
+        """On the file thread. Returns whether other frames may be flagged now."""
+        # An edit names the pictures that it is made on, so those must be the ones on disk.
+        self._found_changes.append(self._project.notice_changes(self._name))
+        sequence = self._history.files.context.sequence(self._project, self._name)
+        if self._numbering not in (None, sequence.numbering):
+            raise FootageError(f"Frames of {self._name} were added or removed on disk, so that edit wasn't saved.")
+        change = self._next_change or proposals_of(sequence.review().frames)
+        self._next_change = sequence.apply(change)
+        return change.changes_what_is_flagged
+
+    def _saved(self, changes_flags: bool) -> None:
+        history = self._history
+        if not self._project_is_open:
+            return
+        if self._name == history.session.name:
+            history.snapshots.refresh()
+        else:
+            history.snapshots.summarize()
+        (history.queue.restart if changes_flags else history.queue.top_up)(self._name)
+        self._report_changed_footage()
+
+    def _failed(self, _: Failed) -> None:
+        self._save_failed = True
+        self._report_changed_footage()
+
+    def _report_changed_footage(self) -> None:
+        changed = self._found_changes and self._found_changes.pop(0)
+        if changed and self._project_is_open and self._name == self._history.session.name:
+            self._history.footage_changed.emit()
+
+
+class _CatalogEdit(_SavedCommand):
+    def __init__(
+        self, text: str, history: History, project: Project, change: Callable[[Project], object], *, renumbers: bool
+    ) -> None:
+        super().__init__(text, history, project, history.session.name)
+        self._change, self._renumbers = change, renumbers
+        self._other: Catalog | None = None
+
+    def _swap(self, *, first: bool) -> None:
+        history = self._history
+        history.queue.analysis_job.cancel()
+        if self._renumbers:
+            history.snapshots.unload()
+        history.files.call(partial(self._save, first=first), Priority.SAVE, self._saved, failed=self._refused)
+
+    def _save(self, *, first: bool) -> bool:
+        """On the file thread. Returns whether the sequence has a new entry, which needs checking."""
+        project, before = self._project, self._project.catalog
+        if first:
+            self._change(project)
+        elif self._other:
+            project.save(self._other)
+        self._other = before
+        return project.entry(self._name) not in before.entries and first
+
+    def _saved(self, needs_check: bool) -> None:
+        if needs_check and self._project_is_open:
+            self._history.files.call(self._check, Priority.NOW, failed=self._refused, visible=True)
+        self._history.queue.reconfigure()
+
+    def _check(self) -> None:
+        """On the file thread. What the sequence can't be opened with is taken back."""
+        try:
+            self._history.files.context.sequence(self._project, self._name).check_inputs()
+        except FootageError:
+            if self._other:
+                self._project.take_back(self._other, [self._name])
+            raise
+
+    def _refused(self, _: Failed) -> None:
+        history = self._history
+        if self._swaps == 1 and history.command(history.index() - 1) is self:
+            self.setObsolete(True)
+            history.undo()  # It only drops an obsolete command.
+        history.queue.reconfigure()

@@ -1,0 +1,45 @@
+"""Choosing the reference, and boxing the object."""
+
+from PySide6.QtCore import QObject
+
+from mqc.imaging.geometry import Box
+from mqc.pick.records import Reference
+from mqc_gui.controllers.editor import Editor
+from mqc_gui.state.session import Session
+from mqc_gui.views.main_window import MainWindow
+
+
+class ReferenceController(QObject):
+    def __init__(self, window: MainWindow, session: Session, editor: Editor) -> None:
+        super().__init__(session)
+        self._workspace, self._box_command = window.workspace, window.commands["box"]
+        self._session, self._editor = session, editor
+        window.on_commands(remove_box=editor.remove_box)
+        window.on_toggles(box=window.workspace.viewer.set_drawing_boxes)
+        window.workspace.viewer.boxed.connect(self._set_box)
+        window.workspace.reference_chosen.connect(self._choose)
+        session.refreshed.connect(self._show_reference)
+
+    def _show_reference(self) -> None:
+        if self._session.snapshot:
+            self._workspace.show_reference(self._session.snapshot.reference)
+
+    def _choose(self, reference: Reference) -> None:
+        snapshot = self._session.snapshot
+        if snapshot is None or reference == snapshot.reference:
+            return
+        if reference == Reference.MASK and not snapshot.has_masks:
+            self._session.noticed.emit("This sequence has no masks. File ▸ Load Masks adds them.")
+        elif reference == Reference.IMPORTED and not snapshot.has_imported_maps:
+            self._session.noticed.emit("This sequence has no loaded maps. File ▸ Load Saliency Maps adds them.")
+        elif reference == Reference.BOX and not snapshot.boxes:
+            self._box_command.setChecked(True)
+            self._session.noticed.emit("Drag a box round the true object, on a frame or two.")
+        else:
+            self._editor.set_reference(reference)
+            return
+        self._show_reference()
+
+    def _set_box(self, frame: int, box: Box) -> None:
+        self._editor.set_box(frame, box)
+        self._box_command.setChecked(False)

@@ -1,0 +1,67 @@
+"""Joins the viewer to the View menu and to the loaded frames."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from mqc.view.explain import describe_final
+from mqc.view.frame import FrameMode, FrameView
+from mqc_gui.controllers.frame_loader import FrameLoader
+from mqc_gui.state.display import Display, DisplayOptions
+from mqc_gui.state.session import Session
+from mqc_gui.views.main_window import MainWindow
+
+_MODES = {"flicker": FrameMode.FLICKER, "warp_error": FrameMode.WARP_ERROR, "compare": FrameMode.COMPARE}
+_OUTLINES = {"outline_reference": "reference", "outline_motion": "motion", "outline_mask": "mask"}
+
+
+class ViewerController(QObject):
+    def __init__(self, window: MainWindow, session: Session, display: Display, frames: FrameLoader) -> None:
+        super().__init__(session)
+        self._commands, self._workspace, self._viewer = window.commands, window.workspace, window.workspace.viewer
+        self._session, self._display = session, display
+        camera = self._viewer.camera
+        window.on_commands(
+            zoom_in=partial(camera.zoom_by, 1.5), zoom_out=partial(camera.zoom_by, 1 / 1.5), fit=self._workspace.fit
+        )
+        window.on_toggles(**{name: partial(self._set_mode, name) for name in _MODES})
+        window.on_toggles(**dict.fromkeys((*_OUTLINES, "final_mask", "arrows", "wipe"), lambda _: self._set_options()))
+        self._workspace.scale_changed.connect(self._set_options)
+        display.changed.connect(self._show_options)
+        frames.loaded.connect(self._show_frame)
+        session.selected.connect(camera.fit)
+        session.refreshed.connect(self._describe_frame)
+
+    def _set_mode(self, name: str, checked: bool) -> None:
+        for rival in _MODES.keys() - {name} if checked else ():
+            self._commands[rival].setChecked(False)
+        self._set_options()
+
+    def _set_options(self) -> None:
+        checked = {name for name, command in self._commands.items() if command.isChecked()}
+        options = DisplayOptions(
+            scale=self._workspace.color_scale(),
+            mode=next((mode for name, mode in _MODES.items() if name in checked), FrameMode.FRAME),
+            wipe="wipe" in checked,
+            final_mask="final_mask" in checked,
+            arrows="arrows" in checked,
+            outlines=frozenset(kind for name, kind in _OUTLINES.items() if name in checked),
+        )
+        self._display.set_options(options)
+
+    def _show_options(self) -> None:
+        self._viewer.show_overlays(self._display.options.outlines, arrows=self._display.options.arrows)
+        self._describe_frame()
+
+    def _show_frame(self, view: FrameView | None) -> None:
+        self._viewer.show_frame(view)
+        self._describe_frame()
+
+    def _describe_frame(self) -> None:
+        snapshot, view = self._session.snapshot, self._viewer.view
+        if snapshot and view and view.frame < len(snapshot.frames):
+            frame, curves = view.frame, snapshot.curves
+            final_caption = describe_final(frame, snapshot) if self._display.options.final_mask else ""
+            self._viewer.describe(snapshot.frames[frame], snapshot.boxes.get(frame), final_caption)
+            if view.compared and len(curves.flow_names) > 1:
+                self._viewer.describe_comparison(curves.flow_names, (curves.adjacent[frame], curves.compared[frame]))

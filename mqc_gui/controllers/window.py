@@ -1,0 +1,55 @@
+"""What concerns the window as a whole: its page, title, theme, banner and status bar."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from mqc.project.catalog import is_project
+from mqc_gui.controllers.analysis_queue import AnalysisQueue
+from mqc_gui.controllers.threads import Threads
+from mqc_gui.state.preferences import Preferences
+from mqc_gui.state.session import Session
+from mqc_gui.timers import timer
+from mqc_gui.views.main_window import MainWindow
+from mqc_gui.views.theme import THEMES, apply_theme
+
+_PROGRESS_MS = 150
+
+
+class WindowController(QObject):
+    def __init__(
+        self, window: MainWindow, session: Session, preferences: Preferences, threads: Threads, queue: AnalysisQueue
+    ) -> None:
+        super().__init__(session)
+        self._window, self._session, self._preferences = window, session, preferences
+        window.on_commands(**{f"theme_{name}": partial(self._choose_theme, name) for name in THEMES})
+        session.opened.connect(self._show_project)
+        session.failed.connect(window.banner.show_error)
+        session.noticed.connect(window.banner.show_notice)
+        session.selected.connect(self._show_title)
+        for signal in (session.selected, session.summarized, window.workspace.viewer.pointed):
+            signal.connect(self._show_status)
+        queue.models_loaded.connect(window.status.show_device)
+        timer(self, _PROGRESS_MS, lambda: window.status.show_progress(threads.progress())).start()
+        self._show_project()
+        self._show_title()
+
+    def _choose_theme(self, name: str) -> None:
+        self._preferences.set("theme", name)
+        apply_theme(name)
+
+    def _show_project(self) -> None:
+        self._window.banner.clear()
+        if project := self._session.project:
+            self._window.show_workspace(len(project.names))
+            self._preferences.remember(project.folder)
+        else:
+            self._window.show_welcome([path for path in self._preferences.recent() if is_project(path)])
+
+    def _show_title(self) -> None:
+        project = self._session.project
+        self._window.show_title(f"{self._session.name} — {project.folder} — mqc-gui" if project else "mqc-gui")
+
+    def _show_status(self) -> None:
+        snapshot, readout = self._session.snapshot, self._window.workspace.viewer.readout
+        self._window.status.show_text(readout or (f"{snapshot.name}: {snapshot.summary}" if snapshot else ""))

@@ -1,0 +1,37 @@
+"""How the user wants a frame to be shown."""
+
+from dataclasses import dataclass, field, replace
+
+from PySide6.QtCore import QObject, Signal
+
+from mqc.view.frame import ColorScale, FrameMode, ScaleMode
+from mqc_gui.state.session import Session
+
+
+@dataclass(frozen=True, kw_only=True)
+class DisplayOptions:
+    scale: ColorScale = field(default_factory=ColorScale)
+    mode: FrameMode = FrameMode.FRAME
+    wipe: bool = False
+    final_mask: bool = False
+    arrows: bool = False
+    outlines: frozenset[str] = frozenset()
+
+
+class Display(QObject):
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self.options = DisplayOptions()
+
+    @property
+    def scale(self) -> ColorScale:
+        """The chosen scale, with the clip's speed where it needs that."""
+        snapshot, scale = self._session.snapshot, self.options.scale
+        return replace(scale, clip_peak=snapshot.clip_peak) if snapshot and scale.mode == ScaleMode.CLIP else scale
+
+    def set_options(self, options: DisplayOptions) -> None:
+        self.options = options
+        self.changed.emit()
