@@ -22,6 +22,7 @@ class FrameLoader(QObject):
         self.job = JobHandle[FrameView]()
         self._read_ahead_job = JobHandle[Picture]()
         self._asked: object = None
+        self._mask_errors: set[str] = set()
         for signal in (playhead.moved, display.changed, session.refreshed):
             signal.connect(self._load)
         session.loaded.connect(self.reload)
@@ -64,9 +65,13 @@ class FrameLoader(QObject):
                 lambda sequence: sequence.clip.picture(view.frame - 1), Priority.SOON, replaces=self._read_ahead_job
             )
         self.loaded.emit(view)
+        if view.mask_error and view.mask_error not in self._mask_errors:  # A dismissed error stays dismissed.
+            self._mask_errors.add(view.mask_error)
+            self._session.failed.emit(view.mask_error, f"Frame {view.frame} is shown without its mask.")
 
     def _clear(self) -> None:
         self.job.cancel()
         self._read_ahead_job.cancel()
         self.view = self._asked = None
+        self._mask_errors.clear()
         self.loaded.emit(None)

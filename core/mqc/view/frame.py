@@ -7,6 +7,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
+from mqc.errors import FootageError
 from mqc.imaging.arrays import Floats, Flow, Map, Picture
 from mqc.imaging.flow_field import magnitude, resize_flow, warp
 from mqc.imaging.flow_picture import flow_picture, least_scale
@@ -73,6 +74,8 @@ class FrameView:
     """The compared flow model's adjacent flow, on the same color scale as `shown`."""
     outlines: Mapping[str, Sequence[Floats]]
     """Closed lines of (x, y) in source pixels, for `reference`, `motion` and `mask`."""
+    mask_error: str | None
+    """Why the frame's mask can't be used."""
 
 
 def load_flow(sequence: OpenSequence, frame: int, offset: int, scale: ColorScale) -> FlowView | None:
@@ -126,7 +129,10 @@ def load_frame(
         inner = crop.scaled(size, shown_size)
         warp_error = _warp_error(picture[inner.slices], partner[inner.slices], resize_flow(flow, inner.size))
     reference_map = sequence.results.reference_map(number, key_of(number, sequence.reference_groups()))
-    mask = clip.mask(number)
+    try:
+        mask, mask_error = clip.mask(number), None
+    except FootageError as error:
+        mask, mask_error = None, str(error)
     final = sequence.segments.shown_map(number) if final_mask else None
     source = clip.file(number).name
     return FrameView(
@@ -147,6 +153,7 @@ def load_frame(
             "motion": _outline(shown.motion_map if shown else None, crop),
             "mask": _outline(None if mask is None else mask * np.uint8(255), Box(0, 0, *size)),
         },
+        mask_error=mask_error,
     )
 
 
