@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -65,6 +66,19 @@ def test_a_mask_that_changes_is_scored_against(user, tmp_path):
     assert user.snapshot.curves.true[0] < before - 0.2
 
 
+def test_a_refused_mask_is_named_once_and_its_frame_stays_viewable(user, tmp_path):
+    user.app.watcher.stop()
+    user.go(0)
+    write_image(tmp_path / "footage/walk/masks/00008.png", np.zeros((90, 30), np.uint8))
+    user.go(8)
+    assert user.banner.startswith("Error:")
+    assert "00008.png" in user.banner
+    assert (user.viewer.view.frame, user.viewer.view.shown.offset, user.viewer.view.outlines["mask"]) == (8, 1, [])
+    user.click(user.window.banner.dismiss_button)
+    user.press("Down")
+    assert (user.banner, user.viewer.view.shown.offset) == ("", 2)
+
+
 def test_masks_and_ranges_that_are_refused_are_not_kept(user, project, tmp_path):
     before = (project / "project.json").read_bytes()
     user.menu("load_masks")
@@ -105,9 +119,12 @@ def test_a_lost_catalog_is_restored_on_request(new_window, project, tmp_path, ha
     assert (user.frames[4].pick.offset, user.frames[4].by_hand, user.frames[3].replaced) == (3, True, True)
 
 
-def test_another_model_gets_the_disk_check(user, monkeypatch):
-    monkeypatch.setattr("mqc.analysis.estimate._LONG_WORK", 5)
-    monkeypatch.setattr("mqc.analysis.estimate.free_bytes", lambda path: 1000)
+def test_another_model_gets_the_disk_check(new_window, quick, tmp_path, monkeypatch):
+    user = new_window()
+    user.drop(kit.write_clip(tmp_path / "long", range(40, 150), masks=False))  # Short work isn't estimated.
+    user.until(lambda: user.app.queue.analysis_job.active)
+    user.press("Ctrl+.")
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=1000))
     user.press("Ctrl+,")
     names = user.window.settings.flow.names
     user.choose(names, names.itemText(names.findData("dis-torch")))

@@ -109,7 +109,7 @@ def test_n_and_the_policy_reuse_what_is_computed_and_keep_picks(user, monkeypatc
     user.press("4", "Return")
     computed, flows = [], Scorer.flows
     monkeypatch.setattr(Scorer, "flows", lambda self, pairs, maps: computed.extend(pairs) or flows(self, pairs, maps))
-    monkeypatch.setattr(Scorer, "_color_maps", None)
+    monkeypatch.setattr(kit.RedIsSalient, "features", None)
     user.press("Ctrl+,")
     settings = user.window.settings
     user.fill(settings.n, 2)
