@@ -19,16 +19,16 @@ from mqc.project.keys import COLOR_KEY
 from mqc.project.project import Project
 from mqc.project.results import ReferenceResult
 from mqc.settings import DIS, Settings
-from mqc_gui.application import create_application
-from mqc_gui.places import HOME_VARIABLE
+from mqc_gui.app.assembly import App
+from mqc_gui.app.startup import create_application
+from mqc_gui.state.places import HOME_VARIABLE
 from mqc_gui.timers import timer
-from mqc_gui.window import MainWindow
 
 _TICK_MS = 5
 _SIZE = Size(854, 480)
 
 
-def _wait(window: MainWindow, condition: Callable[[], object]) -> list[float]:
+def _wait(app: App, condition: Callable[[], object]) -> list[float]:
     """Runs the event loop until the condition holds. Returns how late, in ms, each tick of a timer was."""
     loop, ticks = QEventLoop(), [time.perf_counter()]
 
@@ -37,7 +37,7 @@ def _wait(window: MainWindow, condition: Callable[[], object]) -> list[float]:
         if condition():
             loop.quit()
 
-    clock = timer(window, _TICK_MS, tick)
+    clock = timer(app, _TICK_MS, tick)
     clock.start()
     loop.exec()
     clock.stop()
@@ -49,19 +49,19 @@ def _report(name: str, milliseconds: list[float]) -> None:
     print(f"{name}: median {median:.0f} ms, 99th percentile {high:.0f} ms, worst {worst:.0f} ms", flush=True)
 
 
-def _step(window: MainWindow, direction: int) -> float:
+def _step(app: App, direction: int) -> float:
     """From the command to the painted picture."""
     loop, start = QEventLoop(), time.perf_counter()
-    window.pictures.frame_loaded.connect(loop.quit)
-    window.playhead.step(direction)
-    while not window.pictures.view or window.pictures.view.frame != window.playhead.frame:
+    app.frames.loaded.connect(loop.quit)
+    app.playhead.step(direction)
+    while not app.frames.view or app.frames.view.frame != app.playhead.frame:
         loop.exec()
-    window.repaint()
+    app.window.repaint()
     return 1000 * (time.perf_counter() - start)
 
 
-def _idle(window: MainWindow) -> bool:
-    return not (window.session.files.busy() or window.session.device.busy() or window.pictures.settling)
+def _idle(app: App) -> bool:
+    return not (app.threads.active() or app.candidates.settling)
 
 
 def _invent_scores(video: Path, folder: Path, unscored: int) -> None:
@@ -89,31 +89,31 @@ def main(cache: Path, frames: int = 20_000, seconds: int = 30) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ[HOME_VARIABLE] = scratch
         application = create_application()
-        window = MainWindow()
-        window.show()
+        app = App()
+        app.window.show()
         application.processEvents()
         print(f"Window up; torch imported: {'torch' in sys.modules}")
 
-        window.session.open(short)
-        _report("Event loop while the models load", _wait(window, lambda: window.queue.usable))
-        _report("Event loop during analysis, 80 frames", _wait(window, lambda: _idle(window)))
-        window.playhead.go(0)
+        app.projects.open(short)
+        _report("Event loop while the models load", _wait(app, lambda: app.queue.usable))
+        _report("Event loop during analysis, 80 frames", _wait(app, lambda: _idle(app)))
+        app.playhead.go(0)
         for name, direction in (("forward", 1), ("back", -1)):
             times = []
             for _ in range(70):
-                times.append(_step(window, direction))
+                times.append(_step(app, direction))
                 until = time.monotonic() + 0.06
-                _wait(window, lambda until=until: time.monotonic() > until)  # type: ignore[misc]
+                _wait(app, lambda until=until: time.monotonic() > until)  # type: ignore[misc]
             _report(f"Step {name}", times)
 
-        window.session.close()
-        _wait(window, lambda: _idle(window))
+        app.projects.close()
+        _wait(app, lambda: _idle(app))
         _invent_scores(long, Path(scratch) / "long", unscored=1000)
-        window.session.open(Path(scratch) / "long")
-        _wait(window, lambda: window.session.snapshot and window.session.device.busy("analysis"))
+        app.projects.open(Path(scratch) / "long")
+        _wait(app, lambda: app.session.snapshot and app.queue.analysis_job.active)
         end = time.monotonic() + seconds
-        _report(f"Event loop during analysis, {frames} frames", _wait(window, lambda: time.monotonic() > end))
-        window.close()
+        _report(f"Event loop during analysis, {frames} frames", _wait(app, lambda: time.monotonic() > end))
+        app.window.close()
 
 
 if __name__ == "__main__":

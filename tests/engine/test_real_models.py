@@ -108,7 +108,7 @@ def test_an_installed_copy_runs_the_main_job_outside_the_checkout(tmp_path, rout
     )
     kit.write_clip(tmp_path / "walk", [50, 55, 60])
     program = (
-        "import mqc, mqc_gui.window, mqc_resources; from mqc import api; from pathlib import Path;"
+        "import mqc, mqc_gui.app.startup, mqc_resources; from mqc import api; from pathlib import Path;"
         "assert all(Path.cwd() in Path(each.__file__).parents for each in (mqc, mqc_gui, mqc_resources));"
         "assert mqc_resources.ICON.exists(); api.run('walk', 'project'); api.export('project', 'out')"
     )
