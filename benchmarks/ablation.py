@@ -24,8 +24,8 @@ from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc.saliency.motion import FlowMotionModel
 from mqc.settings import Settings
+from mqc.train.data import MaskedFrames
 from mqc.train.job import hold_out
-from mqc.train.material import MaskedFrames
 
 app = typer.Typer()
 _FRAMES = 16

@@ -10,8 +10,8 @@ import typer
 from mqc import api
 from mqc.evaluate.tables import main_rows
 from mqc.imaging.geometry import Box
-from mqc.pick.records import Reference
 from mqc.project.edits import Change
+from mqc.reference.base import Reference
 
 
 def main(footage: Path, slack: float = 0.1) -> None:

@@ -83,8 +83,8 @@ def run_ours(
             if problem := analyze_sequence(project, name, name, engine).problem:
                 raise SystemExit(problem)
         watch(Progress("Exporting", 0, 0))
-        plan = plan_export(project, folder / "out", ExportOptions(), engine.compute, silent)
-        finish(write_export(project, plan, engine.compute), silent)
+        plan = plan_export(project, folder / "out", ExportOptions(), engine, silent)
+        finish(write_export(project, plan, engine), silent)
     watch(Progress("", 0, 0))
     return watch.seconds
 

@@ -171,6 +171,11 @@ def quick_models():
     return registered(*(replace(each, factory=quick_color) for each in listings() if each.role == "color"))
 
 
+def unloadable_models():
+    """While it is entered, loading any model is an error."""
+    return registered(*(replace(each, factory=None) for each in listings()))
+
+
 def start_quick_command(*arguments, **options):
     """The `mqc` command in a process of its own, with the stand-in."""
     program = "import kit; from mqc.cli.main import main\nwith kit.quick_models(): main()"

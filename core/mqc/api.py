@@ -24,12 +24,13 @@ from mqc.jobs.pools import Analyzed, WorkerPool, open_pool
 from mqc.jobs.rollback import taken_back_on_failure
 from mqc.models.listing import Listing
 from mqc.models.registry import registered
-from mqc.pick.records import Reference
 from mqc.pick.review import Summary
 from mqc.progress import Progress, Report, finish, silent
 from mqc.project.catalog import is_project, read_catalog
-from mqc.project.project import Frames, Project, selected
+from mqc.project.entries import Frames, selected
+from mqc.project.project import Project
 from mqc.project.recovery import recover as recover_project
+from mqc.reference.base import Reference
 from mqc.settings import Settings
 
 if TYPE_CHECKING:
@@ -201,10 +202,10 @@ def export(
     engine = Engine(device, report, models)
     with Project(project) as opened:
         frozen = opened.frozen()
-        plan = plan_export(frozen, Path(folder), options or ExportOptions(), engine.compute, report)
+        plan = plan_export(frozen, Path(folder), options or ExportOptions(), engine, report)
         for message in (*plan.notices, str(plan.cost)):
             notify(message)
-        with closing(write_export(frozen, plan, engine.compute)) as steps:
+        with closing(write_export(frozen, plan, engine)) as steps:
             for progress in steps:
                 report(progress)
     return plan

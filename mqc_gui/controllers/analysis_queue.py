@@ -8,10 +8,10 @@ from PySide6.QtCore import QObject, Signal
 
 from mqc.cost import Cost
 from mqc.jobs.worker import Failed, JobHandle, Priority
-from mqc.models.registry import AUTO
+from mqc.models.identity import Identity
 from mqc.pick.review import Summary
-from mqc.project.identity import Identity
 from mqc.project.project import Project
+from mqc.settings import AUTO
 from mqc_gui.controllers.snapshot_loader import SnapshotLoader
 from mqc_gui.controllers.threads import Threads
 from mqc_gui.state.session import Session

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from mqc.imaging.geometry import Box
-from mqc.pick.records import FrameReview, Pick, PickedBy, Reference
+from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.project.edits import Change
 from mqc.project.sequence import proposals_of
+from mqc.reference.base import Reference
 from mqc_gui.controllers.history import History
 from mqc_gui.state.playhead import Playhead
 from mqc_gui.state.session import Session

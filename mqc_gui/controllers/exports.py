@@ -68,7 +68,7 @@ class ExportController:
             self._editor.apply_all_proposals(names)
 
         def start(frozen: Project) -> None:
-            job = once(lambda: plan_export(frozen, folder, options, context.engine.compute, context.report))
+            job = once(lambda: plan_export(frozen, folder, options, context.engine, context.report))
             self._submit(job, Priority.SOON, partial(self._confirm, frozen))
 
         self._threads.after_edits(start)
@@ -81,7 +81,7 @@ class ExportController:
 
     def _write(self, project: Project, plan: ExportPlan) -> None:
         message = " ".join([f"Exported {plan.cost.frames:,} frames to {plan.folder}.", *plan.notices[:3]])
-        job = write_export(project, plan, self._context.engine.compute)
+        job = write_export(project, plan, self._context.engine)
         self._submit(job, Priority.SOON, lambda _: self._session.noticed.emit(message))
 
     def _export_final_maps(self) -> None:
@@ -111,7 +111,7 @@ class ExportController:
 
         def write(path: Path) -> Job[Path]:
             with project.sequence(name) as sequence:
-                return (yield from write_comparison(sequence, path, self._context.engine.compute))
+                return (yield from write_comparison(sequence, path, self._context.engine))
 
         def tell(path: Path) -> None:
             session.noticed.emit(f"Saved {path}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from mqc.export.layouts import Naming
+from mqc.export.layout import Naming
 from mqc.export.names import folder_names
 from mqc_gui.state.preferences import Preferences
 from mqc_gui.views import dialogs

@@ -7,9 +7,9 @@ from mqc.footage.discover import VIDEO_SUFFIXES, discover, with_masks
 from mqc.footage.imports import imported_flows, imported_maps, with_imports
 from mqc.footage.source import Source
 from mqc.jobs.worker import JobHandle, Priority
-from mqc.pick.records import Reference
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
+from mqc.reference.base import Reference
 from mqc_gui.controllers.editor import Editor
 from mqc_gui.controllers.file_chooser import FileChooser
 from mqc_gui.controllers.threads import Threads

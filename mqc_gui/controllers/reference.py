@@ -3,7 +3,8 @@
 from PySide6.QtCore import QObject
 
 from mqc.imaging.geometry import Box
-from mqc.pick.records import Reference
+from mqc.reference.base import Reference
+from mqc.reference.kinds import REFERENCES
 from mqc_gui.controllers.editor import Editor
 from mqc_gui.state.session import Session
 from mqc_gui.views.main_window import MainWindow
@@ -28,16 +29,12 @@ class ReferenceController(QObject):
         snapshot = self._session.snapshot
         if snapshot is None or reference == snapshot.reference:
             return
-        if reference == Reference.MASK and not snapshot.has_masks:
-            self._session.noticed.emit("This sequence has no masks. File ▸ Load Masks adds them.")
-        elif reference == Reference.IMPORTED and not snapshot.has_imported_maps:
-            self._session.noticed.emit("This sequence has no loaded maps. File ▸ Load Saliency Maps adds them.")
-        elif reference == Reference.BOX and not snapshot.boxes:
-            self._box_command.setChecked(True)
-            self._session.noticed.emit("Drag a box round the true object, on a frame or two.")
-        else:
+        if reference in snapshot.available_references:
             self._editor.set_reference(reference)
             return
+        if reference == Reference.BOX:
+            self._box_command.setChecked(True)
+        self._session.noticed.emit(REFERENCES[reference].how_to_add)
         self._show_reference()
 
     def _set_box(self, frame: int, box: Box) -> None:

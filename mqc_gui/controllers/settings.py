@@ -6,8 +6,8 @@ from PySide6.QtCore import QObject
 
 from mqc.footage.source import Selection
 from mqc.jobs.worker import JobHandle, Priority
-from mqc.models.registry import Readiness, Role
-from mqc.settings import Settings
+from mqc.models.registry import Readiness
+from mqc.settings import Role, Settings
 from mqc_gui.controllers.analysis_queue import AnalysisQueue
 from mqc_gui.controllers.history import History
 from mqc_gui.controllers.threads import Threads

@@ -18,7 +18,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mqc.models.registry import PTLFLOW_NOTE, Readiness, Role, listing, names
+from mqc.models.registry import PTLFLOW_NOTE, Readiness, listing, names
+from mqc.settings import Role
 from mqc_gui.views.common import tooltip
 
 _NONE = "none"

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QPushButton, QS
 
 from mqc.footage.source import MAX_FRAMES, Selection
 from mqc.imaging.picture_files import MAX_SIDE
-from mqc.models.registry import Readiness, Role
-from mqc.settings import MAX_N, MIN_WORKING_SIZE, MODEL_FIELDS, Policy, Settings
+from mqc.models.registry import Readiness
+from mqc.settings import MAX_N, MIN_WORKING_SIZE, MODEL_FIELDS, Policy, Role, Settings
 from mqc_gui.views.common import tooltip
 from mqc_gui.views.model_choice import ModelChoice, ModelSheet
 

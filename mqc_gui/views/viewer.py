@@ -8,7 +8,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from mqc.imaging.geometry import Box
-from mqc.pick.records import FrameReview, Reference
+from mqc.pick.records import FrameReview
+from mqc.reference.kinds import REFERENCES
 from mqc.view.frame import FrameView
 from mqc_gui.timers import timer
 from mqc_gui.views import overlays
@@ -20,12 +21,6 @@ from mqc_gui.views.theme import theme_of
 _FLICKER_MS = 350
 _TOP, _BOTTOM = Qt.AlignmentFlag.AlignTop, Qt.AlignmentFlag.AlignBottom
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
-_REFERENCE_TITLES = {
-    Reference.COLOR: "Color saliency",
-    Reference.MASK: "Mask",
-    Reference.BOX: "Followed box",
-    Reference.IMPORTED: "Loaded map",
-}
 
 
 class Viewer(QWidget):
@@ -108,7 +103,7 @@ class Viewer(QWidget):
         )
         self.frame_panel.title = f"Frame {frame.frame} · {view.caption}" if view else ""
         self.flow_panel.title = f"Flow {signed(offset)} · {role}"
-        self.reference_panel.title = f"{_REFERENCE_TITLES[frame.reference]} · the reference"
+        self.reference_panel.title = f"{REFERENCES[frame.reference].title} · the reference"
         self.motion_panel.title = "Motion saliency" + ("" if score is None else f" · S-M {score:.3f}")
         self.update()
 

@@ -16,19 +16,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mqc.pick.records import Reference
+from mqc.reference.base import Reference
+from mqc.reference.kinds import REFERENCES
 from mqc.view.frame import ColorScale, ScaleMode
 from mqc_gui.views.candidates import CandidateGrid
 from mqc_gui.views.common import action_button, plain_label, tooltip
 from mqc_gui.views.timeline import Timeline
 from mqc_gui.views.viewer import Viewer
 
-_REFERENCE_NAMES = {
-    Reference.COLOR: "color map",
-    Reference.MASK: "masks",
-    Reference.BOX: "boxes",
-    Reference.IMPORTED: "loaded maps",
-}
 _TIMELINE_MENU = ("cut", "mark_start", "mark_end", "escape", "reset_threshold", "true_score", "fit", "save_plot")
 
 
@@ -48,14 +43,14 @@ class Workspace(QWidget):
         self.scale.setToolTip(
             tooltip("The speed that gets full color: each picture's own, the clip's, or one that you set.")
         )
-        self.reference.addItems(list(_REFERENCE_NAMES.values()))
+        self.reference.addItems([kind.label for kind in REFERENCES.values()])
         self.reference.setToolTip(tooltip("What the motion maps are scored against."))
         for choice in (self.scale, self.reference):
             choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.fixed_scale = QDoubleSpinBox(minimum=0.1, maximum=999, value=10, decimals=1, suffix=" px")
         self.fixed_scale.editingFinished.connect(self.fixed_scale.clearFocus)
         self.fixed_scale.hide()
-        self.reference.activated.connect(lambda index: self.reference_chosen.emit(list(_REFERENCE_NAMES)[index]))
+        self.reference.activated.connect(lambda index: self.reference_chosen.emit(list(REFERENCES)[index]))
         for signal in (self.scale.currentIndexChanged, self.fixed_scale.valueChanged):
             signal.connect(self._change_scale)
         self.timeline_menu = QMenu(self)
@@ -120,7 +115,7 @@ class Workspace(QWidget):
         return ColorScale(mode=ScaleMode(self.scale.currentText()), fixed=self.fixed_scale.value())
 
     def show_reference(self, reference: Reference) -> None:
-        self.reference.setCurrentText(_REFERENCE_NAMES[reference])
+        self.reference.setCurrentText(REFERENCES[reference].label)
 
     def show_explanation(self, text: str) -> None:
         self.explanation.setText(text)

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import kit
-from mqc import api, jpeg
+from mqc import api
 from mqc.errors import FootageError
 from mqc.export.frames import frame_file
 from mqc.footage.discover import discover
@@ -17,6 +17,7 @@ from mqc.footage.imports import imported_maps
 from mqc.footage.masks import Masks
 from mqc.footage.source import Selection
 from mqc.footage.survey import Survey
+from mqc.imaging import jpeg
 from mqc.imaging.picture_files import encode_image, map_stretch, read_map, read_picture, write_image
 
 # The first frame alone has the darkest level, and the last the brightest: a stretch for each frame would flicker.

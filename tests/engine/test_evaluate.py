@@ -17,11 +17,11 @@ from mqc.footage.discover import discover
 from mqc.footage.mask_file import read_mask
 from mqc.footage.trained_on import DAVIS_HASHES, is_listed
 from mqc.imaging.picture_files import read_picture
-from mqc.pick.records import Reference
 from mqc.project.edits import Change
+from mqc.reference.base import Reference
 from mqc.saliency.recipe import trained_sequences
 from mqc.score.metrics import Metrics, measure
-from mqc.train.material import MaskedFrames
+from mqc.train.data import MaskedFrames
 from mqc_resources import MOTION_WEIGHTS
 
 STORED = EvaluationOptions(stored_only=True)
@@ -74,8 +74,8 @@ def test_the_sweep_equals_real_runs_changes_no_pick_and_is_cached(project, tmp_p
         swept.overall("paper policy, n = 2").s_measure
         == exported_quality(tmp_path / "paper", tmp_path / "out").s_measure
     )
-    monkeypatch.setattr("mqc.models.model_set.load_models", None)
-    again = api.evaluate(project, EvaluationOptions(sweep=True, seeds=0))
+    with kit.unloadable_models():
+        again = api.evaluate(project, EvaluationOptions(sweep=True, seeds=0))
     assert again.overall("paper policy, n = 8").s_measure == swept.overall("paper policy, n = 8").s_measure
 
 

@@ -18,7 +18,8 @@ from mqc import api
 from mqc.analysis.engine import Engine
 from mqc.api import ExportOptions, Settings
 from mqc.errors import ExportError
-from mqc.export.layouts import LIMS_DATASETS, Naming
+from mqc.export.layout import Naming
+from mqc.export.layouts import LIMS_DATASETS
 from mqc.export.names import folder_names, frame_stems
 from mqc.export.writer import plan_export, write_export
 from mqc.files import file_hash
@@ -151,9 +152,9 @@ def test_a_cancelled_export_leaves_nothing(project, tmp_path):
 @contextmanager
 def planned(project, folder, **options):
     """The steps of an export that has been planned and not yet begun."""
-    compute = Engine("cpu", silent).compute
+    engine = Engine("cpu", silent)
     with api.Project(project) as opened:
-        yield write_export(opened, plan_export(opened, folder, ExportOptions(**options), compute, silent), compute)
+        yield write_export(opened, plan_export(opened, folder, ExportOptions(**options), engine, silent), engine)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from mqc.footage.mask_file import read_mask
 from mqc.footage.masks import Masks
 from mqc.footage.pairing import paired_with_frames
 from mqc.imaging.geometry import Size
-from mqc.train.material import MaskedFrames
+from mqc.train.data import MaskedFrames
 from mqc.train.pairs import find_pairs
 
 PICTURES, MASKS = kit.scene([40, 44, 48])

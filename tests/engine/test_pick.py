@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from mqc.pick.guards import Guards
 from mqc.pick.policies import POLICIES, GuardedPolicy
-from mqc.pick.records import Candidate, FlowKind, Pick, PickedBy, Reference, Unresolved
+from mqc.pick.records import Candidate, FlowKind, Pick, PickedBy, Unresolved
 from mqc.pick.review import ReviewInputs, review
+from mqc.reference.base import Reference
 from mqc.settings import Policy
 
 

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -12,9 +13,11 @@ from mqc.api import SegmentOptions, Settings
 from mqc.errors import ExportError
 from mqc.footage.mask_file import read_mask
 from mqc.imaging.geometry import Box
-from mqc.pick.records import Reference
+from mqc.models.registry import listing
 from mqc.progress import Cancelled
 from mqc.project.edits import Change
+from mqc.reference.base import Reference
+from mqc_resources import COLOR_WEIGHTS
 
 WALKING = [40, 45, 50, 55, 60, 65]
 BYSTANDER = Box(150, 8, 28, 28)
@@ -162,7 +165,7 @@ def test_a_long_shot_learns_from_a_sample_and_needs_no_room_for_all_its_features
     assert min(overlaps(masks(roomy), kit.scene(kit.PAUSING)[1])) > 0.9
 
 
-def test_stopping_leaves_no_folder_and_a_finished_run_isnt_computed_again(project, tmp_path, monkeypatch):
+def test_stopping_leaves_no_folder_and_a_finished_run_isnt_computed_again(project, tmp_path):
     def stop(progress):
         if progress.stage.endswith("Predicting") and progress.done:
             raise Cancelled
@@ -171,8 +174,7 @@ def test_stopping_leaves_no_folder_and_a_finished_run_isnt_computed_again(projec
         api.segment(project, tmp_path / "out", report=stop)
     assert not list(tmp_path.glob("out*"))
     first = kit.contents(api.segment(project, tmp_path / "out").folder)
-    monkeypatch.setattr("mqc.models.loading.load_color", None)
-    with api.Project(project, writable=True):
+    with api.Project(project, writable=True), kit.unloadable_models():
         assert kit.contents(api.segment(project, tmp_path / "again").folder) == first
 
 
@@ -191,9 +193,10 @@ def test_with_another_color_model_the_shipped_decoder_is_tuned(quick, tmp_path, 
     settings = Settings(n=1, color_model="cpd-vgg", color_weights=tmp_path / "CPD.pth")
     api.run(kit.write_clip(tmp_path / "walk", WALKING[:3]), tmp_path / "project", settings)
     asked = []
-    monkeypatch.setattr("mqc.models.loading.load_color", lambda given, *_: asked.append(given) or kit.RedIsSalient())
-    assert key_frames(api.segment(tmp_path / "project", tmp_path / "out").folder)
-    assert [(each.color_model, each.color_weights) for each in asked] == [("dinov2", None)]
+    spy = replace(listing("color", "dinov2"), factory=lambda weights, **_: asked.append(weights) or kit.RedIsSalient())
+    with api.registered(spy):
+        assert key_frames(api.segment(tmp_path / "project", tmp_path / "out").folder)
+    assert asked == [COLOR_WEIGHTS]
     monkeypatch.setenv("MQC_DINOV2", str(tmp_path))
     assert "rows need DINOv2" in api.evaluate(tmp_path / "project").notes[0]
 

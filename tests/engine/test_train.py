@@ -15,9 +15,9 @@ from mqc.models.model_set import load_models
 from mqc.progress import Cancelled, silent
 from mqc.saliency.motion import GRID
 from mqc.settings import Settings
+from mqc.train.data import TrainingData
 from mqc.train.job import TrainingJob
 from mqc.train.loop import Schedule
-from mqc.train.material import TrainingData
 from mqc.train.motion import augment, train_motion
 from mqc.train.pairs import find_pairs
 from mqc.train.pool import SamplePool, Sampling

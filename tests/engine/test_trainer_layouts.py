@@ -50,8 +50,7 @@ def exported(tmp_path_factory):
     (root / "set/ImageSets").mkdir()
     (root / "set/ImageSets/train.txt").write_text("full\nsparse_one\ndropped\n")
     (root / "set/ImageSets/val.txt").write_text("held-out\n")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("mqc.models.loading.load_color", kit.quick_color)
+    with kit.quick_models():
         for source, split in (("set", "train"), ("set", "val"), ("own", None)):
             api.run(root / source, root / "project", Settings(n=0), split=split)
     plain = api.export(root / "project", root / "flows", ExportOptions(layout="plain")).folder

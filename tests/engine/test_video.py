@@ -261,7 +261,7 @@ def test_written_videos_keep_the_sources_pixel_aspect(quick, tmp_path, degrees, 
     api.run(source, tmp_path / "project", api.Settings(n=0))
     api.segment(tmp_path / "project", tmp_path / "final", api.SegmentOptions(overlay=True))
     with api.Project(tmp_path / "project") as project, project.sequence("a") as sequence:
-        list(write_comparison(sequence, tmp_path / "compared.mp4", Engine("cpu", silent).compute))
+        list(write_comparison(sequence, tmp_path / "compared.mp4", Engine("cpu", silent)))
     for path in (tmp_path / "compared.mp4", tmp_path / "final/overlay/a.mp4"):
         with av.open(path) as container:
             assert container.streams.video[0].sample_aspect_ratio == upright

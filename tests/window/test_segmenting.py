@@ -53,7 +53,7 @@ def test_it_shows_progress_and_cancel_stops_it(user, monkeypatch):
     released, backbone = threading.Event(), kit.RedIsSalient.backbone
     monkeypatch.setattr(kit.RedIsSalient, "backbone", lambda *given: released.wait(60) and backbone(*given))
     user.click(user.workspace.buttons["segment"], settle=False)
-    user.until(lambda: user.window.status.job.text().startswith("walk: Proposing objects"))
+    user.until(lambda: user.window.status.job.text().startswith("walk: Finding regions"))
     user.click(user.window.status.cancel_button, settle=False)
     released.set()
     QTest.qWait(200)

@@ -112,7 +112,7 @@ class Analysis:
             return False
         if self._results.motion_map(frame.frame, frame.adjacent_offset) is None:
             list(self._adjacent_steps([replace(frame, candidates={})]))
-        packed = list(self._runner.helpers.map(partial(pack, with_flow=True), self.compute(frame.frame, lacking)))
+        packed = list(self._runner.threads.map(partial(pack, with_flow=True), self.compute(frame.frame, lacking)))
         self._results.add_viewed(packed, keep=(frame.adjacent_offset, frame.pick.offset))
         for groups in (self._sequence.reference_groups(), mask_group(self._sequence.clip)):
             rescore(self._sequence, self.scorer, frame.frame, key_of(frame.frame, groups))
@@ -142,7 +142,7 @@ class Analysis:
         size = self._runner.frames_a_step // (2 if brief and self._runner.parallel else 1)
         wanted = {frame: offsets for frame, offsets in wanted.items() if offsets}
         stage = Stage(name=name, wanted=wanted, compute=compute, frames_a_step=size, timed=timed)
-        return stage.steps(self._sequence, self.scorer, self._runner.helpers)
+        return stage.steps(self._sequence, self.scorer, self._runner.threads)
 
     def _adjacent_steps(self, frames: Iterable[FrameReview], name: str = "Adjacent flows") -> Iterator[Progress]:
         lacking = {each.frame: [each.adjacent_offset] for each in frames if each.adjacent_offset not in each.candidates}

@@ -8,7 +8,7 @@ from mqc.cost import Cost
 from mqc.errors import ModelError, ProjectError
 from mqc.imaging.arrays import Flow, Map
 from mqc.models.inventory import inventory
-from mqc.models.registry import Readiness, chosen, registered
+from mqc.models.registry import Readiness
 from mqc.progress import Job, Progress, Report, silent
 from mqc.project.identity import identify, scheme_model
 from mqc.project.project import Project
@@ -22,9 +22,6 @@ if TYPE_CHECKING:
     from mqc.analysis.analysis import Analysis
     from mqc.analysis.segmenter import Segmenter
     from mqc.models.model_set import Models
-
-Compute = Callable[[OpenSequence, int, Sequence[int]], list[FlowResult]]
-"""Computes a frame's candidates at the given offsets, for those that the project doesn't hold."""
 
 _LOADING = Progress("Loading the models", 0, 0)
 
@@ -85,6 +82,7 @@ class Engine:
             yield from _analysis(compared, self._loaded[1]).adjacent_steps()
 
     def compute(self, sequence: OpenSequence, frame: int, offsets: Sequence[int]) -> list[FlowResult]:
+        """A frame's candidates at these offsets, for those that the project doesn't hold."""
         return self.analysis(sequence).compute_as_reviewed(frame, offsets)
 
     def segment(self, sequence: OpenSequence, plans: Sequence[ShotPlan], *, show: bool) -> Job[list[SegmentedShot]]:
@@ -108,12 +106,8 @@ class Engine:
             self.report(_LOADING)
             from mqc.analysis.segmenter import Segmenter
 
-            stand_ins = []
-            if self._given and settings.color_model == DINO:
-                color = self._own_models(settings).color
-                stand_ins.append(replace(chosen(settings, Role.COLOR), factory=lambda **_: color))
-            with registered(*stand_ins):
-                self._segmenters = {model: Segmenter(settings.changed(color_model=DINO), self._device, self.report)}
+            given = self._own_models(settings).color if self._given and settings.color_model == DINO else None
+            self._segmenters = {model: Segmenter(settings.changed(color_model=DINO), self._device, self.report, given)}
         return self._segmenters[model]
 
     def _resolve_flow(self, settings: Settings) -> Settings:

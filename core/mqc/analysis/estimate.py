@@ -14,8 +14,9 @@ from mqc.files import free_bytes
 from mqc.imaging.arrays import Picture
 from mqc.imaging.geometry import Size
 from mqc.models.model_set import Models
-from mqc.pick.screening import saves_work
-from mqc.project.project import Project, Remaining
+from mqc.pick.policies import POLICIES
+from mqc.project.project import Project
+from mqc.project.remaining import Remaining
 from mqc.settings import Settings
 
 _LONG_WORK = 100
@@ -65,7 +66,7 @@ def _seconds_and_bytes(remaining: Remaining, settings: Settings, models: Models)
         )
     )
     others = max(2 * settings.n - 1, 0)
-    screened = settings.screening and saves_work(range(-settings.n, settings.n + 1))
+    screened = settings.screening and POLICIES[settings.policy].screening.saves_work(range(-settings.n, settings.n + 1))
     flows = 1 + (_USUAL_FINALISTS * _EXAMINED_SHARE if screened else others)
     screenings = _EXAMINED_SHARE * (others + 1) * screened
     stored_flows = 1 + _EXAMINED_SHARE * (settings.n > 0)

@@ -53,7 +53,7 @@ class FrameCache:
         for held in (self._asked, self._loaded, self._grays):
             _drop_others(held, kept)
         for frame in sorted({*frames, *self._expected} - self._asked.keys()):
-            self._latest = self._asked[frame] = self._models.runner.helpers.submit(self._after, self._latest, frame)
+            self._latest = self._asked[frame] = self._models.runner.threads.submit(self._after, self._latest, frame)
 
     def picture(self, frame: int) -> Picture:
         """Of a frame in use."""

@@ -1,7 +1,7 @@
 """Running the LIMS scheme on a project's shots, and storing what it gives."""
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -10,14 +10,15 @@ from typing import cast
 
 import numpy as np
 
-from mqc.analysis.engine import Compute
 from mqc.errors import ProjectError
 from mqc.imaging.arrays import Map
 from mqc.imaging.picture_files import encode_image
 from mqc.models import loading
 from mqc.models.batches import BatchRunner
 from mqc.models.devices import resolve_device
+from mqc.models.interfaces import ColorModel
 from mqc.progress import Job, Progress, Report
+from mqc.project.results import FlowResult
 from mqc.project.segment_plan import ShotPlan
 from mqc.project.sequence import OpenSequence
 from mqc.reference.kinds import REFERENCES
@@ -28,14 +29,16 @@ from mqc.segment.scheme import segment_shot
 from mqc.segment.views import whole_view
 from mqc.settings import Settings
 
+Compute = Callable[[OpenSequence, int, Sequence[int]], list[FlowResult]]
+
 
 class Segmenter:
     """Only the thread that owns the device may call it."""
 
-    def __init__(self, settings: Settings, device: str, report: Report) -> None:
-        """`settings` name DINOv2 as the color model."""
+    def __init__(self, settings: Settings, device: str, report: Report, color: ColorModel | None) -> None:
+        """`settings` name DINOv2 as the color model. It is loaded unless `color` is that model."""
         self._runner = BatchRunner(resolve_device(device))
-        self._model = cast(DinoColorModel, loading.load_color(settings, self._runner.device, report))
+        self._model = cast(DinoColorModel, color or loading.load_color(settings, self._runner.device, report))
 
     def steps(self, sequence: OpenSequence, runs: dict[str, ShotPlan], compute: Compute) -> Job[None]:
         """The `runs` are of one shot, and share its features."""
@@ -79,7 +82,7 @@ class _ProjectOutput:
         self.sequence.segments.add_label(self.run, key, self._png(label))
 
     def add_maps(self, frames: Sequence[int], maps: Sequence[Map]) -> None:
-        pngs = self.runner.helpers.map(self._png, maps)
+        pngs = self.runner.threads.map(self._png, maps)
         self.sequence.segments.add_maps(self.run, dict(zip(frames, pngs, strict=True)))
 
     def _png(self, saliency: Map) -> bytes:

@@ -35,7 +35,7 @@ class Stage:
     timed: bool = False
     """Whether it counts as the analysis's time, and not as a person's or an evaluation's."""
 
-    def steps(self, sequence: OpenSequence, scorer: Scorer, helpers: Executor) -> Iterator[Progress]:
+    def steps(self, sequence: OpenSequence, scorer: Scorer, threads: Executor) -> Iterator[Progress]:
         """A step is saved while the next is done, so stopping loses at most one."""
         # Fixed groups give a resumed run the same batches, and so the same rounding, as an unbroken one.
         groups = [list(group) for _, group in groupby(self.wanted, lambda frame: frame // self.frames_a_step)]
@@ -48,8 +48,8 @@ class Stage:
             scorer.expect(frames_of((frame, offset) for frame in coming for offset in self.wanted[frame]))
             try:
                 step = self.compute(group)
-                packing = [helpers.submit(pack, result, with_flow=True) for result in step.kept]
-                packing += [helpers.submit(pack, result, with_flow=False) for result in step.scored]
+                packing = [threads.submit(pack, result, with_flow=True) for result in step.kept]
+                packing += [threads.submit(pack, result, with_flow=False) for result in step.scored]
             finally:
                 if save:
                     save()

@@ -70,9 +70,9 @@ def train(
     from mqc.models.loading import check_choices, load_flow
     from mqc.train.color import train_color
     from mqc.train.cpd import train_cpd
+    from mqc.train.data import MaskedFrames, TrainingData
     from mqc.train.job import TrainingJob, hold_out
     from mqc.train.loop import Schedule
-    from mqc.train.material import MaskedFrames, TrainingData
     from mqc.train.motion import train_motion
     from mqc.train.pairs import find_pairs
     from mqc.train.pool import Sampling

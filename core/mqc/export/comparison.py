@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mqc.analysis.engine import Compute
+from mqc.analysis.engine import Engine
 from mqc.export.frames import candidate_data
 from mqc.export.video import video_file
 from mqc.imaging.arrays import Map, Picture
@@ -19,7 +19,7 @@ _PANEL_AREA = 512 * 288
 _CAPTION_HEIGHT = 26
 
 
-def write_comparison(sequence: OpenSequence, path: Path, compute: Compute) -> Job[Path]:
+def write_comparison(sequence: OpenSequence, path: Path, engine: Engine) -> Job[Path]:
     """The after side shows each frame's hand pick, or else its proposal. `path` is replaced only by a whole video."""
     frames = sequence.finished_review().frames
     panel = sequence.clip.survey.crop.size.with_area(_PANEL_AREA, multiple=2, min_side=16)
@@ -27,16 +27,16 @@ def write_comparison(sequence: OpenSequence, path: Path, compute: Compute) -> Jo
     with video_file(path, size, sequence.clip.rate, sequence.clip.survey.pixel_aspect) as add_picture:
         for frame in frames:
             yield Progress("Writing the video", frame.frame, len(frames))
-            add_picture(_sheet(sequence, frame, panel, compute))
+            add_picture(_sheet(sequence, frame, panel, engine))
     return path
 
 
-def _sheet(sequence: OpenSequence, frame: FrameReview, panel: Size, compute: Compute) -> Picture:
+def _sheet(sequence: OpenSequence, frame: FrameReview, panel: Size, engine: Engine) -> Picture:
     picture = sequence.clip.cropped_picture(frame.frame)
     reference = sequence.reference_map(frame.frame)
     columns = [[(picture, f"frame {frame.frame}"), (reference, f"reference: {frame.reference}")]]
     offsets = {"before": frame.adjacent_offset, "after": frame.preferred_offset}
-    data = candidate_data(sequence, frame, sorted(set(offsets.values())), compute)
+    data = candidate_data(sequence, frame, sorted(set(offsets.values())), engine)
     for label, offset in offsets.items():
         flow, motion_map, score = data[offset]
         columns.append(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mqc.analysis.engine import Compute
+from mqc.analysis.engine import Engine
 from mqc.export.layout import Content, Tree
 from mqc.export.layouts import CANDIDATE_PATH, FLO_PATH, LAYOUTS, LIMS_DATASETS, lims_dataset
 from mqc.export.manifest import Cell
@@ -35,13 +35,13 @@ class CandidateData(NamedTuple):
 
 
 def candidate_data(
-    sequence: OpenSequence, frame: FrameReview, offsets: Sequence[int], compute: Compute
+    sequence: OpenSequence, frame: FrameReview, offsets: Sequence[int], engine: Engine
 ) -> dict[int, CandidateData]:
     """What is stored wins, as that is what was reviewed."""
     flows = {offset: sequence.results.packed_flow(frame.frame, offset) for offset in offsets}
     maps = {offset: sequence.results.motion_map(frame.frame, offset) for offset in offsets}
     lacking = [offset for offset in offsets if flows[offset] is None or offset not in frame.candidates]
-    fresh = dict(zip(lacking, compute(sequence, frame.frame, lacking), strict=True)) if lacking else {}
+    fresh = dict(zip(lacking, engine.compute(sequence, frame.frame, lacking), strict=True)) if lacking else {}
     return {
         offset: CandidateData(
             partial(unpack_flow, *packed) if (packed := flows[offset]) else fresh[offset].flow.view,
@@ -93,13 +93,13 @@ class _Output(NamedTuple):
 
 class FrameExporter:
     def __init__(
-        self, sequence: OpenSequence, review: Review, place: Place, options: ExportOptions, compute: Compute
+        self, sequence: OpenSequence, review: Review, place: Place, options: ExportOptions, engine: Engine
     ) -> None:
         self._sequence = sequence
         self._clip = sequence.clip
         self._place = place
         self._options = options
-        self._compute = compute
+        self._engine = engine
         self._dataset = options.dataset or lims_dataset(self._clip.source)
         layout = LIMS_DATASETS[self._dataset] if options.layout == "lims" else LAYOUTS[options.layout]
         self._stems = frame_stems(self._clip, layout.naming, folder=place.folder, dataset=self._dataset)
@@ -130,7 +130,7 @@ class FrameExporter:
         if frame.frame not in self._written:
             return exported
         offsets = sorted({pick.offset, *(frame.offsets if self._options.candidates else ())})
-        flows = candidate_data(self._sequence, frame, offsets, self._compute)
+        flows = candidate_data(self._sequence, frame, offsets, self._engine)
         exported.row["score"] = flows[pick.offset].score if pick.offset else None
         self._add_outputs(exported, frame.frame, pick.offset, flows[pick.offset])
         for offset in offsets if self._options.candidates else ():

@@ -1,7 +1,6 @@
 """Where each trainer expects its files. To add a layout, define it here and name it in `LAYOUTS`."""
 
-from mqc.export.layout import Content, Layout, Tree
-from mqc.export.layout import Naming as Naming
+from mqc.export.layout import Content, Layout, Naming, Tree
 from mqc.export.mask_formats import class_labels, davis_palette
 from mqc.export.splits import TRAIN, VAL, every_frame, frames_by_split, not_excluded, training_frames
 from mqc.footage.discover import SEGTRACK

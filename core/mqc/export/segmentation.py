@@ -11,7 +11,7 @@ from mqc.errors import ProjectError
 from mqc.export import manifest
 from mqc.export.finished import check_finished
 from mqc.export.frames import frame_file
-from mqc.export.layouts import Naming
+from mqc.export.layout import Naming
 from mqc.export.names import folder_names, frame_stems
 from mqc.export.options import SegmentOptions
 from mqc.export.staging import staged

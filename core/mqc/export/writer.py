@@ -10,7 +10,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import NamedTuple
 
-from mqc.analysis.engine import Compute
+from mqc.analysis.engine import Engine
 from mqc.cost import Cost
 from mqc.errors import ExportError
 from mqc.export import manifest
@@ -50,14 +50,14 @@ class ExportPlan:
     cost: Cost
 
 
-def plan_export(project: Project, folder: Path, options: ExportOptions, compute: Compute, report: Report) -> ExportPlan:
+def plan_export(project: Project, folder: Path, options: ExportOptions, engine: Engine, report: Report) -> ExportPlan:
     """Checks everything that can be checked first, and measures the cost on a frame of each sequence."""
     folder = folder.resolve()
     check_target(folder)
     notices: list[str] = []
 
     def inspect(sequence: OpenSequence, review: Review) -> _Measured:
-        measured = _measure(sequence, review, options, compute)
+        measured = _measure(sequence, review, options, engine)
         notices.extend([*sequence.notices(review), *_pick_notices(sequence.name, review, options)])
         return measured
 
@@ -84,8 +84,8 @@ class _Measured(NamedTuple):
     size: int
 
 
-def _measure(sequence: OpenSequence, review: Review, options: ExportOptions, compute: Compute) -> _Measured:
-    exporter = FrameExporter(sequence, review, Place(folder="sample", split=TRAIN), options, compute)
+def _measure(sequence: OpenSequence, review: Review, options: ExportOptions, engine: Engine) -> _Measured:
+    exporter = FrameExporter(sequence, review, Place(folder="sample", split=TRAIN), options, engine)
     frame = review.frames[exporter.fullest_frame()]
     exporter.export(frame)  # The first call may load models.
     start = time.perf_counter()
@@ -123,7 +123,7 @@ def _split_notices(frames: Mapping[str, SequenceFrames], places: Mapping[str, Pl
             yield f"The split {split} is empty, as no exported sequence is in it."
 
 
-def write_export(project: Project, plan: ExportPlan, compute: Compute) -> Generator[Progress]:
+def write_export(project: Project, plan: ExportPlan, engine: Engine) -> Generator[Progress]:
     """Closing the iterator early leaves nothing behind, and never raises."""
     layout = LAYOUTS[plan.options.layout]
     described = []
@@ -137,7 +137,7 @@ def write_export(project: Project, plan: ExportPlan, compute: Compute) -> Genera
             write_candidate = tables.enter_context(candidates)
         for name, review in plan.reviews.items():
             with project.sequence(name) as sequence:
-                exporter = FrameExporter(sequence, review, plan.places[name], plan.options, compute)
+                exporter = FrameExporter(sequence, review, plan.places[name], plan.options, engine)
                 if exporter.frames != plan.frames[name]:
                     raise ExportError(f"The frames or masks of {name} changed while the export waited. Export again.")
                 # Closing waits for the files in flight, before the folder is removed.

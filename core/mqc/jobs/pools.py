@@ -16,13 +16,13 @@ import cv2
 from mqc.analysis.engine import Engine
 from mqc.errors import FootageError, MqcError, ProjectError
 from mqc.jobs.cluster import cluster_executor
-from mqc.pick.records import Reference
 from mqc.pick.review import Summary
 from mqc.progress import Progress, Report
 from mqc.project.catalog import is_project
 from mqc.project.edits import Change
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
+from mqc.reference.base import Reference
 from mqc.threads import THREADS_VARIABLE, granted_cores
 
 if TYPE_CHECKING:

@@ -34,13 +34,13 @@ class BatchRunner:
         self.frames_a_step = light_step if light else _HEAVY_CPU_BATCH if on_cpu else _HEAVY_GPU_BATCH
         self._largest = _HEAVY_CPU_BATCH if on_cpu else _GPU_BATCH if light else _HEAVY_GPU_BATCH
         self._limits: dict[str, int] = {}
-        self.helpers = ThreadPoolExecutor(threads, initializer=_use_one_core if self.parallel else None)
+        self.threads = ThreadPoolExecutor(threads, initializer=_use_one_core if self.parallel else None)
         """For decoding and encoding, and on a CPU for the models too."""
 
     def each(self, work: Callable[..., Result], *columns: Iterable[Any]) -> list[Result]:
         """As `map`, for items that can't share a batch. Gradients are left on."""
         try:
-            return list((self.helpers.map if self.parallel else map)(work, *columns))
+            return list((self.threads.map if self.parallel else map)(work, *columns))
         except RuntimeError as error:
             if _is_out_of_memory(error):
                 raise ModelError(
@@ -56,7 +56,7 @@ class BatchRunner:
         """One batch, in inference mode: at once, or an item to each core."""
         work = torch.inference_mode()(work)
         if self.parallel:
-            return list(self.helpers.map(lambda item: work([item])[0], batch))
+            return list(self.threads.map(lambda item: work([item])[0], batch))
         return work(batch) if batch else []
 
     def in_batches(self, kind: str, step: Work[Item, Result], items: Sequence[Item]) -> list[Result]:

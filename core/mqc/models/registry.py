@@ -13,11 +13,7 @@ from mqc.errors import ModelError
 from mqc.models.hub import DINOV2
 from mqc.models.listing import Extra, Listing
 from mqc.models.published import Download, ptlflow_url, torchvision_url
-from mqc.settings import AUTO as AUTO
-from mqc.settings import CPD_RESNET, CPD_VGG, TORCH_DIS, UNET, Settings
-from mqc.settings import DINO as DINO
-from mqc.settings import DIS as DIS
-from mqc.settings import Role as Role
+from mqc.settings import AUTO, CPD_RESNET, CPD_VGG, DINO, DIS, TORCH_DIS, UNET, Role, Settings
 from mqc_resources import COLOR_WEIGHTS, MOTION_WEIGHTS
 
 TORCHVISION_EXTRA, PTLFLOW_EXTRA = Extra("raft", "torchvision"), Extra("ptlflow", "ptlflow")

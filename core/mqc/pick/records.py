@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from mqc.reference.base import Reference as Reference
+from mqc.reference.base import Reference
 
 
 class FlowKind(StrEnum):

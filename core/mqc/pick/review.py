@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from mqc.pick import paper
 from mqc.pick.policies import PickPolicy
-from mqc.pick.records import Candidate, FrameReview, Pick, PickedBy, Reference, Unresolved
+from mqc.pick.records import Candidate, FrameReview, Pick, PickedBy, Unresolved
 from mqc.pick.screening import nearest
-from mqc.reference.base import ReferenceKind
+from mqc.reference.base import Reference, ReferenceKind
 from mqc.reference.kinds import REFERENCES
 
 

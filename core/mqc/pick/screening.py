@@ -25,6 +25,3 @@ class Screening:
         ranked = sorted(moving, key=lambda candidate: (-candidate.score, abs(candidate.offset), candidate.offset))
         near = [each.offset for each in ranked if abs(each.offset) > 1 and each.score >= ranked[0].score - self.margin]
         return nearest(screened) | set(near[: self.most_finalists])
-
-
-saves_work = Screening().saves_work

@@ -10,8 +10,8 @@ from typing import Any, TypeVar, get_args, get_type_hints
 from mqc.errors import CatalogError, MqcError, ProjectError
 from mqc.files import normalized, write_whole
 from mqc.footage.source import Selection, Source
+from mqc.models.identity import Identity
 from mqc.project import schema
-from mqc.project.identity import Identity
 from mqc.project.lock import lock
 from mqc.project.paths import BACKUPS, CATALOG_FILE
 from mqc.settings import Settings

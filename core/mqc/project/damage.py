@@ -7,13 +7,14 @@ from typing import Any
 from mqc.diagnosis.symptoms import Symptoms
 from mqc.errors import DamagedError
 from mqc.footage.survey import Survey
-from mqc.pick.records import FlowKind, Reference
+from mqc.pick.records import FlowKind
 from mqc.progress import Report, tracked
 from mqc.project.codec import is_intact_png
 from mqc.project.database import Database
 from mqc.project.keys import SCREENING_KEY
 from mqc.project.schema import TableSchema
 from mqc.project.stored_edits import is_choice, is_edit
+from mqc.reference.base import Reference
 from mqc.segment.cues import Outcome
 
 Row = tuple[Any, ...]

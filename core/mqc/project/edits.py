@@ -8,9 +8,10 @@ from typing import Any
 
 from mqc.footage.clip import Clip
 from mqc.imaging.geometry import Box
-from mqc.pick.records import Pick, PickedBy, Reference
+from mqc.pick.records import Pick, PickedBy
 from mqc.project.database import Database
 from mqc.project.stored_edits import StoredEdits, write_backup
+from mqc.reference.base import Reference
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,9 +1,7 @@
 """The models' part in the keys that results are stored under."""
 
 from mqc.models.hub import DINOV2
-from mqc.models.identity import Identity as Identity
-from mqc.models.identity import model_identity, weights_hash
-from mqc.models.registry import weights_file as weights_file
+from mqc.models.identity import Identity, model_identity, weights_hash
 from mqc.settings import DINO, Settings
 from mqc_resources import COLOR_WEIGHTS
 

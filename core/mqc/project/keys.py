@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from mqc.files import fingerprint
 from mqc.footage.clip import Clip
-from mqc.pick.records import Reference
-from mqc.project.identity import Identity, color_part
+from mqc.models.identity import Identity
+from mqc.project.identity import color_part
+from mqc.reference.base import Reference
 
 SCHEME = 1
 """Raise it when the same inputs, weights and seed would give other final maps."""

@@ -10,7 +10,6 @@ from typing import Self
 from mqc.errors import DamagedError, ProjectError
 from mqc.files import PARTIAL
 from mqc.footage.source import Source
-from mqc.models.registry import AUTO
 from mqc.progress import Report, silent
 from mqc.project.catalog import (
     Catalog,
@@ -24,19 +23,16 @@ from mqc.project.catalog import (
     write_catalog,
 )
 from mqc.project.database import Database
-from mqc.project.entries import Frames as Frames
-from mqc.project.entries import added, merged
-from mqc.project.entries import selected as selected
+from mqc.project.entries import Frames, added, merged
 from mqc.project.identity import identify
 from mqc.project.lock import lock
 from mqc.project.paths import CATALOG_FILE, LOCK_FILE, SequenceFiles, stored_numbers
-from mqc.project.remaining import Remaining as Remaining
-from mqc.project.remaining import frames_analyzed, remaining_work
+from mqc.project.remaining import Remaining, frames_analyzed, remaining_work
 from mqc.project.salvage import check_sequence, is_lost, one_at_a_time, salvage
 from mqc.project.sequence import OpenSequence
 from mqc.project.stamp import source_stamp
 from mqc.project.stored_edits import StoredEdits
-from mqc.settings import Settings
+from mqc.settings import AUTO, Settings
 
 
 class Project:

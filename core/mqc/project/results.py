@@ -8,10 +8,11 @@ from typing import Any
 from mqc.diagnosis.symptoms import Symptoms
 from mqc.imaging.arrays import Flow, Map
 from mqc.imaging.picture_files import decode_image, encode_image
-from mqc.pick.records import Candidate, FlowKind, Pick, PickedBy, Reference
+from mqc.pick.records import Candidate, FlowKind, Pick, PickedBy
 from mqc.project.codec import pack_flow, unpack_flow
 from mqc.project.database import Database
 from mqc.project.keys import COLOR_KEY, SCREENING_KEY, AnalysisKeys
+from mqc.reference.base import Reference
 
 CACHED_FLOWS = 128
 _PAIR = "analysis = ? AND frame = ? AND partner = ?"

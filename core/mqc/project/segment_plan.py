@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from mqc.pick.records import FlowKind, FrameReview, Reference
+from mqc.pick.records import FlowKind, FrameReview
 from mqc.pick.review import Review
 from mqc.project.keys import run_key, shot_key
 from mqc.project.sequence import OpenSequence
+from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
 
 

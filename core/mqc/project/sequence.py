@@ -16,7 +16,7 @@ from mqc.footage.survey import open_reader, take_survey
 from mqc.imaging.arrays import Map
 from mqc.imaging.geometry import Box
 from mqc.pick.policies import POLICIES
-from mqc.pick.records import FrameReview, Pick, PickedBy, Reference
+from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.pick.review import Review, ReviewInputs, review
 from mqc.progress import Report
 from mqc.project.catalog import Catalog, Entry, raise_format
@@ -28,7 +28,7 @@ from mqc.project.results import Results
 from mqc.project.salvage import loss_notices
 from mqc.project.segments import Segments
 from mqc.project.stored_edits import StoredEdits
-from mqc.reference.base import ReferenceGroup
+from mqc.reference.base import Reference, ReferenceGroup
 from mqc.reference.kinds import REFERENCES
 from mqc.reference.plan import key_of
 
@@ -138,8 +138,6 @@ class OpenSequence:
                 picks=self.results.auto_picks() | self.edits.picks(),
                 excluded=frozenset(self.edits.excluded()),
             )
-
-    evidence = review_inputs
 
     def review(self, *, unaided: bool = False) -> Review:
         return review(self.review_inputs(unaided=unaided), self.settings.n, POLICIES[self.settings.policy])

@@ -10,9 +10,9 @@ from typing import Any
 
 from mqc.errors import ProjectError
 from mqc.files import write_whole
-from mqc.pick.records import Reference
 from mqc.project import schema
 from mqc.project.database import Database
+from mqc.reference.base import Reference
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from mqc.reference.base import Reference, ReferenceGroup
-from mqc.reference.mask import mask_group as mask_group
 
 
 def key_of(frame: int, groups: Sequence[ReferenceGroup]) -> str:

@@ -71,7 +71,7 @@ class _SchemeRun:
     def mine(self) -> Iterator[Progress]:
         samples: list[PatchSample] = []
         for frames in self.groups(self.training_frames):
-            yield Progress("Proposing objects", self.training_frames.index(frames[0]), len(self.training_frames))
+            yield Progress("Finding regions", self.training_frames.index(frames[0]), len(self.training_frames))
             for frame, whole in zip(frames, self._wholes(frames), strict=True):
                 random = np.random.default_rng([self.seed, frame])
                 samples += draw_samples(whole.features, self.shot.cues(frame), random, len(self.training_frames))

@@ -12,9 +12,9 @@ from mqc.models.hub import DINOV2
 from mqc.progress import Report
 from mqc.saliency.color import FEATURE_CHANNELS, Backbone, ColorDecoder
 from mqc.train.color_samples import color_sample
+from mqc.train.data import TrainingData
 from mqc.train.job import TrainingJob
 from mqc.train.loop import Batch
-from mqc.train.material import TrainingData
 
 _KEPT_CHANNELS = 0.9
 

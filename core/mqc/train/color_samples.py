@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mqc.imaging.arrays import Floats, Picture
 from mqc.imaging.geometry import Size, resize
-from mqc.train.material import TrainingData, box_around, box_beside
+from mqc.train.data import TrainingData, box_around, box_beside
 
 VIEW = Size(364, 238)
 _FRAME_SHARE = 0.25

@@ -12,9 +12,9 @@ from mqc.progress import Report
 from mqc.saliency.cpd import SIDE, Cpd, cpd_input, flow_pictures
 from mqc.settings import Role
 from mqc.train.color_samples import color_sample
+from mqc.train.data import TrainingData
 from mqc.train.job import TrainingJob
 from mqc.train.loop import Batch
-from mqc.train.material import TrainingData
 from mqc.train.motion import augment, flow_pool
 
 

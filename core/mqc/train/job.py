@@ -17,8 +17,8 @@ from mqc.progress import Report
 from mqc.saliency.loss import saliency_loss
 from mqc.saliency.recipe import trained_sequences
 from mqc.settings import DIS
+from mqc.train.data import TrainingData
 from mqc.train.loop import Draw, Loss, Schedule, fit
-from mqc.train.material import TrainingData
 from mqc.train.pool import Make, SamplePool, Sampling
 
 Item = TypeVar("Item")

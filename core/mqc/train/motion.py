@@ -10,9 +10,9 @@ from torch.nn import functional
 from mqc.imaging.tensors import rescale_flows
 from mqc.progress import Report
 from mqc.saliency.motion import GRID, MotionNetwork, describe
+from mqc.train.data import TrainingData
 from mqc.train.job import TrainingJob
 from mqc.train.loop import Batch
-from mqc.train.material import TrainingData
 from mqc.train.motion_samples import motion_sample, pair_sample
 from mqc.train.pool import SamplePool
 

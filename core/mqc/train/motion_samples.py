@@ -16,7 +16,7 @@ from mqc.imaging.flow_field import resize_flow
 from mqc.imaging.geometry import Box, Size, resize
 from mqc.imaging.tensors import to_batch
 from mqc.saliency.motion import GRID
-from mqc.train.material import TrainingData, box_around, box_beside
+from mqc.train.data import TrainingData, box_around, box_beside
 from mqc.train.scenes import CANVAS, Scene, add_filmed_subject, add_subjects, fitted, photograph, synthetic_scene
 
 _REAL_SHARE = 0.3

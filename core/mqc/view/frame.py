@@ -16,7 +16,6 @@ from mqc.imaging.picture_files import decode_image
 from mqc.imaging.render import tinted
 from mqc.pick.records import FrameReview
 from mqc.project.sequence import OpenSequence
-from mqc.reference.plan import key_of
 
 _LARGEST_AREA = 1920 * 1080
 _TILE_AREA = 427 * 240
@@ -128,7 +127,7 @@ def load_frame(
     ):
         inner = crop.scaled(size, shown_size)
         warp_error = _warp_error(picture[inner.slices], partner[inner.slices], resize_flow(flow, inner.size))
-    reference_map = sequence.results.reference_map(number, key_of(number, sequence.reference_groups()))
+    reference_map = sequence.reference_map(number)
     try:
         mask, mask_error = clip.mask(number), None
     except FootageError as error:

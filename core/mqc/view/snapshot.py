@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from mqc.diagnosis.causes import Diagnosis, diagnose
 from mqc.imaging.arrays import Floats
 from mqc.imaging.geometry import Box, Size
-from mqc.pick.records import FrameReview, Reference
+from mqc.pick.records import FrameReview
 from mqc.pick.review import Review, Summary
 from mqc.project.segment_plan import plan_shots
 from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
-from mqc.reference.plan import mask_group
+from mqc.reference.base import Reference
+from mqc.reference.kinds import REFERENCES
+from mqc.reference.mask import mask_group
 
 _REVIEW_LANES: Mapping[str, Callable[[FrameReview], bool]] = {
     "low quality": lambda frame: frame.flagged,
@@ -70,8 +72,7 @@ class Snapshot:
     reference: Reference
     boxes: Mapping[int, Box]
     cut_edits: Mapping[int, bool]
-    has_masks: bool
-    has_imported_maps: bool
+    available_references: Collection[Reference]
     size: Size
     rate: float
     clip_peak: float
@@ -82,6 +83,10 @@ class Snapshot:
     def frames(self) -> Sequence[FrameReview]:
         return self.review.frames
 
+    @property
+    def has_masks(self) -> bool:
+        return Reference.MASK in self.available_references
+
     def segmented_at(self, frame: int) -> SegmentedShot | None:
         return next((shot for shot in self.segmented if frame in shot.frames), None)
 
@@ -90,7 +95,10 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
     review, symptoms = sequence.review(), sequence.symptoms()
     masks = mask_group(sequence.clip)
     flagged = [frame for frame in review.frames if frame.flagged]
-    chosen, has_maps = sequence.edits.reference(), sequence.clip.source.reference_maps is not None
+    chosen, available = (
+        sequence.edits.reference(),
+        {name for name, kind in REFERENCES.items() if kind.is_available(sequence)},
+    )
     segmented = sequence.segments.shown()
     current = {plan.inputs for plan in plan_shots(sequence, review)} if segmented else set()
     key_frames = {frame: score for shot in segmented for frame, score in shot.key_frames.items()}
@@ -110,11 +118,10 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
         segmented=segmented,
         outdated={shot.frames for shot in segmented if shot.inputs not in current},
         n=sequence.settings.n,
-        reference=Reference.COLOR if chosen == Reference.IMPORTED and not has_maps else chosen,
+        reference=chosen if chosen in available else Reference.COLOR,
         boxes=sequence.edits.boxes(),
         cut_edits=sequence.edits.cuts(),
-        has_masks=bool(masks),
-        has_imported_maps=has_maps,
+        available_references=available,
         size=sequence.clip.survey.size,
         rate=sequence.clip.rate,
         clip_peak=float(np.percentile(sequence.results.adjacent_peaks() or [0], _CLIP_SCALE_PERCENTILE)),
@@ -130,7 +137,7 @@ def _curves(
 
     truth = sequence.results.candidates(mask_key) if mask_key else {}
     other = sequence.compared()
-    others = other.evidence().candidates if other else {}
+    others = other.review_inputs().candidates if other else {}
     reach = max(sequence.settings.n, 1)
     offsets = [offset for offset in range(-reach, reach + 1) if offset]
     lanes = [[applies(frame) for frame in frames] for applies in _REVIEW_LANES.values()]
