@@ -9,10 +9,11 @@ from torch.nn import functional
 
 from mqc.errors import needs_extra
 from mqc.flow.padding import cropped, padded
+from mqc.flow.raft_names import with_torchvision_names
 from mqc.models.interfaces import Encoding
 from mqc.models.published import TORCHVISION_NAMES, torchvision_url
 from mqc.models.registry import TORCHVISION_EXTRA
-from mqc.models.weights import load_weights, published
+from mqc.models.weights import load_weights, published, read_checkpoint
 
 _STRIDE = 8
 _UPDATES = 12
@@ -25,7 +26,8 @@ class Raft:
         with needs_extra(TORCHVISION_EXTRA.name, f"The flow model {name}"):
             from torchvision.models import get_model
         self._network: Any = get_model(TORCHVISION_NAMES[name])
-        load_weights(self._network, weights or published(torchvision_url(name), name), name)
+        file = weights or published(torchvision_url(name), name)
+        load_weights(self._network, file, name, with_torchvision_names(read_checkpoint(file)))
         self._network.to(device).eval()
 
     def encode(self, frames: Tensor) -> Encoding:
