@@ -56,8 +56,11 @@ def train(
     model: Annotated[
         str | None, Option(help=f"Or {' or '.join(CPD_MODELS)}.", show_default=f"{DINO} or {UNET}")
     ] = None,
-    flow: Annotated[str, Option(help="The estimator whose flows a motion model learns from.")] = DIS,
-    flow_weights: Annotated[Path | None, Option(help="That estimator's weights.")] = None,
+    flow: Annotated[
+        list[str] | None,
+        Option(help="An estimator whose flows are learned. May be repeated.", show_default=DIS),
+    ] = None,
+    flow_weights: Annotated[Path | None, Option(help="The weights of the last of those.")] = None,
     learning_rate: Annotated[
         float | None, Option(min=0, help="AdamW's peak.", show_default="2e-3; 1e-4 for CPD")
     ] = None,
@@ -80,10 +83,11 @@ def train(
     own = DINO if role == Trained.COLOR else UNET
     if (model := model or own) not in (own, *CPD_MODELS):
         raise ModelError(f"The {role} model {model!r} can't be trained. Choose from: {', '.join([own, *CPD_MODELS])}.")
-    resolved, estimator = resolve_device(device), None
-    if role == Trained.MOTION and (flow not in (AUTO, DIS) or flow_weights):
-        check_choices(chosen := Settings(flow=DIS if flow == AUTO else flow, flow_weights=flow_weights))
-        estimator = load_flow(chosen, resolved).model
+    resolved, estimators = resolve_device(device), {}
+    names = [DIS if name == AUTO else name for name in flow or [DIS]] if role == Trained.MOTION else []
+    for name in names:
+        check_choices(chosen := Settings(flow=name, flow_weights=flow_weights if name == names[-1] else None))
+        estimators[name] = None if name == DIS else load_flow(chosen, resolved).model
     images = images or stills
     if videos is None and images is None:
         raise FootageError("There is nothing to train on. Give --videos, --images or both.")
@@ -109,8 +113,7 @@ def train(
         sampling=sampling,
         device=resolved,
         initial_weights=init,
-        flow=estimator,
-        flow_name=flow,
+        flows=estimators,
     )
     with progress_bar() as report:
         if model in CPD_MODELS:

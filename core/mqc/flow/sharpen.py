@@ -3,15 +3,15 @@
 import torch
 from torch import Tensor
 
+from mqc.flow.edge_filter import color_likeness, weighted_mean
 from mqc.imaging.tensors import box_blur, differences, luma, pull
 from mqc.models.interfaces import Encoding, FlowModel
 
-_PASSES = [(axis, distance) for distance in (16, 8, 4, 2, 1) for axis in (3, 2)]
+_DISTANCES = (16, 8, 4, 2, 1)
 _COLOR_SCALE = 4.5
 _ERROR_SCALE = 3.0
 # The rest stays the estimator's own, so that a small object in its background's colors isn't wiped out.
 _STRENGTH = 0.8
-_REFERENCE_PIXELS = 512 * 288
 
 
 class Sharpened:
@@ -21,34 +21,24 @@ class Sharpened:
         self._estimator = estimator
 
     def encode(self, frames: Tensor) -> Encoding:
-        colors = frames.float().contiguous()
-        return luma(colors), *(_likeness(colors, *step) for step in _passes(frames)), *self._estimator.encode(frames)
+        return *encode_edges(frames), *self._estimator.encode(frames)
 
     def estimate(self, first: Encoding, second: Encoding) -> Tensor:
-        gray = first[0]
-        own = 1 + len(_PASSES)
-        flows = self._estimator.estimate(first[own:], second[own:]).to(gray.device).contiguous()
-        trust = _reliability(gray, second[0], flows)
-        sums = torch.cat([flows * trust, trust], 1)
-        for (axis, distance), likeness in zip(_passes(gray), first[1:own], strict=True):
-            length, before = likeness.shape[axis], sums
-            sums = before.clone()
-            sums.narrow(axis, 0, length).addcmul_(before.narrow(axis, distance, length), likeness)
-            sums.narrow(axis, distance, length).addcmul_(before.narrow(axis, 0, length), likeness)
-        return torch.lerp(flows, sums[:, :2] / sums[:, 2:], _STRENGTH)
+        own = 1 + 2 * len(_DISTANCES)
+        return sharpen(self._estimator.estimate(first[own:], second[own:]), first[:own], second[0])
 
 
-def _passes(frames: Tensor) -> list[tuple[int, int]]:
-    """Axis and distance. The reach follows the grid's size."""
-    scale = (frames.shape[2] * frames.shape[3] / _REFERENCE_PIXELS) ** 0.5
-    return [(axis, min(max(round(distance * scale), 1), frames.shape[axis] - 1)) for axis, distance in _PASSES]
+def encode_edges(frames: Tensor) -> Encoding:
+    """The gray frames, and how alike the pixels are that each pass mixes."""
+    return luma(frames), *color_likeness(frames, _DISTANCES, _COLOR_SCALE)
 
 
-def _likeness(colors: Tensor, axis: int, distance: int) -> Tensor:
-    length = colors.shape[axis] - distance
-    apart = (colors.narrow(axis, distance, length) - colors.narrow(axis, 0, length)).abs_().sum(1, keepdim=True)
-    # The limit keeps products clear of denormal numbers, on which a CPU crawls.
-    return apart.mul_(-1 / (3 * _COLOR_SCALE)).clamp_(min=-16).exp_()
+def sharpen(flows: Tensor, edges: Encoding, partners: Tensor) -> Tensor:
+    """`partners` are the gray frames that the flows lead to."""
+    gray = edges[0]
+    flows = flows.to(gray.device).contiguous()
+    trust = _reliability(gray, partners, flows)
+    return torch.lerp(flows, weighted_mean(torch.cat([flows * trust, trust], 1), edges[1:]), _STRENGTH)
 
 
 def _reliability(first: Tensor, second: Tensor, flows: Tensor) -> Tensor:

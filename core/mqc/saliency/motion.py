@@ -1,5 +1,7 @@
 """Motion saliency (Eq. 3): a small U-Net on raw flow, in place of the paper's CPD on flow pictures."""
 
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import torch
@@ -9,13 +11,15 @@ from torch.nn import functional
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import channel_values, rescale_flows
 from mqc.models.devices import mixed_precision
-from mqc.models.weights import for_inference
+from mqc.models.weights import for_inference, read_checkpoint
 from mqc.saliency.blocks import GlobalContext, Refine, Residual, conv_block
 from mqc.saliency.camera import camera_motion, median_motion
 
 GRID = Size(384, 224)
 # Keeps rounding noise, in grid pixels, from being scaled up into a pattern.
 _LEAST_SCALE = 0.02
+_HEAD_CHANNELS = 32
+_STAGE_KERNELS = ("down.0.0.weight", *(f"down.{stage}.0.0.weight" for stage in (1, 2, 3)))
 
 
 def describe(flows: Tensor) -> Tensor:
@@ -34,24 +38,33 @@ def describe(flows: Tensor) -> Tensor:
 class MotionNetwork(nn.Module):
     """Described flows (B, 8, H, W) to logits (B, 1, H / 2, W / 2)."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, widths: Sequence[int] = (16, 48, 80, 128), context_layers: int = 4) -> None:
+        """`widths` are the channels at a half, a quarter, an eighth and a sixteenth of the grid."""
         super().__init__()
+        half, quarter, eighth, sixteenth = widths
         self.down = nn.ModuleList(
             [
-                conv_block(8, 16, kernel=4, stride=2),
-                nn.Sequential(conv_block(16, 32, stride=2), conv_block(32, 32)),
-                nn.Sequential(conv_block(32, 48, stride=2), conv_block(48, 48), Residual(48)),
+                conv_block(8, half, kernel=4, stride=2),
+                nn.Sequential(conv_block(half, quarter, stride=2), conv_block(quarter, quarter)),
+                nn.Sequential(conv_block(quarter, eighth, stride=2), conv_block(eighth, eighth), Residual(eighth)),
                 nn.Sequential(
-                    conv_block(48, 80, stride=2),
-                    GlobalContext(channels=80, layers=2, heads=2),
-                    Residual(80),
-                    Residual(80),
+                    conv_block(eighth, sixteenth, stride=2),
+                    GlobalContext(channels=sixteenth, layers=context_layers, heads=sixteenth // _HEAD_CHANNELS),
+                    Residual(sixteenth),
+                    Residual(sixteenth),
                 ),
             ]
         )
-        widths = ((80, 48), (48, 32), (32, 16))
-        self.up = nn.ModuleList(Refine(coarse=coarse, fine=fine) for coarse, fine in widths)
-        self.head = nn.Conv2d(16, 1, 1)
+        self.up = nn.ModuleList(Refine(coarse=coarse, fine=fine) for coarse, fine in pairwise(reversed(widths)))
+        self.head = nn.Conv2d(half, 1, 1)
+
+    @classmethod
+    def sized_for(cls, tensors: Mapping[str, Tensor]) -> "MotionNetwork":
+        """As wide and deep as the network that these weights came from. Loading refuses any other model's."""
+        if not all(name in tensors for name in _STAGE_KERNELS):
+            return cls()
+        layers = sum(name.endswith("self_attn.in_proj_weight") for name in tensors)
+        return cls(widths=[len(tensors[name]) for name in _STAGE_KERNELS], context_layers=layers)
 
     def forward(self, features: Tensor) -> Tensor:
         skips = []
@@ -88,7 +101,8 @@ class FlowMotionModel(nn.Module):
 
 
 def load(weights: Path, device: torch.device) -> FlowMotionModel:
-    return FlowMotionModel(network=for_inference(MotionNetwork(), weights, "motion", device))
+    network = MotionNetwork.sized_for(read_checkpoint(weights))
+    return FlowMotionModel(network=for_inference(network, weights, "motion", device))
 
 
 def for_screening(model: FlowMotionModel) -> FlowMotionModel:

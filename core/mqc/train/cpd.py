@@ -15,14 +15,14 @@ from mqc.train.color_samples import color_sample
 from mqc.train.data import TrainingData
 from mqc.train.job import TrainingJob
 from mqc.train.loop import Batch
-from mqc.train.motion import augment, flow_pool
+from mqc.train.motion import FlowPool, augment
 
 
 def train_cpd(name: str, role: Role, data: TrainingData, job: TrainingJob, report: Report) -> None:
     if job.initial_weights is None:
         raise ModelError(f"{name} is too large to train from nothing. Give the authors' file with --init.")
     network = job.prepare(partial(Cpd, name), name)
-    pool = flow_pool(data, job, report) if role == Role.MOTION else job.pool(partial(color_sample, data), report)
+    pool = FlowPool(data, job, report) if role == Role.MOTION else job.pool(partial(color_sample, data), report)
 
     def draw(step: int, random: np.random.Generator) -> Batch:
         inputs, masks = pool.draw(step, random, job.schedule.batch_size)

@@ -1,8 +1,8 @@
 """What the two training commands have in common."""
 
 import shutil
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -31,9 +31,8 @@ class TrainingJob:
     sampling: Sampling
     device: torch.device
     initial_weights: Path | None = None
-    flow: FlowModel | None = None
-    """An estimator for the motion samples, in place of DIS."""
-    flow_name: str = DIS
+    flows: Mapping[str, FlowModel | None] = field(default_factory=lambda: {DIS: None})
+    """The estimators of the motion samples, by name. DIS has None, as each worker runs its own."""
     checkpoint_seconds: float = 60
 
     @property
@@ -53,9 +52,20 @@ class TrainingJob:
         self.work.mkdir(parents=True, exist_ok=True)
         return network.to(self.device)
 
-    def pool(self, make: Make, report: Report, finish: Callable[[list[Tensor]], list[Tensor]] = list) -> SamplePool:
-        steps, seed = self.schedule.steps, self.schedule.seed
-        return SamplePool(make, self.sampling, steps=steps, seed=seed, device=self.device, report=report, finish=finish)
+    def pool(
+        self,
+        make: Make,
+        report: Report,
+        finish: Callable[[list[Tensor]], list[Tensor]] = list,
+        *,
+        share: float = 1,
+        stream: int = 1,
+    ) -> SamplePool:
+        """It makes a `share` of the samples. Pools with different `stream` numbers make different ones."""
+        sampling, seed = self.sampling.part(share), (self.schedule.seed, stream)
+        return SamplePool(
+            make, sampling, steps=self.schedule.steps, seed=seed, device=self.device, report=report, finish=finish
+        )
 
     def train(
         self,
@@ -70,7 +80,7 @@ class TrainingJob:
         recipe = (
             data.recipe
             | asdict(self.schedule)
-            | {"samples": self.sampling.samples, "window": self.sampling.window, "flow": self.flow_name}
+            | {"samples": self.sampling.samples, "window": self.sampling.window, "flow": ", ".join(self.flows)}
         )
         inputs = data.files
         if self.initial_weights:

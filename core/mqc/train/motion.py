@@ -7,22 +7,30 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mqc.imaging.tensors import rescale_flows
+from mqc.flow.sharpen import encode_edges, sharpen
+from mqc.imaging.tensors import luma, rescale_flows, rescale_frames
+from mqc.models.interfaces import FlowModel
+from mqc.models.weights import read_checkpoint
 from mqc.progress import Report
 from mqc.saliency.motion import GRID, MotionNetwork, describe
 from mqc.train.data import TrainingData
 from mqc.train.job import TrainingJob
 from mqc.train.loop import Batch
 from mqc.train.motion_samples import motion_sample, pair_sample
-from mqc.train.pool import SamplePool
+from mqc.train.scenes import CANVAS
 
 # Wide video, 4:3, upright video, and the half size at which candidates are screened.
 _SHAPES = {GRID.shape: 0.62, (256, 336): 0.16, GRID.shape[::-1]: 0.06, (GRID.height // 2, GRID.width // 2): 0.16}
+# Footage is larger than the scenes, and a learned estimator's blur is a fixed number of pixels.
+_LEARNED_CANVAS = CANVAS.with_area(2.25 * CANVAS.area)
+# DIS's samples include those with true flow, and cost the device nothing.
+_DIS_WEIGHT = 2
 
 
 def train_motion(data: TrainingData, job: TrainingJob, report: Report) -> None:
-    network = job.prepare(MotionNetwork, "motion")
-    pool = flow_pool(data, job, report)
+    first_weights = read_checkpoint(job.initial_weights) if job.initial_weights else {}
+    network = job.prepare(partial(MotionNetwork.sized_for, first_weights), "motion")
+    pool = FlowPool(data, job, report)
 
     def draw(step: int, random: np.random.Generator) -> Batch:
         flows, masks = pool.draw(step, random, job.schedule.batch_size)
@@ -32,18 +40,33 @@ def train_motion(data: TrainingData, job: TrainingJob, report: Report) -> None:
     job.train(network, draw, data, report)
 
 
-def flow_pool(data: TrainingData, job: TrainingJob, report: Report) -> SamplePool:
-    """Of flows and masks. DIS runs in the workers, and a learned estimator on the device."""
-    if (estimator := job.flow) is None:
-        return job.pool(partial(motion_sample, data), report)
+class FlowPool:
+    """Flows and masks from each of the job's estimators. DIS runs in the workers, and the others on the device."""
 
-    @torch.no_grad()
-    def estimate(sample: list[Tensor]) -> list[Tensor]:
-        *pictures, masks = sample
-        flows = estimator.estimate(*map(estimator.encode, pictures)).to(job.device, torch.float32)
-        return [rescale_flows(flows, GRID.shape).nan_to_num(0, 0, 0).clamp(-GRID.width, GRID.width).half(), masks]
+    def __init__(self, data: TrainingData, job: TrainingJob, report: Report) -> None:
+        weights = np.array([1 if estimator else _DIS_WEIGHT for estimator in job.flows.values()])
+        self._shares = weights / weights.sum()
+        self._pools = []
+        for stream, (estimator, share) in enumerate(zip(job.flows.values(), self._shares, strict=True), 1):
+            make = partial(pair_sample if estimator else motion_sample, data)
+            finish = partial(_with_flows, estimator) if estimator else list
+            self._pools.append(job.pool(make, report, finish, share=share, stream=stream))
 
-    return job.pool(partial(pair_sample, data), report, estimate)
+    def draw(self, step: int, random: np.random.Generator, count: int) -> list[Tensor]:
+        counts = random.multinomial(count, self._shares)
+        parts = [pool.draw(step, random, own) for pool, own in zip(self._pools, counts, strict=True)]
+        return [torch.cat(field) for field in zip(*parts, strict=True)]
+
+
+@torch.no_grad()
+def _with_flows(estimator: FlowModel, sample: list[Tensor]) -> list[Tensor]:
+    *pictures, masks = sample
+    first, second = (rescale_frames(frames, _LEARNED_CANVAS.shape) for frames in pictures)
+    flows = estimator.estimate(estimator.encode(first), estimator.encode(second)).to(masks.device, torch.float32)
+    # Both looks occur: flows that a user imports aren't sharpened.
+    flows = rescale_flows(flows, _LEARNED_CANVAS.shape).contiguous()
+    flows[::2] = sharpen(flows[::2], encode_edges(first[::2]), luma(second[::2]))
+    return [rescale_flows(flows, GRID.shape).nan_to_num(0, 0, 0).clamp(-GRID.width, GRID.width).half(), masks]
 
 
 def augment(random: np.random.Generator, flows: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:

@@ -17,13 +17,15 @@ from mqc.imaging.geometry import Box, Size, resize
 from mqc.imaging.tensors import to_batch
 from mqc.saliency.motion import GRID
 from mqc.train.data import TrainingData, box_around, box_beside
-from mqc.train.scenes import CANVAS, Scene, add_filmed_subject, add_subjects, fitted, photograph, synthetic_scene
+from mqc.train.scenery import synthetic_scene
+from mqc.train.scenes import CANVAS, Scene, fitted, photograph
+from mqc.train.subjects import add_filmed_subject, add_subjects
 
-_REAL_SHARE = 0.3
-_REAL_BACKGROUND_SHARE = 0.25
+_REAL_SHARE = 0.22
+_REAL_BACKGROUND_SHARE = 0.22
 _FILMED_SUBJECT_SHARE = 0.3
-# Learned estimators give flow much nearer the truth than DIS does, and the network serves them too.
-_TRUE_FLOW_SHARE = 0.12
+# Of the scenes that have one. The best estimators, and repair, come near it.
+_TRUE_FLOW_SHARE = 0.25
 _SCREENING_SHARE = 0.08
 _UNSHARPENED_SHARE = 0.08
 

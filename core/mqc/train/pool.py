@@ -1,6 +1,7 @@
 """A window over a stream of training samples. They are costly to make, so each is used several times."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,15 +32,19 @@ class Sampling:
     workers: int
     """Processes that make them. The result doesn't depend on it."""
 
+    def part(self, share: float) -> "Sampling":
+        samples, window, workers = (math.ceil(share * count) for count in (self.samples, self.window, self.workers))
+        return Sampling(samples=samples, window=window, workers=workers)
+
 
 class _Chunks(Dataset[list[Tensor] | MqcError]):
-    def __init__(self, make: Make, seed: int, count: int) -> None:
+    def __init__(self, make: Make, seed: Sequence[int], count: int) -> None:
         self._make, self._seed, self._count = make, seed, count
 
     def __getitem__(self, start: int) -> list[Tensor] | MqcError:
         indices = range(start, min(start + _CHUNK, self._count))
         try:
-            return list(default_collate([self._make(np.random.default_rng([self._seed, 1, i])) for i in indices]))
+            return list(default_collate([self._make(np.random.default_rng([*self._seed, i])) for i in indices]))
         except MqcError as error:  # Raised in a worker, it would arrive wrapped in a traceback.
             return error
 
@@ -57,7 +62,7 @@ class SamplePool:
         sampling: Sampling,
         *,
         steps: int,
-        seed: int,
+        seed: Sequence[int],
         device: torch.device,
         report: Report,
         finish: Callable[[list[Tensor]], list[Tensor]] = list,
