@@ -6,13 +6,13 @@ from functools import partial
 from itertools import groupby
 
 from mqc.analysis.causes import cause_steps
+from mqc.analysis.chains import ChainCheck, as_real
 from mqc.analysis.references import reference_steps, rescore
 from mqc.analysis.scorer import Scorer
 from mqc.analysis.stage import Stage, StepResults
 from mqc.errors import ProjectError
 from mqc.imaging.arrays import Map
 from mqc.models.model_set import Models
-from mqc.pick.paper import best_candidate
 from mqc.pick.policies import POLICIES
 from mqc.pick.records import FrameReview
 from mqc.progress import Progress
@@ -35,6 +35,7 @@ class Analysis:
                 "today's. Analyze it again; hand picks are kept."
             )
         self._sequence, self._results, self._runner = sequence, sequence.results, models.runner
+        self._chains = ChainCheck(sequence.results)
         clip = sequence.clip
         read = partial(clip.working_picture, shorter_side=sequence.settings.working_size)
         imported = (
@@ -156,11 +157,13 @@ class Analysis:
 
     def _flows(self, wanted: Wanted, frames: Sequence[int], maps: Mapping[int, Map] | None = None) -> list[FlowResult]:
         pairs = [(frame, offset) for frame in frames for offset in wanted[frame]]
-        return self.scorer.flows(pairs, maps or self._color_maps(frames, StepResults()))
+        computed = self.scorer.flows(pairs, maps or self._color_maps(frames, StepResults()))
+        return [self._chains.checked(result) for result in computed]
 
     def _adjacent(self, wanted: Wanted, frames: Sequence[int]) -> StepResults:
         step = StepResults()
-        step.kept = self._flows(wanted, frames, self._color_maps(frames, step))
+        pairs = [(frame, offset) for frame in frames for offset in wanted[frame]]
+        step.kept = [as_real(result) for result in self.scorer.flows(pairs, self._color_maps(frames, step))]
         return step
 
     def _candidates(self, frames: Sequence[FrameReview]) -> StepResults:
@@ -168,17 +171,18 @@ class Analysis:
         maps = self._color_maps(list(by_number), step)
         pairs = [(frame.frame, offset) for frame in frames for offset in frame.unscreened]
         step.screened = [(pair[0], each) for pair, each in zip(pairs, self.scorer.screen(pairs, maps), strict=True)]
-        screening, wanted = POLICIES[self._sequence.settings.policy].screening, {}
+        policy, wanted = POLICIES[self._sequence.settings.policy], {}
         for frame in frames:
             offsets = set(frame.missing)
             if frame.unscreened:
                 fresh = {each.offset: each for number, each in step.screened if number == frame.frame}
-                offsets = {frame.pick.offset, *screening.finalists({**frame.screened, **fresh})}
+                offsets = {frame.pick.offset, *policy.screening.finalists({**frame.screened, **fresh})}
             wanted[frame.frame] = sorted(offsets - frame.candidates.keys())
         for number, group in groupby(self._flows(wanted, list(wanted), maps), lambda result: result.frame):
             frame, computed = by_number[number], list(group)
             candidates = [result.candidate for result in computed]
-            best = best_candidate(frame.candidates.get(frame.adjacent_offset, candidates[0]), candidates)
+            adjacent = frame.candidates.get(frame.adjacent_offset, candidates[0])
+            best, _ = policy.decide(adjacent, candidates, None, exact=True)
             for result in computed:
                 keeps = result.candidate is best or result.candidate.offset == frame.pick.offset
                 (step.kept if keeps else step.scored).append(result)

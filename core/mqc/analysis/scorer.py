@@ -9,6 +9,7 @@ from torch import Tensor
 
 from mqc.analysis.frames import Encodings, FrameCache
 from mqc.errors import ModelError
+from mqc.flow.matching import explains_object
 from mqc.flow.noise import is_still
 from mqc.imaging.arrays import Flow, Map, Picture
 from mqc.imaging.geometry import Size
@@ -20,7 +21,7 @@ from mqc.models.loading import load_motion
 from mqc.models.model_set import Models
 from mqc.pick.records import Candidate, FlowKind
 from mqc.project.results import FlowResult, ReferenceResult
-from mqc.score.reference import confidence, overlap, reference_masks
+from mqc.score.reference import binarize, confidence, overlap, reference_masks
 from mqc.score.s_measure import s_measure
 from mqc.settings import Settings
 
@@ -87,7 +88,7 @@ class Scorer:
         return _candidates(offsets, kinds, self._stacked(maps), reference_masks(self._stacked([reference] * len(maps))))
 
     def flows(self, pairs: Sequence[Pair], reference_maps: Mapping[int, Map]) -> list[FlowResult]:
-        """Each frame has the map to score against in `reference_maps`."""
+        """Each frame has the map to score against in `reference_maps`. Only the pixels tell a mismatch here."""
 
         def work(batch: Sequence[Pair]) -> list[FlowResult]:
             candidates, flows, maps = self._score(batch, reference_maps, self._whole)
@@ -132,10 +133,9 @@ class Scorer:
         references = reference_masks(self._stacked([reference_maps[frame][::step, ::step] for frame in frames]))
         motion = self._models.screening_motion if halved else self._models.motion
         maps = _to_maps(motion.predict(flows), references.shape[1:], "motion") * moving.view(-1, 1, 1)
-        kinds = [
-            FlowKind.MOVING if moves else FlowKind.STILL if sane else FlowKind.INVALID
-            for moves, sane in zip(moving.tolist(), valid.tolist(), strict=True)
-        ]
+        # Half-size scores only rank, and the finalists are checked at full size.
+        real = moving if halved else explains_object(first[0], second[0], flows, binarize(maps))
+        kinds = [_kind(*each) for each in zip(valid.tolist(), moving.tolist(), real.tolist(), strict=True)]
         return _Scored(_candidates(offsets, kinds, maps, references), flows, maps)
 
     def _estimate(self, pairs: Sequence[Pair], first: Encoding, second: Encoding, *, halved: bool) -> Tensor:
@@ -186,6 +186,12 @@ def frames_of(pairs: Iterable[Pair]) -> set[int]:
 def map_size(frame: Size) -> Size:
     """Maps are stored and scored at this size."""
     return frame.with_area(MAP_AREA, min_side=2)
+
+
+def _kind(valid: bool, moves: bool, explains: bool) -> FlowKind:
+    if moves:
+        return FlowKind.MOVING if explains else FlowKind.MISMATCHED
+    return FlowKind.STILL if valid else FlowKind.INVALID
 
 
 def _candidates(offsets: Sequence[int], kinds: Sequence[FlowKind], maps: Tensor, references: Tensor) -> list[Candidate]:

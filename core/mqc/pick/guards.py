@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mqc.pick.records import Candidate, FlowKind, Unresolved
+from mqc.pick.records import Candidate, Unresolved
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,14 +12,16 @@ class Guards:
     good_score: float = 0.9
     trusted_overlap: float = 0.3
     largest_area_ratio: float = 3
-    least_gain: float = 0.002
+    least_gain: float = 0.01
+    resolving_gain: float = 0.05
     confidence_slack: float = 0.02
     convincing_score: float = 0.8
+    convincing_gain: float = 0.15
 
     def is_credible(self, candidate: Candidate, adjacent: Candidate) -> bool:
         """A poor flow's map is vague, and a vague map can match a wrong reference better than a right one does."""
         as_sharp = candidate.confidence >= adjacent.confidence - self.confidence_slack
-        return as_sharp or candidate.score >= self.convincing_score
+        return as_sharp or candidate.score >= min(self.convincing_score, adjacent.score + self.convincing_gain)
 
     def doubt(self, candidates: Sequence[Candidate], area: float, median_area: float) -> Unresolved | None:
         """Why a model's map can't be trusted. The areas are its own: this frame's, and the shot's median."""
@@ -27,7 +29,7 @@ class Guards:
             return Unresolved.NO_OBJECT
         if area > self.largest_area_ratio * median_area:
             return Unresolved.REFERENCE_TOO_LARGE
-        moving = [candidate for candidate in candidates if candidate.kind == FlowKind.MOVING]
+        moving = [candidate for candidate in candidates if candidate.moves]
         if moving and all(candidate.overlap <= self.trusted_overlap for candidate in moving):
             return Unresolved.REFERENCE_UNMATCHED
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from mqc.pick.records import Candidate, FlowKind
+from mqc.pick.records import Candidate
 
 TOLERANCE = 1e-6
 """Scores this close are equal, so that rounding decides nothing."""
@@ -30,6 +30,6 @@ def is_low_quality(adjacent_score: float, threshold: float) -> bool:
 
 def best_candidate(adjacent: Candidate, candidates: Iterable[Candidate]) -> Candidate:
     """Eq. 9. Ties keep the adjacent flow, and then the nearest frame."""
-    moving = (candidate for candidate in candidates if candidate.kind == FlowKind.MOVING)
+    moving = (candidate for candidate in candidates if candidate.moves)
     best = max(moving, key=lambda candidate: (candidate.score, -abs(candidate.offset)), default=adjacent)
     return best if best.score > adjacent.score + TOLERANCE else adjacent

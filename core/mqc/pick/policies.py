@@ -53,13 +53,13 @@ class GuardedPolicy(PickPolicy):
     ) -> tuple[Candidate, Unresolved | None]:
         if distrust:
             return adjacent, distrust
-        if all(candidate.kind != FlowKind.MOVING for candidate in candidates):
+        if not any(candidate.moves for candidate in candidates):
             return adjacent, Unresolved.NO_MOTION
-        credible = (each for each in candidates if exact or self.guards.is_credible(each, adjacent))
-        best = best_candidate(adjacent, credible)
-        if best.score > adjacent.score + self.guards.least_gain:
-            return best, None
-        return adjacent, Unresolved.NOTHING_BETTER if self.is_weak(adjacent.score) else None
+        real = (each for each in candidates if each.kind == FlowKind.MOVING)
+        best = best_candidate(adjacent, (each for each in real if exact or self.guards.is_credible(each, adjacent)))
+        chosen = best if best.score > adjacent.score + self.guards.least_gain else adjacent
+        resolved = not self.is_weak(adjacent.score) or chosen.score >= adjacent.score + self.guards.resolving_gain
+        return chosen, None if resolved else Unresolved.NOTHING_BETTER
 
 
 POLICIES: Mapping[Policy, PickPolicy] = {Policy.GUARDED: GuardedPolicy(), Policy.PAPER: PickPolicy()}

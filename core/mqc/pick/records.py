@@ -9,6 +9,8 @@ from mqc.reference.base import Reference
 
 class FlowKind(StrEnum):
     MOVING = "moving"
+    MISMATCHED = "mismatched"
+    """It moves, but on its object it neither explains the pixels nor agrees with the adjacent flows."""
     STILL = "still"
     """No motion above the noise. The flow is zero and its map is empty."""
     INVALID = "invalid"
@@ -41,6 +43,10 @@ class Candidate:
     kind: FlowKind = FlowKind.MOVING
     confidence: float = 1.0
     """How decided its motion map is, whatever the reference."""
+
+    @property
+    def moves(self) -> bool:
+        return self.kind in (FlowKind.MOVING, FlowKind.MISMATCHED)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from mqc.pick.records import Candidate, FlowKind
+from mqc.pick.records import Candidate
 
 
 def nearest(offsets: Collection[int]) -> set[int]:
@@ -21,7 +21,7 @@ class Screening:
 
     def finalists(self, screened: Mapping[int, Candidate]) -> set[int]:
         """The nearest, and the best few of the others that come near the best of all."""
-        moving = [candidate for candidate in screened.values() if candidate.kind == FlowKind.MOVING]
+        moving = [candidate for candidate in screened.values() if candidate.moves]
         ranked = sorted(moving, key=lambda candidate: (-candidate.score, abs(candidate.offset), candidate.offset))
         near = [each.offset for each in ranked if abs(each.offset) > 1 and each.score >= ranked[0].score - self.margin]
         return nearest(screened) | set(near[: self.most_finalists])

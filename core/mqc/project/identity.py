@@ -5,8 +5,10 @@ from mqc.models.identity import Identity, model_identity, weights_hash
 from mqc.settings import DINO, Settings
 from mqc_resources import COLOR_WEIGHTS
 
-ENGINE = 2
-"""Raise it when the same models and settings would give other flows, maps or scores."""
+ENGINE = 3
+"""Raise it when the same models and settings would give other flows, motion maps or scores."""
+_COLOR_ENGINE = 2
+"""Likewise for color maps, which cost most."""
 
 
 def identify(settings: Settings) -> Identity:
@@ -24,4 +26,4 @@ def color_part(identity: Identity) -> list[str | None]:
     by_name = "color_package" in identity or "color_sha256" not in identity
     keys: tuple[str, ...] = ("color", "color_package") if by_name else ()
     keys += ("backbone",) if "backbone" in identity else ()
-    return [identity.get(key) for key in ("engine", "color_sha256", *keys)]
+    return [str(_COLOR_ENGINE), *(identity.get(key) for key in ("color_sha256", *keys))]

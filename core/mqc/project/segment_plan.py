@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from mqc.pick.records import FlowKind, FrameReview
+from mqc.pick.records import FrameReview
 from mqc.pick.review import Review
 from mqc.project.keys import run_key, shot_key
 from mqc.project.sequence import OpenSequence
@@ -74,7 +74,7 @@ def _training_frames(frames: Sequence[FrameReview], offsets: Mapping[int, int]) 
     moving = [
         frame
         for frame in flowing
-        if (candidate := frame.candidates.get(offsets[frame.frame])) is None or candidate.kind == FlowKind.MOVING
+        if (candidate := frame.candidates.get(offsets[frame.frame])) is None or candidate.moves
     ]
     # A shot in which nothing moves keeps one frame, which shows that nothing is salient.
     return [frame.frame for frame in moving or flowing[:1]]
