@@ -18,7 +18,7 @@ def main(images: Path, weights: Path | None = None) -> None:
     measured = []
     for pair in pairs:
         picture, mask = pair.read()
-        measured.append(measure(resize(scorer.color_map(picture), Size.of(mask)), mask))
+        measured.append(measure(resize(scorer.color_maps([picture])[0], Size.of(mask)), mask))
     mean = Metrics.mean(measured)
     print(f"{len(pairs)} images: S-M {mean.s_measure:.4f}, maxF {mean.max_f:.4f}, MAE {mean.mae:.4f}")
 

@@ -60,6 +60,8 @@ class Settings:
     policy: Policy = Policy.GUARDED
     screening: bool = True
     """Candidates are ranked at half size, and only the best are computed in full."""
+    repair: bool = True
+    """Under the guarded policy, each picked flow is estimated again as two layers: the object and its background."""
     equalize: bool = False
     """The paper's brightness equalization, before flow."""
     working_size: int = 480
@@ -97,6 +99,11 @@ class Settings:
     def paper(cls, **changes: Any) -> "Settings":
         """The paper's own set-up. It needs `color_weights` and `motion_weights`."""
         return cls(**PAPER_PRESET | changes)
+
+    @property
+    def repairs(self) -> bool:
+        """The paper's policy and n = 0 are baselines, and stay unrepaired."""
+        return self.repair and self.policy == Policy.GUARDED and self.n > 0
 
     def changed(self, **changes: Any) -> "Settings":
         """As `dataclasses.replace`, but another model doesn't inherit the last one's weights."""

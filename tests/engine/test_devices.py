@@ -13,13 +13,15 @@ from mqc.api import Settings
 from mqc.errors import ModelError
 from mqc.flow.dis_torch import TorchDis
 from mqc.flow.equalize import equalize
+from mqc.flow.matching import explains_object
 from mqc.flow.noise import gray_for_noise_test, is_still
 from mqc.flow.sharpen import Sharpened
-from mqc.imaging.tensors import rescale_frames, to_batch
+from mqc.imaging.tensors import rescale_flows, rescale_frames, to_batch
 from mqc.models import loading
 from mqc.models.batches import BatchRunner
 from mqc.models.registry import listing
 from mqc.progress import silent
+from mqc.repair.compose import repair_flows
 from mqc_resources import COLOR_WEIGHTS
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
@@ -52,7 +54,13 @@ def test_no_tensor_strays_off_the_device_and_nothing_waits_for_it():
     with torch.no_grad(), Watch():
         encoded, gray = flow.encode(equalize(rescale_frames(frames, (45, 80)))), gray_for_noise_test(frames)
         flows = flow.estimate(encoded, encoded)
-        outputs = is_still(gray, gray, flows), motion.predict(flows), color.decode(color.features(frames))
+        maps = frames[:, 0]
+        flows = repair_flows(frames, frames, rescale_flows(flows, (90, 160)), maps, maps)
+        outputs = (
+            is_still(gray, gray, flows) & explains_object(gray, gray, flows, maps > 0),
+            motion.predict(flows),
+            color.decode(color.features(frames)),
+        )
     assert devices == {meta}
     assert [len(output) for output in outputs] == [2, 2, 2]
 

@@ -30,7 +30,7 @@ SHORT = [50, 55, 55, 60]
 
 
 def exported_quality(project, folder, **options):
-    api.export(project, folder, api.ExportOptions(**options))
+    api.export(project, folder, api.ExportOptions(repair=False, **options))
     pairs = [
         (kit.unchanged(folder / row["motion_saliency"]), read_mask(folder / row["mask"]))
         for row in kit.manifest(folder)
@@ -75,7 +75,7 @@ def test_the_sweep_equals_real_runs_changes_no_pick_and_is_cached(project, tmp_p
         == exported_quality(tmp_path / "paper", tmp_path / "out").s_measure
     )
     with kit.unloadable_models():
-        again = api.evaluate(project, EvaluationOptions(sweep=True, seeds=0))
+        again = api.evaluate(project, EvaluationOptions(sweep=True, seeds=0, picture_judge=False))
     assert again.overall("paper policy, n = 8").s_measure == swept.overall("paper policy, n = 8").s_measure
 
 

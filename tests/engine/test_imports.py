@@ -43,7 +43,7 @@ def clip(quick, tmp_path):
 @pytest.mark.parametrize(
     ("write", "name"), [(write_flo, "{0:05d}"), (write_kitti, "walk/flow_{0}"), (write_doubled, "{0:05d}_{1:05d}")]
 )
-def test_own_flows_are_scored_and_only_the_bad_one_is_repaired(clip, tmp_path, write, name):
+def test_own_flows_are_scored_and_only_the_bad_one_is_replaced(clip, tmp_path, write, name):
     for frame, flow in enumerate(true_flows()):
         write(tmp_path / "flows" / name.format(frame, frame + 1), flow)
     api.run(clip, tmp_path / "project", Settings(n=2), adjacent_flows=tmp_path / "flows")
@@ -52,7 +52,10 @@ def test_own_flows_are_scored_and_only_the_bad_one_is_repaired(clip, tmp_path, w
     )
     assert [row["picked_by"] == "auto" for row in rows[:-1]] == [frame == BAD for frame in range(4)]
     assert float(rows[BAD]["adjacent_score"]) < 0.5 < 0.8 < float(rows[BAD]["score"])
-    assert np.abs(read_flow(tmp_path / "out" / rows[0]["flo"]) - true_flows()[0]).max() < 0.01
+    api.export(tmp_path / "project", tmp_path / "picks", ExportOptions(layout="plain", flo=True, repair=False))
+    assert np.abs(read_flow(tmp_path / "picks" / rows[0]["flo"]) - true_flows()[0]).max() < 0.01
+    assert rows[0]["repaired"] == "1"
+    assert np.abs(read_flow(tmp_path / "out" / rows[0]["flo"]) - true_flows()[0]).mean() < 0.01
 
 
 def test_changed_flows_are_scored_anew_and_reset_goes_back_to_the_model(clip, tmp_path, mqc):

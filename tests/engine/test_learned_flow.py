@@ -1,20 +1,24 @@
 """Each adapter against its library's own inference, on seeded checkpoint files."""
 
 import hashlib
+import json
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Thread
 
+import cv2
 import numpy as np
 import pytest
 import torch
+from safetensors import safe_open
 
 import kit
 from mqc import api
 from mqc.api import Settings
 from mqc.errors import ModelError
+from mqc.imaging.picture_files import read_picture
 from mqc.imaging.tensors import to_batch
 from mqc.models.loading import load_flow
 from mqc.models.published import download_path
@@ -86,6 +90,44 @@ def test_raft_equals_torchvisions_own_inference(name, own_name, tmp_path):
         expected = network(*published.transforms()(frames[[0, 0]], frames[1:]))[-1]
     assert_equal(ours(name, tmp_path / "seeded.pth"), expected[:, :, :139, :203])
     assert listing("flow", name).download.standard + "." in published.url
+
+
+def test_the_raft_authors_small_checkpoint_loads_as_it_is_and_matches_true_flow(shared, datasets):
+    errors = []
+    for folder in sorted((datasets / "Middlebury").iterdir()):
+        pictures = [read_picture(folder / f"frame{number}.png") for number in (10, 11)]
+        flow = ours("raft-small", shared / "weights/raft-small.pth", pictures)[0].permute(1, 2, 0).numpy()
+        truth = cv2.readOpticalFlow(str(folder / "flow10.flo"))
+        errors.append(np.linalg.norm((flow - truth)[np.abs(truth).max(2) < 1e8], axis=1).mean())
+    assert errors == pytest.approx([0.32, 0.31, 0.54, 0.36], abs=0.03)
+
+
+def test_a_large_checkpoint_in_the_raft_authors_format_gives_their_networks_flow(tmp_path):
+    """ptlflow keeps the authors' network with its names. Their files were saved from several GPUs, as `module`."""
+    import ptlflow
+
+    torch.manual_seed(0)
+    network = ptlflow.get_model("raft").eval()
+    network.iters, network.alternate_corr = 12, False
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.weight.data.uniform_(0.5, 1)
+    tensors = {f"module.{name}": tensor for name, tensor in network.state_dict().items()}
+    torch.save(tensors, tmp_path / "raft-things.pth")
+    pictures = [picture[:136, :200] for picture in PICTURES[:2]]
+    with torch.inference_mode():
+        expected = network({"images": to_batch(pictures, CPU).flip(1)[None] / 255})["flows"][:, 0]
+    assert (ours("raft", tmp_path / "raft-things.pth", pictures) - expected).abs().max() < 1e-3 * expected.std()
+    with pytest.raises(ModelError, match=r"raft-things\.pth doesn't hold raft-small weights"):
+        ours("raft-small", tmp_path / "raft-things.pth")
+
+
+def test_the_motion_network_learns_from_two_estimators_at_once(mqc, shared, tmp_path):
+    clip, weights = kit.write_clip(tmp_path / "walk", [50, 55, 60]), tmp_path / "mine.safetensors"
+    flows = "--flow", "dis", "--flow", "raft-small", "--flow-weights", shared / "weights/raft-small.pth"
+    assert mqc("train", "motion", "--videos", clip, *flows, "--steps", 2, "--samples", 3, "-o", weights)[0] == 0
+    with safe_open(weights, "pt") as file:
+        assert json.loads(file.metadata()["recipe"])["flow"] == "dis, raft-small"
 
 
 def test_raft_encodes_a_frame_once_for_all_its_candidates(quick, tmp_path, monkeypatch):

@@ -74,7 +74,7 @@ def test_guarded_leaves_to_a_person_what_paper_replaces(better, options, reason)
 
 
 def test_guarded_improves_frames_without_flagging_them_and_screens_a_good_one_down_to_its_neighbors():
-    arguments = [0.85, 0.95, 0.5, 0.5, 0.5], {(0, 2): 0.9, (1, 2): 0.99, (1, -1): 0.96}
+    arguments = [0.85, 0.95, 0.5, 0.5, 0.5], {(0, 2): 0.9, (1, 2): 0.99, (1, -1): 0.97}
     assert [(frame.flagged, frame.proposal) for frame in reviewed(*arguments)[:2]] == [(False, 2), (False, 2)]
     assert [frame.proposal for frame in reviewed(*arguments, screened={})[:2]] == [2, -1]
 
@@ -152,3 +152,20 @@ def test_a_half_size_score_is_never_compared_with_a_full_one():
 def test_a_frame_is_undecided_until_all_its_candidates_are_screened():
     frame = reviewed([0.95, 0.6, 0.95, 0.95, 0.95, 0.95], {(1, 2): 0.9}, n=4, screened=screened({1: 0.5, 2: 0.9}))[1]
     assert (frame.proposal, frame.missing, frame.unscreened) == (None, (-1, 3, 4), (-1, 3, 4))
+
+
+def test_a_trivial_gain_replaces_nothing_and_a_small_one_leaves_a_weak_frame_unresolved():
+    frames = [reviewed([0.9, 0.5, 0.9, 0.9], {(1, 2): score})[1] for score in (0.508, 0.53, 0.6)]
+    assert [(frame.proposal, frame.needs_person) for frame in frames] == [(None, True), (2, True), (2, False)]
+
+
+def test_a_vaguer_map_wins_by_a_large_gain():
+    vague = Candidate(-2, 0.781, 0.6, confidence=0.8)
+    assert reviewed([0.9, 0.9, 0.525, 0.9], {(2, -2): vague})[2].proposal == -2
+
+
+def test_only_a_moving_flow_that_overlaps_a_trusted_outline_is_repaired():
+    others = {(1, 2): Candidate(2, 0.4, 0.1), (1, -1): Candidate(-1, 0.4, 0.8, FlowKind.STILL)}
+    frames = reviewed([0.9] * 4, others, areas=[0.1, 0.1, 0.5, 0.1], repairs=True, repair_off=frozenset({3}))
+    assert [frames[1].repairs(offset) for offset in (-1, 1, 2)] == [False, True, False]
+    assert [frame.repaired for frame in frames] == [True, True, False, False]

@@ -4,19 +4,21 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
+from operator import call
 
 from mqc.analysis.causes import cause_steps
 from mqc.analysis.chains import ChainCheck, as_real
 from mqc.analysis.references import reference_steps, rescore
-from mqc.analysis.scorer import Scorer
+from mqc.analysis.scorer import RepairInputs, Scorer
 from mqc.analysis.stage import Stage, StepResults
 from mqc.errors import ProjectError
-from mqc.imaging.arrays import Map
+from mqc.imaging.arrays import Flow, Map
 from mqc.models.model_set import Models
 from mqc.pick.policies import POLICIES
 from mqc.pick.records import FrameReview
 from mqc.progress import Progress
-from mqc.project.results import FlowResult, pack
+from mqc.project.codec import pack_flow, unpack_flow
+from mqc.project.results import FlowResult, PackedRepair, Repair, pack
 from mqc.project.sequence import OpenSequence
 from mqc.reference.mask import mask_group
 from mqc.reference.plan import key_of
@@ -35,7 +37,7 @@ class Analysis:
                 "today's. Analyze it again; hand picks are kept."
             )
         self._sequence, self._results, self._runner = sequence, sequence.results, models.runner
-        self._chains = ChainCheck(sequence.results)
+        self._chains = ChainCheck(self._flow_to_next)
         clip = sequence.clip
         read = partial(clip.working_picture, shorter_side=sequence.settings.working_size)
         imported = (
@@ -60,14 +62,27 @@ class Analysis:
             yield from self.candidate_steps(review.frames)
             yield from reference_steps(sequence, self.scorer, groups)
             review = sequence.review()
+        yield from self.picked_steps(review.frames)
+
+    def picked_steps(self, frames: Sequence[FrameReview]) -> Iterator[Progress]:
+        """Stores the flows that these frames use or would use, and repairs the preferred ones."""
         stored = self._results.stored_flows()
         unstored = {
             each.frame: [
                 offset for offset in {each.automatic_offset, each.pick.offset} if (each.frame, offset) not in stored
             ]
-            for each in review.frames
+            for each in frames
         }
-        yield from self._stage("Picked flows", unstored, lambda frames: StepResults(kept=self._flows(unstored, frames)))
+        yield from self._stage("Picked flows", unstored, lambda group: StepResults(kept=self._flows(unstored, group)))
+        lacking = {each.frame: each for each in self._sequence.lacking_repairs(frames)}
+
+        def compute(group: Sequence[int]) -> StepResults:
+            return StepResults(
+                repairs=self._repairs([(lacking[each], lacking[each].preferred_offset) for each in group])
+            )
+
+        wanted = {number: [frame.preferred_offset] for number, frame in lacking.items()}
+        yield from self._stage("Repairing", wanted, compute, timed=True)
 
     def adjacent_steps(self) -> Iterator[Progress]:
         """All that a compared flow model needs."""
@@ -119,6 +134,17 @@ class Analysis:
             rescore(self._sequence, self.scorer, frame.frame, key_of(frame.frame, groups))
         return True
 
+    def keep_repair(self, frame: FrameReview, offset: int) -> bool:
+        """Makes a candidate's repair ready to look at. False if it was, or if there can be none."""
+        if not frame.can_repair(offset) or self._sequence.stored_repair(frame, offset):
+            return False
+        self._results.add_step(repairs=[self.repair(frame, offset)])
+        return True
+
+    def repair(self, frame: FrameReview, offset: int) -> PackedRepair:
+        """It saves nothing."""
+        return PackedRepair.of(self._repairs([(frame, offset)])[0])
+
     def compute(self, frame: int, offsets: Sequence[int]) -> list[FlowResult]:
         """Scored against the color map. It saves nothing."""
         return self._flows({frame: offsets}, [frame])
@@ -159,6 +185,33 @@ class Analysis:
         pairs = [(frame, offset) for frame in frames for offset in wanted[frame]]
         computed = self.scorer.flows(pairs, maps or self._color_maps(frames, StepResults()))
         return [self._chains.checked(result) for result in computed]
+
+    def _flow_to_next(self, frame: int) -> Flow:
+        """A person may ask for a frame's candidates before its neighbors are analyzed."""
+        if (stored := self._results.flow(frame, 1)) is not None:
+            return stored
+        return self.scorer.flows([(frame, 1)], self._color_maps([frame], StepResults()))[0].flow
+
+    def _repairs(self, picks: Sequence[tuple[FrameReview, int]]) -> list[Repair]:
+        keys = [self._sequence.outline_key(frame) for frame, _ in picks]
+        readers = [
+            self._repair_inputs(frame.frame, offset, key) for (frame, offset), key in zip(picks, keys, strict=True)
+        ]
+        inputs = list(self._runner.threads.map(call, readers))
+        return [
+            Repair(each.frame, each.offset, key, *repaired)
+            for each, key, repaired in zip(inputs, keys, self.scorer.repair(inputs), strict=True)
+        ]
+
+    def _repair_inputs(self, frame: int, offset: int, key: str) -> Callable[[], RepairInputs]:
+        """Any thread may call the result. The flow is as it is stored, so a repair is the same whenever it is made."""
+        flow, motion_map = self._results.packed_flow(frame, offset), self._results.motion_map(frame, offset)
+        if flow is None or motion_map is None:
+            (fresh,) = self.compute(frame, [offset])
+            flow, motion_map = pack_flow(fresh.flow), fresh.motion_map
+        if (outline := self._results.reference_map(frame, key)) is None:
+            raise ProjectError(f"Frame {frame} of {self._sequence.name} isn't analyzed. Run it again.")
+        return lambda: RepairInputs(frame, offset, unpack_flow(*flow), motion_map, outline)
 
     def _adjacent(self, wanted: Wanted, frames: Sequence[int]) -> StepResults:
         step = StepResults()

@@ -1,20 +1,22 @@
 """Where an object turns or changes shape, no flow explains its pixels. The adjacent flows can still confirm one."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
 from mqc.flow.matching import agrees_with_chain
+from mqc.imaging.arrays import Flow
 from mqc.pick.records import FlowKind
-from mqc.project.results import FlowResult, Results
+from mqc.project.results import FlowResult
 from mqc.settings import MAX_N
 
 _KEPT_FLOWS = 12
 
 
 class ChainCheck:
-    def __init__(self, results: Results) -> None:
-        """The adjacent flows must be stored before any longer flow is checked."""
-        self._adjacent = lru_cache(_KEPT_FLOWS)(lambda frame: results.flow(frame, 1))
+    def __init__(self, adjacent: Callable[[int], Flow]) -> None:
+        """`adjacent` gives the flow from a frame to the next."""
+        self._adjacent = lru_cache(_KEPT_FLOWS)(adjacent)
 
     def checked(self, result: FlowResult) -> FlowResult:
         offset, motion_map = result.candidate.offset, result.motion_map
@@ -22,10 +24,9 @@ class ChainCheck:
             return result
         if offset == 1:
             return as_real(result)
-        chain = [self._adjacent(frame) for frame in range(result.frame + min(offset, 0), result.frame + max(offset, 0))]
-        flows = [flow for flow in chain if flow is not None]
+        chain = map(self._adjacent, range(result.frame + min(offset, 0), result.frame + max(offset, 0)))
         moving = motion_map > motion_map.max() // 2
-        return as_real(result) if agrees_with_chain(result.flow, offset, moving, flows) else result
+        return as_real(result) if agrees_with_chain(result.flow, offset, moving, chain) else result
 
 
 def as_real(result: FlowResult) -> FlowResult:

@@ -9,10 +9,11 @@ from mqc.errors import ModelError, ProjectError
 from mqc.imaging.arrays import Flow, Map
 from mqc.models.inventory import inventory
 from mqc.models.registry import Readiness
+from mqc.pick.records import FrameReview
 from mqc.progress import Job, Progress, Report, silent
 from mqc.project.identity import identify, scheme_model
 from mqc.project.project import Project
-from mqc.project.results import FlowResult
+from mqc.project.results import FlowResult, PackedRepair
 from mqc.project.segment_plan import ShotPlan
 from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
@@ -84,6 +85,10 @@ class Engine:
     def compute(self, sequence: OpenSequence, frame: int, offsets: Sequence[int]) -> list[FlowResult]:
         """A frame's candidates at these offsets, for those that the project doesn't hold."""
         return self.analysis(sequence).compute_as_reviewed(frame, offsets)
+
+    def repair(self, sequence: OpenSequence, frame: FrameReview, offset: int) -> PackedRepair:
+        """The stored one, as that is what was shown, or else a new one."""
+        return sequence.stored_repair(frame, offset) or self.analysis(sequence).repair(frame, offset)
 
     def segment(self, sequence: OpenSequence, plans: Sequence[ShotPlan], *, show: bool) -> Job[list[SegmentedShot]]:
         """Runs the LIMS scheme for the plans whose results the project lacks. `show` has the window draw them."""

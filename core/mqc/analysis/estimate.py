@@ -21,6 +21,7 @@ from mqc.settings import Settings
 
 _LONG_WORK = 100
 _EXAMINED_SHARE = 0.7
+_REPLACED_SHARE = 0.5
 _USUAL_FINALISTS = 3
 _MOST_TRIED = 12
 _BYTES_A_FLOW_PIXEL = 1.5
@@ -69,7 +70,8 @@ def _seconds_and_bytes(remaining: Remaining, settings: Settings, models: Models)
     screened = settings.screening and POLICIES[settings.policy].screening.saves_work(range(-settings.n, settings.n + 1))
     flows = 1 + (_USUAL_FINALISTS * _EXAMINED_SHARE if screened else others)
     screenings = _EXAMINED_SHARE * (others + 1) * screened
-    stored_flows = 1 + _EXAMINED_SHARE * (settings.n > 0)
+    flows += settings.repairs  # A repair takes about as long as a flow.
+    stored_flows = 1 + _REPLACED_SHARE * (settings.n > 0) + settings.repairs
     frame_bytes = stored_flows * models.flow_grid(size).area * _BYTES_A_FLOW_PIXEL + (flows + 1) * _BYTES_A_MAP
     frame_seconds = flows * flow_seconds + screenings * screening_seconds
     return remaining.color_maps * color_seconds + remaining.flows * frame_seconds, remaining.flows * frame_bytes

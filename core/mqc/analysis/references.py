@@ -14,7 +14,9 @@ from mqc.reference.base import AnalyzedFrame, MapInputs, ReferenceGroup
 def reference_steps(sequence: OpenSequence, scorer: Scorer, groups: Sequence[ReferenceGroup]) -> Iterator[Progress]:
     results = sequence.results
     size = map_size(sequence.clip.working_size(sequence.settings.working_size))
-    inputs = MapInputs(size=size, color_map=scorer.color_map, analyzed=partial(_analyzed, sequence))
+    inputs = MapInputs(
+        size=size, color_map=lambda picture: scorer.color_maps([picture])[0], analyzed=partial(_analyzed, sequence)
+    )
     for group in groups:
         lacking = set(group.frames) - results.reference_areas(group.key).keys()
         map_of = (yield from group.prepare(inputs)) if lacking else None

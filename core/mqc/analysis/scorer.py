@@ -13,7 +13,7 @@ from mqc.flow.matching import explains_object
 from mqc.flow.noise import is_still
 from mqc.imaging.arrays import Flow, Map, Picture
 from mqc.imaging.geometry import Size
-from mqc.imaging.tensors import rescale, rescale_flows, to_batch
+from mqc.imaging.tensors import rescale, rescale_flows, rescale_frames, to_batch
 from mqc.models.batches import Work
 from mqc.models.devices import resolve_device
 from mqc.models.interfaces import Encoding
@@ -21,6 +21,7 @@ from mqc.models.loading import load_motion
 from mqc.models.model_set import Models
 from mqc.pick.records import Candidate, FlowKind
 from mqc.project.results import FlowResult, ReferenceResult
+from mqc.repair.compose import repair_flows
 from mqc.score.reference import binarize, confidence, overlap, reference_masks
 from mqc.score.s_measure import s_measure
 from mqc.settings import Settings
@@ -32,6 +33,14 @@ _ABSURD_SIDES = 4
 Pair = tuple[int, int]
 """A frame and an offset."""
 Result = TypeVar("Result")
+
+
+class RepairInputs(NamedTuple):
+    frame: int
+    offset: int
+    flow: Flow
+    motion_map: Map
+    outline: Map
 
 
 class _Scored(NamedTuple):
@@ -77,10 +86,13 @@ class Scorer:
         self._frames.use(frames)
         return self._runner.run("color", work, frames)
 
-    @torch.inference_mode()
-    def color_map(self, picture: Picture) -> Map:
-        """Of any picture, such as a part of a frame."""
-        return self._color_maps(to_batch([picture], self._models.device))[0].cpu().numpy()
+    def color_maps(self, pictures: Sequence[Picture]) -> list[Map]:
+        """Of any pictures of one size, such as a part of a frame, or flows in color."""
+
+        def work(batch: Sequence[Picture]) -> list[Map]:
+            return list(self._color_maps(to_batch(batch, self._models.device)).cpu().numpy())
+
+        return self._runner.run("pictures", work, pictures)
 
     @torch.inference_mode()
     def rescore(self, stored: Sequence[tuple[int, FlowKind, Map]], reference: Map) -> list[Candidate]:
@@ -105,6 +117,22 @@ class Scorer:
             return self._score(batch, reference_maps, self._halves).candidates
 
         return self._run("screening", work, pairs, self._halves)
+
+    def repair(self, inputs: Sequence[RepairInputs]) -> list[tuple[Flow, Map]]:
+        """Each flow repaired, with its new motion map."""
+
+        def work(batch: Sequence[RepairInputs]) -> list[tuple[Flow, Map]]:
+            frames, offsets, fields, motion_maps, outlines = zip(*batch, strict=True)
+            flows, maps = to_batch(fields, self._models.device).contiguous(), self._stacked(motion_maps)
+            partners = [frame + offset for frame, offset in zip(frames, offsets, strict=True)]
+            first, second = (rescale_frames(self._frames.batch(each), flows.shape[2:]) for each in (frames, partners))
+            moving = flows.flatten(1).any(1).view(-1, 1, 1)  # A still flow stays zero, and its map empty.
+            flows = repair_flows(first, second, flows, self._stacked(outlines), maps) * moving[:, None]
+            maps = _to_maps(self._models.motion.predict(flows), maps.shape[1:], "motion") * moving
+            return list(zip(flows.permute(0, 2, 3, 1).contiguous().cpu().numpy(), maps.cpu().numpy(), strict=True))
+
+        self._frames.use(frames_of((each.frame, each.offset) for each in inputs))
+        return self._runner.run("repair", work, inputs)
 
     def picture(self, frame: int) -> Picture:
         """At the working size. A frame that was just scored isn't decoded again."""

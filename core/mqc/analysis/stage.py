@@ -10,7 +10,7 @@ from itertools import groupby
 from mqc.analysis.scorer import Scorer, frames_of
 from mqc.pick.records import Candidate
 from mqc.progress import Progress
-from mqc.project.results import FlowResult, PackedFlow, ReferenceResult, pack
+from mqc.project.results import FlowResult, PackedFlow, PackedRepair, ReferenceResult, Repair, pack
 from mqc.project.sequence import OpenSequence
 
 
@@ -23,6 +23,7 @@ class StepResults:
     kept: list[FlowResult] = field(default_factory=list)
     scored: list[FlowResult] = field(default_factory=list)
     """Their maps and scores are stored, but not their flows."""
+    repairs: list[Repair] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,16 +51,28 @@ class Stage:
                 step = self.compute(group)
                 packing = [threads.submit(pack, result, with_flow=True) for result in step.kept]
                 packing += [threads.submit(pack, result, with_flow=False) for result in step.scored]
+                repairs = [threads.submit(PackedRepair.of, repair) for repair in step.repairs]
             finally:
                 if save:
                     save()
-            save = partial(_save, sequence, step, packing, (time.perf_counter() - start) * self.timed)
+            save = partial(_save, sequence, step, packing, repairs, (time.perf_counter() - start) * self.timed)
             done += len(group)
         if save:
             save()
         scorer.expect(())
 
 
-def _save(sequence: OpenSequence, step: StepResults, packing: Sequence[Future[PackedFlow]], seconds: float) -> None:
-    flows = [future.result() for future in packing]
-    sequence.results.add_step(colors=step.colors, screened=step.screened, flows=flows, seconds=seconds)
+def _save(
+    sequence: OpenSequence,
+    step: StepResults,
+    flows: Sequence[Future[PackedFlow]],
+    repairs: Sequence[Future[PackedRepair]],
+    seconds: float,
+) -> None:
+    sequence.results.add_step(
+        colors=step.colors,
+        screened=step.screened,
+        flows=[future.result() for future in flows],
+        repairs=[future.result() for future in repairs],
+        seconds=seconds,
+    )

@@ -22,6 +22,7 @@ def evaluate(
     sweep: Annotated[bool, Option("--sweep", help="Add the paper's Table 1: each policy at n = 0 to 8.")] = False,
     maps: Annotated[Path | None, Option(help="Score this folder of predicted maps too.")] = None,
     judge: Annotated[Path | None, Option(help="Other motion weights, to rescore the picks with.")] = None,
+    picture_judge: Annotated[bool, Option(help="Run the color model on the flows' pictures, as a control.")] = True,
     seeds: Annotated[int, Option(help="Runs of the LIMS scheme to average. 0 leaves its rows out.")] = 1,
     stored_only: Annotated[bool, Option("--stored-only", help="Skip the rows that aren't computed yet.")] = False,
     split: Split = None,
@@ -40,7 +41,9 @@ def evaluate(
                 read_catalog(project)
             if split or masks:
                 raise MqcError("A project has its own sequences and masks. Change them with `mqc run`.")
-            options = api.EvaluationOptions(sweep=sweep, maps=maps, judge=judge, seeds=seeds, stored_only=stored_only)
+            options = api.EvaluationOptions(
+                sweep=sweep, maps=maps, judge=judge, picture_judge=picture_judge, seeds=seeds, stored_only=stored_only
+            )
             evaluations = [api.evaluate(project, options, device=device, report=report) for project in projects]
     for evaluation in evaluations:
         if len(evaluations) > 1:

@@ -39,7 +39,8 @@ def export(
     flo: Annotated[bool, Option("--flo", help="Write the vectors too, as .flo files.")] = False,
     raw: Annotated[bool, Option("--raw", help="Don't divide displacement by the offset.")] = False,
     candidates: Annotated[bool, Option("--candidates", help="Write every frame's 2n candidates too.")] = False,
-    adjacent: Annotated[bool, Option("--adjacent", help="Ignore the picks, for a control set.")] = False,
+    adjacent: Annotated[bool, Option("--adjacent", help="Ignore picks and repair, for a control set.")] = False,
+    repair: Annotated[bool, Option(help="Write the repaired flows, where there are any.")] = True,
     sequence: Sequences = None,
     skip_unfinished: SkipUnfinished = False,
     device: Device = "auto",
@@ -52,6 +53,7 @@ def export(
         raw=raw,
         candidates=candidates,
         adjacent=adjacent,
+        repair=repair,
         sequences=tuple(sequence or ()),
         skip_unfinished=skip_unfinished,
     )

@@ -40,6 +40,7 @@ def run(
     stop: Annotated[int | None, Option(help="The frame to stop before.")] = None,
     stride: Annotated[int | None, Option(help="Use every Nth frame.")] = None,
     screening: Annotated[bool | None, Option(help="Rank candidates at half size.", show_default="on")] = None,
+    repair: Annotated[bool | None, Option(help="Repair the picked flows.", show_default="on")] = None,
     equalize: Annotated[bool | None, Option(help="Equalize brightness for flow.", show_default="off")] = None,
     working_size: Annotated[int | None, Option(help="Shrink to this short side.", show_default="480")] = None,
     scene_cuts: Annotated[bool | None, Option(help="Split at scene cuts.", show_default="on")] = None,
@@ -66,7 +67,7 @@ def run(
         raise MqcError(f"{source} is a project: leave -o out." if resumes else "Name the project folder with -o.")
     base = read_catalog(folder).settings if is_project(folder) and not reset else Settings()
     chosen = _given(n=n, policy=policy, screening=screening, equalize=equalize, working_size=working_size)
-    chosen |= _given(scene_cuts=scene_cuts, flow=flow, flow_weights=flow_weights)
+    chosen |= _given(repair=repair, scene_cuts=scene_cuts, flow=flow, flow_weights=flow_weights)
     chosen |= _given(color_model=color_model, color_weights=color_weights)
     chosen |= _given(motion_model=motion_model, motion_weights=motion_weights)
     chosen |= _given(compare_flow=compare_flow, compare_weights=compare_weights)

@@ -8,10 +8,11 @@ from mqc.analysis.engine import Engine
 from mqc.errors import ModelError, MqcError, ProjectError
 from mqc.evaluate.choices import policies_tried
 from mqc.evaluate.folder import score_maps
+from mqc.evaluate.judges import Judges
 from mqc.evaluate.protocol import scored_frames
 from mqc.evaluate.records import BEST, FINAL_ROWS, MAPS, Agreement, Evaluation, EvaluationOptions
 from mqc.evaluate.scheme import segment_all, with_scheme
-from mqc.evaluate.sequence import Judge, measure_sequence
+from mqc.evaluate.sequence import measure_sequence
 from mqc.footage.trained_on import is_listed
 from mqc.models.hub import DINOV2
 from mqc.models.registry import weights_file
@@ -30,7 +31,7 @@ def evaluate_project(project: Project, options: EvaluationOptions, engine: Engin
     evaluation = Evaluation(folder=project.folder, settings=project.settings)
     if options.maps and not options.maps.is_dir():
         raise ProjectError(f"The folder {options.maps} doesn't exist.")
-    judge = engine.judge(replace(project.settings, motion_weights=options.judge)) if options.judge else None
+    judges = Judges(engine.judge(replace(project.settings, motion_weights=options.judge)) if options.judge else None)
     own = [file for role in (Role.COLOR, Role.MOTION) if (file := weights_file(project.settings, role))]
     if not _has_its_models(project):
         options = replace(options, stored_only=True, seeds=options.seeds * all(file.exists() for file in own))
@@ -44,7 +45,7 @@ def evaluate_project(project: Project, options: EvaluationOptions, engine: Engin
             with project.sequence(name, engine.report) as sequence:
                 alone = len(project.names) == 1
                 trained_on = is_listed(sequence.clip.source, trained)
-                yield from _add(evaluation, sequence, options, engine, judge, trained_on=trained_on, alone=alone)
+                yield from _add(evaluation, sequence, options, engine, judges, trained_on=trained_on, alone=alone)
         except ModelError:
             raise
         except MqcError as error:
@@ -70,7 +71,7 @@ def _add(
     sequence: OpenSequence,
     options: EvaluationOptions,
     engine: Engine,
-    judge: Judge | None,
+    judges: Judges,
     *,
     trained_on: bool,
     alone: bool,
@@ -93,7 +94,9 @@ def _add(
                 yield from segment_all(sequence, options.seeds, engine)
         except ProjectError as error:  # Such as a project on a read-only disk.
             evaluation.notes.append(str(error))
-    result = yield from measure_sequence(sequence, scored, sweep=options.sweep, judge=judge, trained_on=trained_on)
+    if options.picture_judge and not options.stored_only:
+        judges = replace(judges, picture=engine.analysis(sequence).scorer.color_maps)
+    result = yield from measure_sequence(sequence, scored, sweep=options.sweep, judges=judges, trained_on=trained_on)
     if options.seeds:
         result = yield from with_scheme(result, sequence, options.seeds)
     if options.maps:
@@ -112,6 +115,9 @@ def _complete(sequence: OpenSequence, scored: Sequence[int], engine: Engine, *, 
     needed = [frames[number] for number in scored]
     if any(offset not in frame.candidates for frame in needed for offset in frame.offsets):
         yield from engine.analysis(sequence).filling_steps(needed)
+    stored = sequence.results.stored_flows()
+    if sequence.lacking_repairs(needed) or any((each.frame, each.automatic_offset) not in stored for each in needed):
+        yield from engine.analysis(sequence).picked_steps(needed)
     for policy, n in policies_tried(sequence.settings, sweep=sweep):
         frames = review(sequence.review_inputs(unaided=True), n, POLICIES[policy]).frames
         if undecided := [frames[number] for number in scored if frames[number].missing]:

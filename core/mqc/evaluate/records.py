@@ -18,7 +18,9 @@ ON_ADJACENT, ON_IMPROVED = "LIMS scheme on adjacent flow", "LIMS scheme on impro
 FINAL_ROWS = (CLOSE_UPS, ON_ADJACENT, ON_IMPROVED)
 MAX_SEEDS = 10
 UNSCREENED = "picked without screening"
-JUDGED = {ADJACENT: "adjacent, by the judge", PICKED: "picked, by the judge"}
+REPAIRED = "repaired"
+JUDGED = {row: f"{row}, by the judge" for row in (ADJACENT, PICKED, REPAIRED)}
+BY_PICTURE = {row: f"{row}, by the picture judge" for row in (ADJACENT, PICKED, REPAIRED)}
 SWEEP_REACHES = (0, 2, 4, 6, 8)
 
 
@@ -37,11 +39,13 @@ class EvaluationOptions:
     maps: Path | None = None
     """A folder of predicted maps to score too."""
     judge: Path | None = None
-    """Other motion weights, which rescore the adjacent and the picked flows."""
+    """Other motion weights, which rescore the adjacent, picked and repaired flows."""
+    picture_judge: bool = True
+    """The color model looks for the object in those flows' pictures, which are all that a trainer sees."""
     seeds: int = 1
     """The LIMS scheme's rows are the mean of this many runs. 0 leaves them out."""
     stored_only: bool = False
-    """Computes no flow and no final map, and leaves out the rows that would need one."""
+    """Runs none of the project's models, and leaves out the rows that would need one."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.seeds <= MAX_SEEDS:

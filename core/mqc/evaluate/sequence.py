@@ -1,7 +1,7 @@
 """Measuring one sequence's stored maps against its masks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,10 +10,11 @@ import numpy as np
 
 from mqc.errors import ProjectError
 from mqc.evaluate.choices import Choices, automatic_choices, fixed_choices, helped_choices
+from mqc.evaluate.judges import JudgedFlow, Judges
 from mqc.evaluate.protocol import against
-from mqc.evaluate.records import ADJACENT, BEST, COLOR_ALONE, JUDGED, PICKED, RANDOM, SequenceResult, WorstFrame
+from mqc.evaluate.records import ADJACENT, BEST, COLOR_ALONE, PICKED, RANDOM, REPAIRED, SequenceResult, WorstFrame
 from mqc.footage.clip import Clip
-from mqc.imaging.arrays import Flow, Map
+from mqc.imaging.arrays import Map
 from mqc.imaging.geometry import resize
 from mqc.imaging.picture_files import encode_image
 from mqc.imaging.render import source_flow, source_map, source_motion_map, velocity_picture
@@ -23,7 +24,6 @@ from mqc.project.sequence import OpenSequence
 from mqc.score.metrics import Metrics
 from mqc.threads import in_order
 
-Judge = Callable[[Flow, Map], Map]
 _WORST_FRAMES = 2
 _PANEL_AREA = 320 * 180
 
@@ -38,7 +38,7 @@ class _Maps:
 
 
 def measure_sequence(
-    sequence: OpenSequence, scored: Sequence[int], *, sweep: bool, judge: Judge | None, trained_on: bool
+    sequence: OpenSequence, scored: Sequence[int], *, sweep: bool, judges: Judges, trained_on: bool
 ) -> Job[SequenceResult]:
     frames = sequence.finished_review(unaided=True).frames
     choices = {ADJACENT: [frame.adjacent_offset for frame in frames]}
@@ -49,7 +49,7 @@ def measure_sequence(
         choices |= fixed_choices(frames, sequence.settings.n)
 
     measured: dict[str, list[Metrics]] = defaultdict(list)
-    stored = _stored_maps(sequence, [frames[number] for number in scored], choices, judge, everything=has_all)
+    stored = _stored_maps(sequence, [frames[number] for number in scored], choices, judges, everything=has_all)
     for done, by_row in enumerate(in_order(partial(_measure_frame, sequence.clip, choices, has_all), stored)):
         yield Progress(f"Evaluating {sequence.name}", done, len(scored))
         for row, metrics in by_row.items():
@@ -63,7 +63,7 @@ def measure_sequence(
         dataset=sequence.clip.source.dataset or "",
         trained_on=trained_on,
         frames=scored,
-        metrics={row: Metrics.mean(parts) for row, parts in measured.items()},
+        metrics={row: Metrics.mean(parts) for row, parts in measured.items() if len(parts) == len(scored)},
         curves=curves,
         scores=[frames[number].candidates[frames[number].adjacent_offset].score for number in scored],
         worst=[
@@ -75,7 +75,7 @@ def measure_sequence(
 
 
 def _stored_maps(
-    sequence: OpenSequence, frames: Sequence[FrameReview], choices: Choices, judge: Judge | None, *, everything: bool
+    sequence: OpenSequence, frames: Sequence[FrameReview], choices: Choices, judges: Judges, *, everything: bool
 ) -> Iterator[_Maps]:
     results, survey = sequence.results, sequence.clip.survey
     for frame in frames:
@@ -83,13 +83,27 @@ def _stored_maps(
         offsets = {*(chosen[number] for chosen in choices.values()), *(frame.offsets if everything else ())}
         motion = {offset: found for offset in offsets if (found := results.motion_map(number, offset)) is not None}
         color = results.reference_map(number)
-        judged = {row: choices[row][number] for row in JUDGED} if judge else {}
-        flows = {offset: held for offset in judged.values() if (held := results.flow(number, offset)) is not None}
-        if color is None or motion.keys() != offsets or flows.keys() != set(judged.values()):
+        if color is None or motion.keys() != offsets:
             raise ProjectError(f"Frame {number} of {sequence.name} lacks a pick's flow or map. Run it again.")
-        redrawn = {offset: judge(flow, motion[offset]) for offset, flow in flows.items() if judge}
-        others = {JUDGED[row]: source_motion_map(redrawn[offset], survey) for row, offset in judged.items()}
-        yield _Maps(frame, motion, {COLOR_ALONE: source_map(color, survey)} | others)
+        picked, others = choices[PICKED][number], {COLOR_ALONE: source_map(color, survey)}
+        repair = sequence.stored_repair(frame, picked)
+        # A frame that isn't to be repaired is exported as it was picked.
+        has_repaired_row = sequence.settings.repairs and (repair or not frame.repairs(picked))
+        if has_repaired_row:
+            others[REPAIRED] = source_motion_map(repair.motion_map() if repair else motion[picked], survey)
+        if judges:
+            offsets_by_row = {ADJACENT: frame.adjacent_offset, PICKED: picked}
+            held = {offset: results.flow(number, offset) for offset in offsets_by_row.values()}
+            stored = {
+                offset: JudgedFlow(offset, flow, motion[offset]) for offset, flow in held.items() if flow is not None
+            }
+            flows = {row: stored[offset] for row, offset in offsets_by_row.items() if offset in stored}
+            if repair:
+                flows[REPAIRED] = JudgedFlow(picked, repair.flow(), repair.motion_map())
+            elif has_repaired_row and PICKED in flows:
+                flows[REPAIRED] = flows[PICKED]
+            others |= judges.maps(flows, survey)
+        yield _Maps(frame, motion, others)
 
 
 def _measure_frame(clip: Clip, choices: Choices, has_all: bool, maps: _Maps) -> dict[str, Metrics]:

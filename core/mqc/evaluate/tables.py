@@ -8,6 +8,7 @@ from mqc.cost import duration_text
 from mqc.evaluate.records import (
     ADJACENT,
     BEST,
+    BY_PICTURE,
     COLOR_ALONE,
     FINAL_ROWS,
     JUDGED,
@@ -15,6 +16,7 @@ from mqc.evaluate.records import (
     ON_ADJACENT,
     ON_IMPROVED,
     PICKED,
+    REPAIRED,
     SWEEP_REACHES,
     Evaluation,
     Group,
@@ -30,6 +32,7 @@ NO_MASKS = (
     "picking maximizes: a gain here doesn't show that the flows are better. Masks are added with `mqc run --masks`, "
     "or File ▸ Load Masks."
 )
+_REPAIRED_ROWS = (REPAIRED, BY_PICTURE[REPAIRED], JUDGED[REPAIRED])
 _FIGURES = ("S-M", "maxF", "MAE")
 
 
@@ -50,7 +53,13 @@ def tables_of(evaluation: Evaluation) -> list[Table]:
     if evaluation.sequences:
         tables.append(_quality(evaluation))
     if evaluation.sequences and evaluation.settings:
-        tables += [_controls(evaluation), _ranking(evaluation), _sweep(evaluation), _final(evaluation)]
+        tables += [
+            _repair(evaluation),
+            _controls(evaluation),
+            _ranking(evaluation),
+            _sweep(evaluation),
+            _final(evaluation),
+        ]
     if evaluation.unmasked:
         rows = [
             [each.name, str(each.frames), f"{each.adjacent:.4f}", f"{each.picked:.4f}"] for each in evaluation.unmasked
@@ -89,8 +98,9 @@ def comparison(evaluations: Sequence[Evaluation]) -> Table:
 
 
 def gains(group: Group, row: str, base: str | None = None) -> list[float]:
-    """Each sequence's S-M over its adjacent flows', as the same network draws them; for final maps, its color maps'."""
-    base = base or (JUDGED[ADJACENT] if row in JUDGED.values() else COLOR_ALONE if row in FINAL_ROWS else ADJACENT)
+    """Each sequence's S-M over its adjacent flows', as the same model draws them; for final maps, its color maps'."""
+    judged = (rows[ADJACENT] for rows in (JUDGED, BY_PICTURE) if row in rows.values())
+    base = base or next(judged, COLOR_ALONE if row in FINAL_ROWS else ADJACENT)
     return [each.row(row).s_measure - each.row(base).s_measure for each in group.sequences]
 
 
@@ -142,6 +152,27 @@ def _quality(evaluation: Evaluation) -> Table:
     return Table(title, ("sequence", "maps", *_FIGURES), rows, 2, note if evaluation.settings else "", totals)
 
 
+def _repair(evaluation: Evaluation) -> Table:
+    rows: list[list[str]] = []
+    totals: list[int] = []
+    for group in evaluation.groups:
+        if not (present := [row for row in _REPAIRED_ROWS if row in group.rows]):
+            continue
+        for position, each in enumerate(group.sequences if len(group.sequences) > 1 else ()):
+            lines = [[row, *_figures(each.row(row)), f"{gains(group, row)[position]:+.4f}", "", ""] for row in present]
+            rows += _labelled(each.name, lines)
+        totals += range(len(rows), len(rows) + len(present))
+        rows += _labelled(
+            _pooled(group), [[row, *_figures(group.mean(row)), *_gain(gains(group, row))] for row in present]
+        )
+    note = (
+        "These are the exported flows. They have seen the color map, so they can't be compared with the paper's. "
+        "Gain is in S-M, over the adjacent flow as the same model sees it. The picture judge is the color model, "
+        "run on the flow's picture."
+    )
+    return Table("Repair", ("data", "maps", *_FIGURES, "gain", "interval", "worst"), rows, 2, note, totals)
+
+
 def _controls(evaluation: Evaluation) -> Table:
     rows: list[list[str]] = []
     n = evaluation.settings.n if evaluation.settings else 0
@@ -149,7 +180,7 @@ def _controls(evaluation: Evaluation) -> Table:
     for group in evaluation.groups:
         lines = []
         for row in dict.fromkeys([*main_rows(group.rows), *group.rows]):
-            if row not in swept and row not in FINAL_ROWS:
+            if row not in swept and row not in (*FINAL_ROWS, *_REPAIRED_ROWS):
                 each = gains(group, row)
                 lines.append([row, *_figures(group.mean(row)), *(_gain(each) if any(each) else [""] * 3)])
         rows += _labelled(_pooled(group), lines)

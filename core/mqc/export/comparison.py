@@ -1,4 +1,4 @@
-"""A video of the flows before and after picking, side by side."""
+"""A video of the flows before and after picking and repair, side by side."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mqc.analysis.engine import Engine
-from mqc.export.frames import candidate_data
+from mqc.export.frames import candidate_data, repaired_data
 from mqc.export.video import video_file
 from mqc.imaging.arrays import Map, Picture
 from mqc.imaging.geometry import Size, resize
@@ -38,10 +38,11 @@ def _sheet(sequence: OpenSequence, frame: FrameReview, panel: Size, engine: Engi
     offsets = {"before": frame.adjacent_offset, "after": frame.preferred_offset}
     data = candidate_data(sequence, frame, sorted(set(offsets.values())), engine)
     for label, offset in offsets.items():
-        flow, motion_map, score = data[offset]
-        columns.append(
-            [(velocity_picture(flow(), offset), f"{label}: offset {offset:+d}"), (motion_map, f"S-M {score:.3f}")]
-        )
+        shown, captions = data[offset], [f"{label}: offset {offset:+d}", f"S-M {data[offset].score:.3f}"]
+        if label == "after" and frame.repairs(offset):
+            shown = repaired_data(sequence, frame, offset, shown, engine)
+            captions = [f"{captions[0]}, repaired", f"{captions[1]} before repair"]
+        columns.append([(velocity_picture(shown.flow(), offset), captions[0]), (shown.motion_map, captions[1])])
     return np.hstack([np.vstack([_captioned(image, text, panel) for image, text in column]) for column in columns])
 
 

@@ -52,6 +52,14 @@ def candidate_data(
     }
 
 
+def repaired_data(
+    sequence: OpenSequence, frame: FrameReview, offset: int, pick: CandidateData, engine: Engine
+) -> CandidateData:
+    """The score stays the pick's: a repaired flow has seen the reference, so its own would mean nothing."""
+    repair = engine.repair(sequence, frame, offset)
+    return CandidateData(repair.flow, repair.motion_map(), pick.score)
+
+
 Render = Callable[[], bytes]
 """Makes a file's content. It touches no database, so any thread may call it."""
 
@@ -132,10 +140,16 @@ class FrameExporter:
         offsets = sorted({pick.offset, *(frame.offsets if self._options.candidates else ())})
         flows = candidate_data(self._sequence, frame, offsets, self._engine)
         exported.row["score"] = flows[pick.offset].score if pick.offset else None
-        self._add_outputs(exported, frame.frame, pick.offset, flows[pick.offset])
+        data = flows[pick.offset]
+        if self._repairs(frame):
+            data = repaired_data(self._sequence, frame, pick.offset, data, self._engine)
+        self._add_outputs(exported, frame.frame, pick.offset, data)
         for offset in offsets if self._options.candidates else ():
             self._add_candidate(exported, frame.frame, offset, flows[offset], picked=offset == pick.offset)
         return exported
+
+    def _repairs(self, frame: FrameReview) -> bool:
+        return frame.repaired and self._options.repair and not self._options.adjacent
 
     def _row(self, frame: FrameReview, pick: Pick) -> dict[str, Cell]:
         return {
@@ -156,6 +170,8 @@ class FrameExporter:
             "score_reference": frame.reference,
             "excluded": int(frame.excluded),
             "split": self._place.split,
+            "repaired": int(self._repairs(frame)),
+            "outline": frame.outline if self._repairs(frame) else None,
         }
 
     def _add_outputs(self, exported: ExportedFrame, frame: int, offset: int, data: CandidateData) -> None:

@@ -18,7 +18,9 @@ class ExportOptions:
     """Displacement to the partner frame, not divided by the offset."""
     candidates: bool = False
     adjacent: bool = False
-    """The control set: every frame's adjacent flow, whatever was picked."""
+    """The control set: every frame's adjacent flow, unrepaired, whatever was picked."""
+    repair: bool = True
+    """False writes the picks unrepaired, whatever the project's setting."""
     sequences: tuple[str, ...] = ()
     """All of them, if empty."""
     skip_unfinished: bool = False

@@ -33,9 +33,10 @@ from mqc.threads import in_order, thread_count
 
 DESCRIPTION_FILE = "export.json"
 _PACKAGES = ("mqc-gui", "torch", "transformers", "numpy", "av", "opencv-python", "torchvision", "ptlflow")
-_REPAIRED_FLOW = (
+_OFFSET_NOTE = (
     "A flow whose offset isn't 1 is a motion cue over that many frames, not a correspondence to the next frame."
 )
+_REPAIR_NOTE = "A repaired flow has seen the map that the manifest names as its outline, but never a true mask."
 
 
 @dataclass(kw_only=True)
@@ -193,7 +194,8 @@ def _describe(project: Project, plan: ExportPlan) -> dict[str, object]:
     return {
         "options": asdict(plan.options),
         "flow_unit": raw if plan.options.raw else velocity,
-        "flow_note": _REPAIRED_FLOW,
+        "flow_note": _OFFSET_NOTE,
+        "repair_note": _REPAIR_NOTE,
         "flow_picture": "the Middlebury wheel, scaled by each picture's largest magnitude",
         "settings": asdict(project.settings),
         "models": {

@@ -39,7 +39,7 @@ def explains_object(first: Tensor, second: Tensor, flows: Tensor, objects: Tenso
 
 
 def agrees_with_chain(flow: Flow, offset: int, moving: Mask, adjacent: Iterable[Flow]) -> bool:
-    """Whether the `adjacent` flows, followed from the earlier of the two frames to the later, lead where `flow` does."""
+    """Whether the `adjacent` flows, followed from the earlier frame to the later, lead where `flow` does."""
     size = Size.of(flow)
     rows, columns = np.nonzero(resize(moving.view(np.uint8), size))
     if not len(rows):

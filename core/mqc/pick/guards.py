@@ -11,6 +11,7 @@ class Guards:
     weak_score: float = 0.7
     good_score: float = 0.9
     trusted_overlap: float = 0.3
+    repairable_overlap: float = 0.15
     largest_area_ratio: float = 3
     least_gain: float = 0.01
     resolving_gain: float = 0.05
@@ -22,6 +23,10 @@ class Guards:
         """A poor flow's map is vague, and a vague map can match a wrong reference better than a right one does."""
         as_sharp = candidate.confidence >= adjacent.confidence - self.confidence_slack
         return as_sharp or candidate.score >= min(self.convincing_score, adjacent.score + self.convincing_gain)
+
+    def is_repairable(self, candidate: Candidate) -> bool:
+        """An outline that cuts across what moves, or lies elsewhere, could only harm the flow."""
+        return candidate.moves and candidate.overlap > self.repairable_overlap
 
     def doubt(self, candidates: Sequence[Candidate], area: float, median_area: float) -> Unresolved | None:
         """Why a model's map can't be trusted. The areas are its own: this frame's, and the shot's median."""

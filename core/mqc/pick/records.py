@@ -85,6 +85,23 @@ class FrameReview:
     unresolved: Unresolved | None
     pick: Pick
     excluded: bool
+    outline: Reference | None = None
+    """What would outline the object for repair. None where repair is off in the settings, or it is distrusted."""
+    unrepairable: tuple[int, ...] = ()
+    """The scored candidates that don't move, or that hardly overlap the outline."""
+    repair_off: bool = False
+    """A person turned it off here."""
+
+    def can_repair(self, offset: int) -> bool:
+        return self.outline is not None and offset not in self.unrepairable
+
+    def repairs(self, offset: int) -> bool:
+        """Whether this candidate is exported repaired, if it is the pick."""
+        return self.can_repair(offset) and not self.repair_off
+
+    @property
+    def repaired(self) -> bool:
+        return self.repairs(self.pick.offset)
 
     def score_of(self, offset: int) -> float | None:
         candidate = self.candidates.get(offset)

@@ -27,6 +27,10 @@ class ReviewInputs:
     thresholds: Mapping[int, float] = field(default_factory=dict)
     picks: Mapping[int, Pick] = field(default_factory=dict)
     excluded: frozenset[int] = frozenset()
+    repairs: bool = False
+    repair_off: frozenset[int] = frozenset()
+    unaided: "ReviewInputs | None" = None
+    """The same against the color map, which outlines the frames that are scored against true masks."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +43,12 @@ class Summary:
     replaced: int
     unresolved: int
     unapplied: int
+    repaired: int = 0
 
     def __str__(self) -> str:
         mean = "none" if self.avg_sm is None else f"{self.avg_sm:.3f}"
-        counts = f"{self.low_quality} low quality, {self.replaced} replaced, {self.unresolved} unresolved"
+        counts = f"{self.low_quality} low quality, {self.replaced} replaced, "
+        counts += f"{self.repaired} repaired, " * bool(self.repaired) + f"{self.unresolved} unresolved"
         return f"{self.frames} frames, avgSM {mean}, {counts}"
 
 
@@ -61,6 +67,7 @@ class Review:
             low_quality=sum(frame.low_quality for frame in frames),
             replaced=sum(frame.replaced for frame in frames),
             unresolved=sum(frame.needs_person for frame in frames),
+            repaired=sum(frame.repaired for frame in frames),
             unapplied=sum(frame.unapplied for frame in frames),
         )
 
@@ -89,8 +96,13 @@ class _Decision(NamedTuple):
     unresolved: Unresolved | None = None
 
 
+class _Repair(NamedTuple):
+    outline: Reference | None = None
+    unrepairable: tuple[int, ...] = ()
+
+
 class _ShotReviewer:
-    """Each frame takes three steps: flag it, choose its contenders, and decide among them."""
+    """Each frame takes four steps: flag it, choose its contenders, decide among them, and see what can be repaired."""
 
     def __init__(
         self, shot: range, inputs: ReviewInputs, freezes: Mapping[int, range], n: int, policy: PickPolicy
@@ -101,19 +113,23 @@ class _ShotReviewer:
         self._threshold = inputs.thresholds.get(shot.start, self._avg_sm)
         # Until every adjacent flow is in, avgSM is provisional, and nothing is proposed.
         self._settled = len(scores) == len(shot) - 1
-        self._median_area = median([area for frame in shot if (area := inputs.reference_areas.get(frame))] or [0])
+        self._median_area = _median_area(inputs, shot)
+        self._median_color_area = _median_area(inputs.unaided, shot) if inputs.unaided else 0
 
     def review(self, frame: int) -> FrameReview:
         step, known = paper.adjacent_offset(frame, self.shot), self._inputs.candidates.get(frame, {})
         reference = REFERENCES[self._inputs.references.get(frame, Reference.COLOR)]
         adjacent, offsets, pick = known.get(step), self._offsets(frame, step), self._pick(frame, step, reference)
         flags, contenders, decision = _Flags(), _Contenders({step}), _Decision()
+        repair = _Repair()
         if adjacent:
             flags = self._flag(adjacent)
             if flags.examined:
                 contenders = self._choose_contenders(frame, adjacent, offsets, reference, flags)
             if self._settled and not contenders.unscreened and contenders.offsets <= known.keys():
                 decision = self._decide(frame, adjacent, contenders, reference, flags)
+                if self._inputs.repairs and flags.examined:
+                    repair = self._plan_repair(frame, contenders, reference, decision)
         return FrameReview(
             frame=frame,
             shot=self.shot,
@@ -134,6 +150,9 @@ class _ShotReviewer:
             unresolved=decision.unresolved,
             pick=pick,
             excluded=frame in self._inputs.excluded,
+            outline=repair.outline,
+            unrepairable=repair.unrepairable,
+            repair_off=frame in self._inputs.repair_off,
         )
 
     def _offsets(self, frame: int, step: int) -> set[int]:
@@ -182,3 +201,21 @@ class _ShotReviewer:
         chosen, unresolved = self._policy.decide(adjacent, candidates, distrust, exact=reference.exact)
         proposal = None if chosen is adjacent else chosen.offset
         return _Decision(proposal, doubt, unresolved if flags.low_quality or flags.weak else None)
+
+    def _plan_repair(
+        self, frame: int, contenders: _Contenders, reference: ReferenceKind, decision: _Decision
+    ) -> _Repair:
+        guards, inputs, outline, doubt = self._policy.guards, self._inputs, reference.name, decision.doubt
+        # True masks never shape a flow: a trainer would learn from a cue that it lacks at test time.
+        if reference.exact and inputs.unaided:
+            inputs, outline = inputs.unaided, Reference.COLOR
+            candidates = [inputs.candidates[frame][offset] for offset in contenders.offsets]
+            doubt = guards.doubt(candidates, inputs.reference_areas[frame], self._median_color_area)
+        if doubt or not inputs.reference_areas[frame]:
+            return _Repair()
+        known = inputs.candidates[frame]
+        return _Repair(outline, tuple(offset for offset, each in known.items() if not guards.is_repairable(each)))
+
+
+def _median_area(inputs: ReviewInputs, shot: range) -> float:
+    return median([area for frame in shot if (area := inputs.reference_areas.get(frame))] or [0])

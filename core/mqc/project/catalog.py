@@ -72,7 +72,9 @@ def _parsed(fields: dict[str, Any], folder: Path) -> Catalog:
         raise ValueError("two sequences have the same name or number")
     models = _of_type(fields["models"], "models", dict)
     compared = _of_type(fields["compared_models"], "compared_models", dict)
-    return Catalog(_record(Settings, _of_type(fields["settings"], "settings", dict)), models, entries, compared)
+    # Format 1 had no repair, and a project goes on exporting what was reviewed in it.
+    settings = {"repair": False} | _of_type(fields["settings"], "settings", dict)
+    return Catalog(_record(Settings, settings), models, entries, compared)
 
 
 def write_catalog(folder: Path, catalog: Catalog) -> None:

@@ -21,6 +21,7 @@ class Change:
     picks: Mapping[int, Pick | None] = field(default_factory=dict)
     auto_picks: Mapping[int, Pick | None] = field(default_factory=dict)
     excluded: Mapping[int, bool | None] = field(default_factory=dict)
+    repair_off: Mapping[int, bool | None] = field(default_factory=dict)
     cuts: Mapping[int, bool | None] = field(default_factory=dict)
     """Whether a shot starts at the frame, whatever was detected."""
     thresholds: Mapping[int, float | None] = field(default_factory=dict)
@@ -54,6 +55,9 @@ class Edits:
     def excluded(self) -> dict[int, bool]:
         return self._read("excluded")
 
+    def repair_off(self) -> dict[int, bool]:
+        return self._read("repair_off")
+
     def cuts(self) -> dict[int, bool]:
         return self._read("cut")
 
@@ -75,6 +79,7 @@ class Edits:
         before = Change(
             picks=_at(change.picks, self.picks()),
             excluded=_at(change.excluded, self.excluded()),
+            repair_off=_at(change.repair_off, self.repair_off()),
             cuts=_at(change.cuts, self.cuts()),
             thresholds=_at(change.thresholds, self.thresholds()),
             boxes=_at(change.boxes, self.boxes()),
@@ -82,6 +87,7 @@ class Edits:
         )
         self._write("pick", {frame: pick and self._stored(frame, pick) for frame, pick in change.picks.items()})
         self._write("excluded", {frame: excluded or None for frame, excluded in change.excluded.items()})
+        self._write("repair_off", {frame: off or None for frame, off in change.repair_off.items()})
         self._write("cut", change.cuts)
         self._write("threshold", change.thresholds)
         self._write("box", change.boxes)

@@ -15,6 +15,8 @@ from mqc.reference.base import Reference
 
 SCHEME = 1
 """Raise it when the same inputs, weights and seed would give other final maps."""
+REPAIR = 1
+"""Raise it when the same flow and outline would give another repair."""
 COLOR_KEY = Reference.COLOR.value
 """Each other reference's key is its group's."""
 SCREENING_KEY = "screening"
@@ -37,6 +39,11 @@ def analysis_keys(clip: Clip, working_size: int, models: Identity, *, imports: b
         whole=fingerprint([], json.dumps([pictures, models, *imported], sort_keys=True)),
         color=fingerprint([], json.dumps([pictures, color_part(models)])),
     )
+
+
+def repair_key(outline: str) -> str:
+    """From the key of the reference that gives the outline."""
+    return f"{REPAIR}:{outline}"
 
 
 def shot_key(

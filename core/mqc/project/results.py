@@ -11,7 +11,7 @@ from mqc.imaging.picture_files import decode_image, encode_image
 from mqc.pick.records import Candidate, FlowKind, Pick, PickedBy
 from mqc.project.codec import pack_flow, unpack_flow
 from mqc.project.database import Database
-from mqc.project.keys import COLOR_KEY, SCREENING_KEY, AnalysisKeys
+from mqc.project.keys import COLOR_KEY, SCREENING_KEY, AnalysisKeys, repair_key
 from mqc.reference.base import Reference
 
 CACHED_FLOWS = 128
@@ -43,6 +43,38 @@ class PackedFlow:
     flow: tuple[float, bytes] | None
 
 
+@dataclass(frozen=True)
+class Repair:
+    frame: int
+    offset: int
+    outline: str
+    """The key of the reference that outlined the object."""
+    flow: Flow
+    motion_map: Map
+
+
+@dataclass(frozen=True)
+class PackedRepair:
+    frame: int
+    offset: int
+    outline: str
+    peak: float
+    flow_png: bytes
+    map_png: bytes
+
+    @classmethod
+    def of(cls, repair: Repair) -> "PackedRepair":
+        """Any thread may pack, and unpack."""
+        map_png = encode_image(repair.motion_map, ".png")
+        return cls(repair.frame, repair.offset, repair.outline, *pack_flow(repair.flow), map_png)
+
+    def flow(self) -> Flow:
+        return unpack_flow(self.peak, self.flow_png)
+
+    def motion_map(self) -> Map:
+        return decode_image(self.map_png)
+
+
 def pack(result: FlowResult, *, with_flow: bool) -> PackedFlow:
     """The slow part of saving, which any thread may do."""
     flow = pack_flow(result.flow) if with_flow else None
@@ -67,6 +99,7 @@ class Results:
         colors: Iterable[ReferenceResult] = (),
         screened: Iterable[tuple[int, Candidate]] = (),
         flows: Iterable[PackedFlow] = (),
+        repairs: Iterable[PackedRepair] = (),
         seconds: float = 0,
     ) -> None:
         """What a step of the analysis computed, together or not at all."""
@@ -77,6 +110,9 @@ class Results:
                 self._add_score(frame, SCREENING_KEY, candidate)
             for flow in flows:
                 self._add_flow(flow, disposable=False)
+            for each in repairs:  # A flow keeps one repair, so that moving a box leaves no stale ones.
+                row = (repair_key(each.outline), each.peak, each.flow_png, each.map_png)
+                self._database.insert("repairs", [(*self._pair(each.frame, each.offset), *row)])
             if seconds:
                 added = "ON CONFLICT (analysis) DO UPDATE SET seconds = seconds + excluded.seconds"
                 self._database.rows(f"INSERT INTO timings VALUES (?, ?) {added}", self.analysis, seconds)
@@ -163,6 +199,19 @@ class Results:
 
     def has_flow(self, frame: int, offset: int) -> bool:
         return bool(self._database.rows(f"SELECT 1 FROM flows WHERE {_PAIR}", *self._pair(frame, offset)))
+
+    def repair(self, frame: int, offset: int, outline: str) -> PackedRepair | None:
+        query = f"SELECT peak, flow_png, map_png FROM repairs WHERE {_PAIR} AND outline = ?"
+        for peak, flow, motion_map in self._database.rows(query, *self._pair(frame, offset), repair_key(outline)):
+            return PackedRepair(frame, offset, outline, peak, *map(self._database.intact, (flow, motion_map)))
+        return None
+
+    def repaired_flows(self, outline: str) -> set[tuple[int, int]]:
+        """The frames and offsets that have a repair by this outline."""
+        rows = self._located(
+            "SELECT frame, partner FROM repairs WHERE analysis = ? AND outline = ?", repair_key(outline)
+        )
+        return {(frame, offset) for frame, offset, _ in rows}
 
     def adjacent_peaks(self) -> list[float]:
         """Each adjacent flow's largest magnitude."""

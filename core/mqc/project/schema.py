@@ -46,7 +46,13 @@ CREATE TABLE edits (
 CREATE TABLE choices (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 """
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = ()
+_REPAIRS = """
+CREATE TABLE repairs (
+    analysis TEXT, frame INTEGER, partner INTEGER, outline TEXT NOT NULL,
+    peak REAL NOT NULL, flow_png BLOB NOT NULL, map_png BLOB NOT NULL, PRIMARY KEY (analysis, frame, partner))
+"""
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = ((_REPAIRS,),)
 """Entry n holds the statements that take a file from version n to n + 1. Only ever append to it.
 
 An empty entry raises the project's format alone, as a new kind of edit or reference, or a new setting, needs.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -24,7 +24,7 @@ from mqc.project.database import Database
 from mqc.project.edits import Change, Edits
 from mqc.project.keys import COLOR_KEY, analysis_keys
 from mqc.project.paths import SequenceFiles
-from mqc.project.results import Results
+from mqc.project.results import PackedRepair, Results
 from mqc.project.salvage import loss_notices
 from mqc.project.segments import Segments
 from mqc.project.stored_edits import StoredEdits
@@ -111,6 +111,24 @@ class OpenSequence:
         """Of the reference that the frame is scored against."""
         return self.results.reference_map(frame, self.reference_key(frame))
 
+    def outline_key(self, frame: FrameReview) -> str:
+        """Of the reference that outlines the frame's object for repair."""
+        return COLOR_KEY if frame.outline == Reference.COLOR else self.reference_key(frame.frame)
+
+    def stored_repair(self, frame: FrameReview, offset: int) -> PackedRepair | None:
+        return self.results.repair(frame.frame, offset, self.outline_key(frame)) if frame.can_repair(offset) else None
+
+    def lacking_repairs(self, frames: Iterable[FrameReview]) -> list[FrameReview]:
+        """Those whose preferred flow is to be repaired, and isn't yet."""
+        groups, stored = self.reference_groups(), cache(self.results.repaired_flows)
+        return [
+            frame
+            for frame in frames
+            if frame.repairs(offset := frame.preferred_offset)
+            and (frame.frame, offset)
+            not in stored(COLOR_KEY if frame.outline == Reference.COLOR else key_of(frame.frame, groups))
+        ]
+
     def review_inputs(self, *, unaided: bool = False) -> ReviewInputs:
         """`unaided` leaves out all picks, and people's references and thresholds."""
         with self._database.transaction(write=False):
@@ -122,10 +140,11 @@ class OpenSequence:
                 candidates=candidates,
                 reference_areas=areas,
                 screened=screened,
+                repairs=self.settings.repairs,
             )
             if unaided:
                 return plain
-            references = {}
+            candidates, areas, references = dict(candidates), dict(areas), {}
             for group in self.reference_groups():
                 own_candidates, own_areas = self.results.candidates(group.key), self.results.reference_areas(group.key)
                 for frame in group.frames:
@@ -133,7 +152,11 @@ class OpenSequence:
                     references[frame] = group.kind
             return replace(
                 plain,
+                candidates=candidates,
+                reference_areas=areas,
                 references=references,
+                repair_off=frozenset(self.edits.repair_off()),
+                unaided=plain,
                 thresholds=self.edits.thresholds(),
                 picks=self.results.auto_picks() | self.edits.picks(),
                 excluded=frozenset(self.edits.excluded()),
@@ -181,12 +204,19 @@ class OpenSequence:
     def exclude(self, frame: int, excluded: bool = True) -> None:
         self.apply(Change(excluded={self._frame(frame).frame: excluded}))
 
+    def set_repair(self, frames: int | Iterable[int], on: bool) -> None:
+        """Turns repair off on a frame or several, or on again."""
+        numbers = [frames] if isinstance(frames, int) else list(frames)
+        for frame in numbers:
+            self._check_frame(frame)
+        self.apply(Change(repair_off=dict.fromkeys(numbers, not on)))
+
     def apply_proposals(self) -> None:
         self.apply(proposals_of(self.review().frames))
 
     def dormant_edits(self, current: Review) -> str | None:
         """What to tell a person whose edits are stored but have no effect."""
-        active = sum(frame.by_hand + frame.excluded for frame in current.frames)
+        active = sum(frame.by_hand + frame.excluded + frame.repair_off for frame in current.frames)
         active += len(self.edits.cuts()) + len(self.edits.boxes())
         active += len(self.edits.thresholds().keys() & {shot.start for shot in current.shots})
         if dormant := self.edits.count() - active:
@@ -213,9 +243,12 @@ class OpenSequence:
         keys = analysis_keys(self.clip, self.settings.working_size, self.models, imports=self.imports_flows)
         return Results(self._database, self.clip.numbers, keys)
 
-    def _frame(self, frame: int) -> FrameReview:
+    def _check_frame(self, frame: int) -> None:
         if not 0 <= frame < len(self.clip):
             raise ProjectError(f"{self.name} has no frame {frame}: its frames are 0 to {len(self.clip) - 1}.")
+
+    def _frame(self, frame: int) -> FrameReview:
+        self._check_frame(frame)
         return self.review().frames[frame]
 
     def _open_clip(self, entry: Entry, writable: bool, report: Report, stack: ExitStack) -> Clip:

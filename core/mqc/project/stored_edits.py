@@ -82,7 +82,7 @@ def is_edit(kind: object, frame: object, checksum: object, text: Any) -> bool:
     match kind, frame, checksum, value:
         case "pick", int(), int(), {"partner": int(), "checksum": int(), "reference": reference}:
             return reference in list(Reference)
-        case "excluded" | "cut", int(), int(), int():
+        case "excluded" | "repair_off" | "cut", int(), int(), int():
             return True
         case "threshold", int(), int(), int() | float():
             return True
