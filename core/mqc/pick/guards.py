@@ -16,7 +16,7 @@ class Guards:
     least_gain: float = 0.01
     resolving_gain: float = 0.05
     confidence_slack: float = 0.02
-    convincing_score: float = 0.8
+    convincing_score: float = 0.85
     convincing_gain: float = 0.15
 
     def is_credible(self, candidate: Candidate, adjacent: Candidate) -> bool:
