@@ -1,4 +1,4 @@
-"""Loading the candidates' tiles for the frame at the playhead, and computing those that aren't there."""
+"""Loading the candidates' tiles for the frame at the playhead, and computing the flows and repairs that it lacks."""
 
 from functools import partial
 
@@ -39,6 +39,8 @@ class CandidateLoader(QObject):
         self._snapshots, self._frames, self._queue = snapshots, frames, queue
         self._tiles_job = JobHandle[list[FlowView]]()
         self._compute_job = JobHandle[bool]()
+        self._repair_job = JobHandle[bool]()
+        self._computing: object = None
         self._settle = timer(self, _SETTLE_MS, self._compute, once=True)
         frames.loaded.connect(self._follow_frame)
         for signal in (playhead.playing_changed, queue.models_loaded):
@@ -53,6 +55,7 @@ class CandidateLoader(QObject):
         if view is None:
             self._tiles_job.cancel()
             self._compute_job.cancel()
+            self._repair_job.cancel()
             return
         if not self._frames.job.active:
             self._load_tiles()
@@ -82,7 +85,14 @@ class CandidateLoader(QObject):
         if not self._queue.usable:
             self._load_tiles()
             return
-        context = self._threads.models.context
+        context, view, offset = self._threads.models.context, self._frames.view, self._playhead.offset
+
+        def repair() -> bool:
+            return context.keep_repair(context.sequence(project, name), review, offset)
+
+        def repaired(stored: bool) -> None:
+            if stored:
+                self._frames.reload()
 
         def examine() -> bool:
             return context.engine.analysis(context.sequence(project, name)).examine(review)
@@ -94,4 +104,12 @@ class CandidateLoader(QObject):
             else:
                 self._load_tiles()
 
-        self._compute_job = self._threads.models.call(examine, Priority.NOW, examined, replaces=self._compute_job)
+        models = self._threads.models
+        # The repair goes first, as it is on show. A candidate must be scored to know whether it can be repaired.
+        if view and view.lacks_repair and review.repairs(offset) and offset in review.candidates:
+            self._repair_job = models.call(repair, Priority.NOW, repaired, replaces=self._repair_job)
+        # Replacing a job that is computing these very flows would drop the news that they are there.
+        wanted = (review.frame, review.offsets_on_offer)
+        if not self._compute_job.active or wanted != self._computing:
+            self._computing = wanted
+            self._compute_job = models.call(examine, Priority.NOW, examined, replaces=self._compute_job)

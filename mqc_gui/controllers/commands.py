@@ -47,9 +47,11 @@ class CommandEnabler(QObject):
             "next_key": bool(snapshot.key_frames),
             "previous_key": bool(snapshot.key_frames),
             "compare": compares,
+            "repair": snapshot.settings.repairs,
         }
         commands["compare"].setChecked(compares and commands["compare"].isChecked())
         self._buttons["compare"].setVisible(compares)
+        self._buttons["repair"].setVisible(snapshot.settings.repairs)
         commands["apply"].setIconText(
             f"Apply {unapplied} proposal{'s' * (unapplied != 1)}" if unapplied else "Apply proposals"
         )

@@ -38,6 +38,12 @@ class Editor:
             change = Change(excluded={frame.frame: excludes for frame in frames})
             self.history.edit(f"{'Exclude' if excludes else 'Include'} {_named(frames)}", change)
 
+    def toggle_repair(self) -> None:
+        if frames := self._targets():
+            off = not all(frame.repair_off for frame in frames)
+            change = Change(repair_off={frame.frame: off or None for frame in frames})
+            self.history.edit(f"Turn repair {'off' if off else 'on'} for {_named(frames)}", change)
+
     def apply_proposals(self) -> None:
         """To the marked range, or else the whole sequence."""
         snapshot = self._session.snapshot

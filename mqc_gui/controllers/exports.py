@@ -56,8 +56,9 @@ class ExportController:
         return not self.busy or user_agrees(self._window, "Export", question)
 
     def _export(self) -> None:
-        if finished := self._exportable():
-            dialog = ExportDialog(self._window, self._new_folder("export"), finished, self._session.name)
+        if (finished := self._exportable()) and (project := self._session.project):
+            folder, repairs = self._new_folder("export"), project.settings.repairs
+            dialog = ExportDialog(self._window, folder, finished, self._session.name, repairs=repairs)
             dialog.accepted.connect(lambda: self._plan(dialog))
             dialog.open()
 

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from mqc.view.explain import explain
+from mqc.view.refusals import refusals
 from mqc_gui.controllers.candidate_loader import CandidateLoader
 from mqc_gui.controllers.editor import Editor
 from mqc_gui.state.playhead import Playhead
@@ -28,6 +29,7 @@ class ReviewController(QObject):
             keep_adjacent=self._keep_adjacent,
             clear_pick=editor.clear_pick,
             exclude=editor.toggle_excluded,
+            repair=editor.toggle_repair,
             apply=editor.apply_proposals,
             escape=self._escape,
             cut=lambda: editor.toggle_cut(playhead.frame),
@@ -48,13 +50,16 @@ class ReviewController(QObject):
             workspace.candidates.show_frame(None)
             workspace.explanation.clear()
             return
-        workspace.candidates.show_frame(frame, playhead.offset, n=snapshot.n, length=len(snapshot.frames))
+        workspace.candidates.show_frame(frame, playhead.offset, n=snapshot.settings.n, length=len(snapshot.frames))
+        workspace.candidates.refusals = refusals(frame, snapshot)
         workspace.show_explanation(explain(frame, snapshot))
         offset = signed(playhead.offset if playhead.has_choice else frame.preferred_offset)
         scope = f" for {len(span)} frames" if span else ""
         accept = "Accept" + ("" if span and not playhead.has_choice else f" {offset}") + scope
         self._commands["accept"].setIconText(accept)
         self._commands["exclude"].setIconText("Include" if frame.excluded and not span else "Exclude")
+        off = all(each.repair_off for each in (snapshot.frames[span.start : span.stop] if span else [frame]))
+        self._commands["repair"].setIconText(f"Turn repair {'on' if off else 'off'}{scope}")
 
     def _keep_adjacent(self) -> None:
         self._editor.keep_adjacent()

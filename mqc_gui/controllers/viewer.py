@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject
 
 from mqc.view.explain import describe_final
 from mqc.view.frame import FrameMode, FrameView
+from mqc.view.repair_status import repair_status
 from mqc_gui.controllers.frame_loader import FrameLoader
 from mqc_gui.state.display import Display, DisplayOptions
 from mqc_gui.state.session import Session
@@ -55,6 +56,8 @@ class ViewerController(QObject):
 
     def _show_frame(self, view: FrameView | None) -> None:
         self._viewer.show_frame(view)
+        if view is None:
+            self._workspace.show_exported("")
         self._describe_frame()
 
     def _describe_frame(self) -> None:
@@ -63,5 +66,8 @@ class ViewerController(QObject):
             frame, curves = view.frame, snapshot.curves
             final_caption = describe_final(frame, snapshot) if self._display.options.final_mask else ""
             self._viewer.describe(snapshot.frames[frame], snapshot.boxes.get(frame), final_caption)
+            status = repair_status(snapshot.frames[frame], view.offset, snapshot)
+            self._viewer.describe_repair(status, beside=snapshot.settings.repairs)
+            self._workspace.show_exported(status.summary)
             if view.compared and len(curves.flow_names) > 1:
                 self._viewer.describe_comparison(curves.flow_names, (curves.adjacent[frame], curves.compared[frame]))

@@ -1,7 +1,7 @@
 """The grid of a frame's 2n candidates: each one's flow beside its motion map."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QHelpEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
@@ -11,7 +11,8 @@ from mqc.imaging.geometry import Size
 from mqc.pick.records import FlowKind, FrameReview
 from mqc.view.frame import FlowView
 from mqc_gui.views.common import S_M_HELP, fitted, signed, to_image, tooltip
-from mqc_gui.views.theme import LIGHT, Theme, theme_of
+from mqc_gui.views.overlays import draw_tag
+from mqc_gui.views.theme import DARK, LIGHT, Theme, theme_of
 
 _GAP = 4
 # Backward on the left and forward on the right is worth somewhat smaller pictures.
@@ -19,6 +20,10 @@ _TWO_COLUMN_BONUS = 1.25
 _SHEET_TILE_WIDTH = 720
 _TILE_HELP = "Offset, S-M, and the gain over the adjacent flow. Click to look, double-click to use."
 _KIND_NOTES = {FlowKind.STILL: "no motion", FlowKind.INVALID: "invalid flow"}
+_MISMATCH_HELP = (
+    "This is a failed match: on its object it neither explains the pixels nor agrees with the adjacent flows. "
+    "Its score says only that the object stands out."
+)
 
 
 class CandidateGrid(QWidget):
@@ -30,6 +35,8 @@ class CandidateGrid(QWidget):
         self.frame: FrameReview | None = None
         self.offsets: list[int] = []
         self.images: dict[int, tuple[QImage, QImage]] = {}
+        self.refusals: Mapping[int, str] = {}
+        """Why each candidate that scores higher than the proposal isn't proposed."""
         self._selected: int | None = None
         self._length = 0
         self._shape = Size(16, 9)
@@ -92,6 +99,10 @@ class CandidateGrid(QWidget):
         kind = frame.candidates[offset].kind if offset in frame.candidates else FlowKind.MOVING
         return figures, role, _KIND_NOTES.get(kind, "" if offset in self.images else "…")
 
+    def is_mismatched(self, offset: int) -> bool:
+        candidate = self.frame.candidates.get(offset) if self.frame else None
+        return candidate is not None and candidate.kind == FlowKind.MISMATCHED
+
     def sheet(self) -> QImage:
         """The grid as a figure: large, on white, and without the selection."""
         font = QFont(self.font())
@@ -120,7 +131,9 @@ class CandidateGrid(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (offset := self._offset_at(QPointF(event.pos()))) is not None:
             figures = " ".join(filter(None, self.texts(offset)))
-            text = f"{figures}. {_TILE_HELP} {S_M_HELP}"
+            refusal = f"It isn't proposed: {self.refusals[offset]}." if offset in self.refusals else ""
+            verdict = _MISMATCH_HELP if self.is_mismatched(offset) else refusal
+            text = " ".join(filter(None, (f"{figures}.", verdict, _TILE_HELP, S_M_HELP)))
             QToolTip.showText(event.globalPos(), tooltip(text), self)
             return True
         return super().event(event)
@@ -152,6 +165,9 @@ class CandidateGrid(QWidget):
                 body = both.adjusted(both.width() / 2, 0, 0, 0)
             painter.setPen(QColor("#b8bfc9" if offset in self.images else theme.faint))
             painter.drawText(body, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, note)
+            if self.is_mismatched(offset):
+                corner = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight
+                draw_tag(painter, tile, corner, "✕ failed match", DARK.alarm)
 
     def _paint_header(self, painter: QPainter, line: QRectF, figures: str, role: str, theme: Theme) -> None:
         """In a narrow tile the role shrinks to its symbol, and then the font shrinks, so no figure is cut."""

@@ -15,25 +15,30 @@ _EXTRAS = {
     "flo": "Write the vectors too, as .flo files",
     "raw": "Raw displacement, not divided by the offset",
     "candidates": "Write every frame's candidates too",
-    "adjacent": "Adjacent flows only, as a control set",
+    "adjacent": "Adjacent flows only, unrepaired, as a control set",
 }
 
 
 class ExportDialog(FolderDialog):
-    def __init__(self, parent: QWidget, folder: Path, finished: Mapping[str, Summary], current: str) -> None:
-        """`finished` holds the sequences that can be exported."""
+    def __init__(
+        self, parent: QWidget, folder: Path, finished: Mapping[str, Summary], current: str, *, repairs: bool
+    ) -> None:
+        """`finished` holds the sequences that can be exported, and `repairs` says whether the project repairs."""
         super().__init__(parent, "Export", folder, scopes_of(list(finished), current))
         self._unapplied = {name: summary.unapplied for name, summary in finished.items()}
         self.layouts, self.dataset = QComboBox(), QComboBox()
         self.layouts.addItems(list(LAYOUTS))
         self.dataset.addItems(["from the input", *LIMS_DATASETS])
         self.extras = {name: QCheckBox(text) for name, text in _EXTRAS.items()}
+        self.unrepaired = QCheckBox("Leave repair out: write the picks as they were estimated")
         self.apply = QCheckBox()
         self.apply.setChecked(True)
         self.add_option(self.layouts, "Layout")
         self.add_option(self.dataset, "LIMS data set")
-        for option in (*self.extras.values(), self.apply):
+        for option in (self.unrepaired, *self.extras.values(), self.apply):
             self.add_option(option)
+        self.unrepaired.setVisible(repairs)
+        self.extras["adjacent"].toggled.connect(self.unrepaired.setDisabled)
         for choice in (self.scope, self.layouts):
             choice.currentIndexChanged.connect(self._update)
         self._update()
@@ -43,6 +48,7 @@ class ExportDialog(FolderDialog):
             layout=self.layouts.currentText(),
             dataset=self.dataset.currentText() if self.dataset.currentIndex() else None,
             sequences=self.sequences(),
+            repair=not self.unrepaired.isChecked(),
             **{name: box.isChecked() for name, box in self.extras.items()},
         )
 

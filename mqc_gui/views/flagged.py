@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractItemView, QComboBox, QHeaderView, QTableV
 
 from mqc.diagnosis.causes import Cause
 from mqc.pick.records import FrameReview
+from mqc.view.explain import explain
 from mqc.view.snapshot import Snapshot
 from mqc_gui.views.common import S_M_HELP, signed, tooltip
 
@@ -28,6 +29,7 @@ _FILTERS: dict[str, Callable[[FrameReview], bool]] = {
     "Replaced": lambda frame: frame.replaced,
     "Hand-picked": lambda frame: frame.by_hand,
     "Excluded": lambda frame: frame.excluded,
+    "Repair off": lambda frame: frame.repair_off,
 }
 
 
@@ -39,10 +41,12 @@ def _gain(frame: FrameReview) -> float:
 def _state(frame: FrameReview) -> str:
     if frame.excluded:
         return "excluded"
+    # A small gain is proposed, and still leaves a weak frame unresolved.
+    open_mark = " !" if frame.needs_person else ""
     if frame.by_hand or (frame.replaced and not frame.unapplied):
-        return f"✔ {signed(frame.pick.offset)}{' you' if frame.by_hand else ''}"
+        return f"✔ {signed(frame.pick.offset)}{' you' if frame.by_hand else open_mark}"
     if frame.proposal:
-        return f"★ {signed(frame.proposal)}"
+        return f"★ {signed(frame.proposal)}{open_mark}"
     return "…" if frame.missing else "! open" if frame.unresolved else "kept"
 
 
@@ -100,7 +104,7 @@ class _Model(QAbstractTableModel):
         frame = self.rows[index.row()]
         diagnosis = self.snapshot.diagnoses.get(frame.frame) if self.snapshot else None
         if role:
-            return tooltip(diagnosis.sentence(frame)) if diagnosis else None
+            return tooltip(explain(frame, self.snapshot)) if self.snapshot else None
         score = "" if frame.adjacent_score is None else f"{frame.adjacent_score:.2f}"
         gain = f"{_gain(frame):+z.2f}" if _gain(frame) else ""
         cause = _SHORT_CAUSES.get(diagnosis.cause, str(diagnosis.cause)) if diagnosis else ""

@@ -64,6 +64,8 @@ class Panel(QWidget):
     def __init__(self, camera: Camera, draw: Draw) -> None:
         super().__init__()
         self.title = ""
+        self.badge = ""
+        """It stands at the title's right, and puts a border round the picture."""
         self.draws_boxes = False
         self.wipe: float | None = None
         """Where the divider stands, from 0 to 1, if there is one."""
@@ -81,18 +83,30 @@ class Panel(QWidget):
     def to_widget(self, x: float, y: float) -> QPointF:
         return self._camera.transform(self.area()).map(QPointF(x, y))
 
+    def is_left_of_wipe(self, point: QPointF) -> bool:
+        """`point` is in source pixels."""
+        return self.wipe is not None and self.to_widget(point.x(), point.y()).x() < self.wipe * self.width()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, area = theme_of(self.palette()), self.area()
         with QPainter(self) as painter:
             painter.setPen(QColor(theme.faint))
-            title = self.fontMetrics().elidedText(self.title, Qt.TextElideMode.ElideRight, self.width() - 4)
-            painter.drawText(QRectF(2, 0, self.width(), area.top()), Qt.AlignmentFlag.AlignVCenter, title)
+            line, metrics = QRectF(2, 0, self.width() - 4, area.top()), self.fontMetrics()
+            room = int(line.width()) - metrics.horizontalAdvance(self.badge)
+            title = metrics.elidedText(self.title, Qt.TextElideMode.ElideRight, room)
+            painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, title)
+            painter.setPen(QColor(theme.picked))
+            painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, self.badge)
             painter.fillRect(area, QColor(theme.base))
             painter.setClipRect(area)
             transform = self._camera.transform(area)
             # Close up, pixels stay square, so that one sees what the estimator saw.
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, transform.m11() < 3)
             self._draw(painter, transform, area)
+            if self.badge:
+                painter.setPen(QPen(QColor(theme.picked), 2))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRect(area.adjusted(1, 1, -1, -1))
             if self.draws_boxes and self._pressed and self._dragged:
                 painter.setPen(QPen(QColor("#ffe14d"), 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -40,7 +40,7 @@ class SettingsPanel(QWidget):
         self.device.addItems(list(dict.fromkeys([*_DEVICES, device])))
         self.device.setCurrentText(device)
         self.scene_cuts, self.screening = QCheckBox("Detect"), QCheckBox("At half size")
-        self.equalize = QCheckBox("Equalize")
+        self.equalize, self.repair = QCheckBox("Equalize"), QCheckBox("The picked flows")
         self.flow, self.color, self.motion = map(ModelChoice, Role)
         self.compare = ModelChoice(Role.FLOW, optional=True)
         self._choices = dict(zip(MODEL_FIELDS.values(), (self.flow, self.color, self.motion), strict=True))
@@ -60,6 +60,12 @@ class SettingsPanel(QWidget):
                 "Policy",
                 self.policy,
                 "paper replaces every low-quality flow; guarded only where the reference can be trusted.",
+            ),
+            (
+                "Repair",
+                self.repair,
+                "Estimates the object and its background apart, with the reference's outline between them. "
+                "The paper's policy and n = 0 are never repaired.",
             ),
             ("Scene cuts", self.scene_cuts, "Each shot has its own avgSM, and no candidate crosses a cut."),
             ("Working size", self.working_size, "Frames with a longer short side are shrunk to this for analysis."),
@@ -87,7 +93,7 @@ class SettingsPanel(QWidget):
             box.valueChanged.connect(self._emit_settings)
             box.editingFinished.connect(box.clearFocus)
         self.policy.activated.connect(self._emit_settings)
-        for check in (self.scene_cuts, self.screening, self.equalize):
+        for check in (self.repair, self.scene_cuts, self.screening, self.equalize):
             check.clicked.connect(self._emit_settings)
         self.device.textActivated.connect(self.device_changed)
         self.use_frames.clicked.connect(self._emit_selection)
@@ -107,6 +113,8 @@ class SettingsPanel(QWidget):
         self.n.setValue(settings.n)
         self.working_size.setValue(settings.working_size)
         self.policy.setCurrentText(settings.policy)
+        self.repair.setChecked(settings.repair)
+        self.repair.setEnabled(replace(settings, repair=True).repairs)
         self.scene_cuts.setChecked(settings.scene_cuts)
         self.screening.setChecked(settings.screening)
         self.equalize.setChecked(settings.equalize)
@@ -126,6 +134,7 @@ class SettingsPanel(QWidget):
             n=self.n.value(),
             policy=Policy(self.policy.currentText()),
             working_size=self.working_size.value(),
+            repair=self.repair.isChecked(),
             scene_cuts=self.scene_cuts.isChecked(),
             screening=self.screening.isChecked(),
             equalize=self.equalize.isChecked(),

@@ -67,7 +67,7 @@ class Timeline(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.canvas)
-        self.setMinimumHeight(241)
+        self.setMinimumHeight(252)
 
         legend = pg.LegendItem(horSpacing=4, verSpacing=0, frame=False)
         legend.layout.setContentsMargins(_AXIS_WIDTH, 0, 0, 0)
@@ -217,7 +217,7 @@ class Timeline(QWidget):
         self.scores.draw(curves, frames, shows_true=self._shows_true and snapshot.has_masks)
         # Where frames outnumber pixels, a group shows its worst, so that no lone frame vanishes.
         starts = np.arange(0, len(frames), math.ceil(len(frames) / max(self.plots[0].vb.width(), 200)))
-        marks = (theme.low, theme.picked, theme.adjacent, theme.alarm, theme.faint, theme.true)
+        marks = (theme.low, theme.picked, theme.adjacent, theme.alarm, theme.faint, theme.text, theme.true)
         colors = [QColor(color).getRgb() for color in marks]
         spans = np.logical_or.reduceat(curves.lanes[:, window], starts, axis=1)
         rows = np.repeat(spans[..., None] * np.array(colors, np.uint8)[:, None], 6, axis=0)

@@ -1,7 +1,8 @@
-"""The frame, its flow and both saliency maps, in four linked panels."""
+"""The frame, its flow before and after repair, and their saliency maps, in linked panels."""
 
 import math
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
@@ -10,7 +11,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from mqc.imaging.geometry import Box
 from mqc.pick.records import FrameReview
 from mqc.reference.kinds import REFERENCES
-from mqc.view.frame import FrameView
+from mqc.view.frame import FlowView, FrameView
+from mqc.view.repair_status import RepairStatus
 from mqc_gui.timers import timer
 from mqc_gui.views import overlays
 from mqc_gui.views.common import signed, to_image
@@ -21,6 +23,8 @@ from mqc_gui.views.theme import theme_of
 _FLICKER_MS = 350
 _TOP, _BOTTOM = Qt.AlignmentFlag.AlignTop, Qt.AlignmentFlag.AlignBottom
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
+_EXPORTED = " ✔ exported"
+_NOT_YET = "Not computed yet"
 
 
 class Viewer(QWidget):
@@ -37,23 +41,33 @@ class Viewer(QWidget):
         self.final_caption = ""
         self.shows_partner = False
         self._box: Box | None = None
-        self._pointer: QPointF | None = None
+        self._pointer: tuple[Panel, QPointF] | None = None
+        self._enlarged: Panel | None = None
+        self._shows_repair = False
+        self.why_unrepaired = ""
         self._images: dict[str, QImage] = {}
         self._shapes: dict[str, list[QPolygonF]] = {}
         self._flicker = timer(self, _FLICKER_MS, self._flip)
         self.frame_panel = Panel(self.camera, self._draw_frame)
-        self.flow_panel = Panel(self.camera, self._draw_flow)
+        self.flow_panel = Panel(self.camera, partial(self._draw_flow, repaired=False))
+        self.repaired_panel = Panel(self.camera, partial(self._draw_flow, repaired=True))
         self.reference_panel = Panel(self.camera, self._draw_reference)
-        self.motion_panel = Panel(self.camera, lambda *place: self._draw_layer("motion", *place))
-        self.panels = (self.frame_panel, self.flow_panel, self.reference_panel, self.motion_panel)
+        self.motion_panel = Panel(self.camera, partial(self._draw_motion, repaired=False))
+        self.repaired_motion_panel = Panel(self.camera, partial(self._draw_motion, repaired=True))
+        self._repair_panels = (self.repaired_panel, self.repaired_motion_panel)
+        self.panels = (
+            *(self.frame_panel, self.flow_panel, self.repaired_panel),
+            *(self.reference_panel, self.motion_panel, self.repaired_motion_panel),
+        )
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(4)
         for position, panel in enumerate(self.panels):
-            grid.addWidget(panel, *divmod(position, 2))
-            panel.hovered.connect(self._point_at)
+            grid.addWidget(panel, *divmod(position, 3))
+            panel.hovered.connect(partial(self._point_at, panel))
             panel.boxed.connect(self._emit_box)
-            panel.enlarged.connect(lambda position=position: self._enlarge(position))
+            panel.enlarged.connect(partial(self._enlarge, panel))
+        self._arrange()
 
     def show_frame(self, view: FrameView | None) -> None:
         self.view = view
@@ -65,23 +79,23 @@ class Viewer(QWidget):
                 "frame": view.picture if view.with_final_mask is None else view.with_final_mask,
                 "partner": view.partner,
                 "error": view.warp_error,
+                "unrepaired error": view.unrepaired_warp_error,
                 "reference": view.reference_map,
-                "flow": view.shown.picture if view.shown else None,
-                "motion": view.shown.motion_map if view.shown else None,
-                "compared flow": view.compared.picture if view.compared else None,
-                "compared motion": view.compared.motion_map if view.compared else None,
-                "adjacent flow": view.adjacent.picture if view.adjacent else None,
-                "adjacent motion": view.adjacent.motion_map if view.adjacent else None,
             }
+            flows = {"": view.shown, "repaired ": view.repaired, "compared ": view.compared, "adjacent ": view.adjacent}
+            for prefix, flow in flows.items():
+                if flow:
+                    arrays |= {f"{prefix}flow": flow.picture, f"{prefix}motion": flow.motion_map}
             self._images = {name: to_image(array) for name, array in arrays.items() if array is not None}
-        for panel in (self.flow_panel, self.motion_panel):
+        for panel in (self.flow_panel, self.motion_panel, *self._repair_panels):
             panel.wipe = (panel.wipe or 0.5) if view and view.adjacent else None
+        self.frame_panel.wipe = (self.frame_panel.wipe or 0.5) if "unrepaired error" in self._images else None
         if "partner" not in self._images or "error" in self._images:
             self._flicker.stop()
             self.shows_partner = False
         elif not self._flicker.isActive():
             self._flicker.start()
-        self._point_at(self._pointer)
+        self._read_pointer()
         self.update()
 
     def show_overlays(self, outlines: Collection[str], *, arrows: bool) -> None:
@@ -92,7 +106,7 @@ class Viewer(QWidget):
         """`frame` is the one on show."""
         self._box, self.final_caption = box, final_caption
         view = self.view
-        offset = view.shown.offset if view and view.shown else frame.pick.offset
+        offset = view.offset if view else frame.pick.offset
         score = frame.score_of(offset)
         role = (
             "picked"
@@ -105,6 +119,21 @@ class Viewer(QWidget):
         self.flow_panel.title = f"Flow {signed(offset)} · {role}"
         self.reference_panel.title = f"{REFERENCES[frame.reference].title} · the reference"
         self.motion_panel.title = "Motion saliency" + ("" if score is None else f" · S-M {score:.3f}")
+        self.repaired_panel.title = f"Repaired flow {signed(offset)}"
+        # It has seen the reference, so a score against that would mean nothing.
+        self.repaired_motion_panel.title = "Its motion saliency · not scored"
+        self.update()
+
+    def describe_repair(self, status: RepairStatus, *, beside: bool) -> None:
+        """`beside` gives the repaired flow its panels. Two flow models are compared without them."""
+        compares = self.view is not None and self.view.compared is not None
+        self.why_unrepaired = status.why_not
+        exported = self.repaired_panel if status.repairs else self.flow_panel
+        for panel in (self.flow_panel, self.repaired_panel):
+            panel.badge = _EXPORTED if panel is exported and status.exported and not compares else ""
+        if self._shows_repair != (beside and not compares):
+            self._shows_repair, self._enlarged = not self._shows_repair, None
+            self._arrange()
         self.update()
 
     def describe_comparison(self, names: Sequence[str], scores: Sequence[float]) -> None:
@@ -127,7 +156,9 @@ class Viewer(QWidget):
         painter.drawImage(whole, self._images["partner" if self.shows_partner else "frame"])
         if "error" in self._images:
             painter.drawImage(transform.mapRect(rectangle(view.crop)), self._images["error"])
-            draw_tag(painter, area, _TOP | _LEFT, "warp error: bright is wrong")
+            if not self._draw_wipe(self.frame_panel, "unrepaired error", painter, transform, area):
+                draw_tag(painter, area, _TOP | _LEFT, "warp error" + (", repaired" if view.repaired else ""))
+            draw_tag(painter, area, _BOTTOM | _RIGHT, "bright is wrong")
         elif self.shows_partner and view.shown:
             draw_tag(painter, area, _TOP | _LEFT, f"frame {view.frame + view.shown.offset}")
         elif self.final_caption:
@@ -149,58 +180,94 @@ class Viewer(QWidget):
             "compared motion" if self.view and self.view.compared else "reference", painter, transform, area
         )
 
-    def _draw_flow(self, painter: QPainter, transform: QTransform, area: QRectF) -> None:
-        self._draw_layer("flow", painter, transform, area)
-        if self.view and self.view.shown:
-            if self.arrows:
-                divider = area.width() * (self.flow_panel.wipe or 0)
-                overlays.draw_arrows(
-                    painter, transform, area.adjusted(divider, 0, 0, 0), self.view.shown, self.view.crop
-                )
-            overlays.draw_wheel(painter, area, self.view.shown.scale)
-
-    def _draw_layer(self, name: str, painter: QPainter, transform: QTransform, area: QRectF) -> None:
+    def _draw_flow(self, painter: QPainter, transform: QTransform, area: QRectF, *, repaired: bool) -> None:
         if (view := self.view) is None:
             return
-        if name not in self._images:
-            painter.setPen(QColor(theme_of(self.palette()).faint))
-            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "Not computed yet")
+        panel, flow = (self.repaired_panel, view.repaired) if repaired else (self.flow_panel, view.shown)
+        if flow is None:
+            self._draw_note(painter, area, self.why_unrepaired if repaired else _NOT_YET)
             return
-        place = transform.mapRect(rectangle(view.crop))
-        painter.drawImage(place, self._images[name])
-        wipe = (self.flow_panel if name == "flow" else self.motion_panel).wipe
-        if wipe and view.shown and (adjacent := self._images.get(f"adjacent {name}")):
-            left = QRectF(area.left(), area.top(), wipe * area.width(), area.height())
-            painter.setClipRect(left)
-            painter.drawImage(place, adjacent)
-            painter.setClipRect(area)
-            painter.fillRect(QRectF(left.right() - 1, area.top(), 2, area.height()), QColor("#7d8796"))
-            draw_tag(painter, area, _TOP | _LEFT, "adjacent")
-            draw_tag(painter, area, _TOP | _RIGHT, signed(view.shown.offset))
+        self._draw_layer("repaired flow" if repaired else "flow", painter, transform, area)
+        self._draw_wipe(panel, "flow" if repaired else "adjacent flow", painter, transform, area)
+        if self.arrows:
+            divider = area.width() * (panel.wipe or 0)
+            overlays.draw_arrows(painter, transform, area.adjusted(divider, 0, 0, 0), flow, view.crop)
+        overlays.draw_wheel(painter, area, flow.scale)
 
-    def _point_at(self, point: QPointF | None) -> None:
-        self._pointer, view = point, self.view
-        parts = []
-        if point is not None and view and cell_at(view.size.shape, Box(0, 0, *view.size), point):
+    def _draw_motion(self, painter: QPainter, transform: QTransform, area: QRectF, *, repaired: bool) -> None:
+        if not repaired:
+            self._draw_layer("motion", painter, transform, area)
+            if "motion" in self._images:
+                self._draw_wipe(self.motion_panel, "adjacent motion", painter, transform, area)
+        elif "repaired motion" in self._images:
+            self._draw_layer("repaired motion", painter, transform, area)
+            self._draw_wipe(self.repaired_motion_panel, "motion", painter, transform, area)
+
+    def _draw_layer(self, name: str, painter: QPainter, transform: QTransform, area: QRectF) -> None:
+        if self.view and name in self._images:
+            painter.drawImage(transform.mapRect(rectangle(self.view.crop)), self._images[name])
+        elif self.view:
+            self._draw_note(painter, area, _NOT_YET)
+
+    def _draw_note(self, painter: QPainter, area: QRectF, text: str) -> None:
+        painter.setPen(QColor(theme_of(self.palette()).faint))
+        painter.drawText(area.adjusted(6, 0, -6, 0), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
+
+    def _draw_wipe(self, panel: Panel, name: str, painter: QPainter, transform: QTransform, area: QRectF) -> bool:
+        """Draws the named image left of the divider. False if the panel has none."""
+        if not (panel.wipe and self.view):
+            return False
+        left = QRectF(area.left(), area.top(), panel.wipe * area.width(), area.height())
+        painter.setClipRect(left)
+        self._draw_layer(name, painter, transform, area)
+        painter.setClipRect(area)
+        painter.fillRect(QRectF(left.right() - 1, area.top(), 2, area.height()), QColor("#7d8796"))
+        against_adjacent = panel in (self.flow_panel, self.motion_panel)
+        draw_tag(painter, area, _TOP | _LEFT, "adjacent" if against_adjacent else "unrepaired")
+        draw_tag(painter, area, _TOP | _RIGHT, signed(self.view.offset) if against_adjacent else "repaired")
+        return True
+
+    def _point_at(self, panel: Panel, point: QPointF | None) -> None:
+        self._pointer = None if point is None else (panel, point)
+        self._read_pointer()
+
+    def _read_pointer(self) -> None:
+        view, parts = self.view, []
+        if view and self._pointer and cell_at(view.size.shape, Box(0, 0, *view.size), point := self._pointer[1]):
             parts.append(f"x {int(point.x())}  y {int(point.y())}")
-            if view.shown and (vector := overlays.vector_at(view.shown.velocity, view.crop, point)):
-                parts.append(f"u {vector[0]:+z.2f}  v {vector[1]:+z.2f}  magnitude {math.hypot(*vector):.2f} px")
-            maps = {"reference": view.reference_map, "motion": view.shown.motion_map if view.shown else None}
+            flow = self._flow_under(view, *self._pointer)
+            label = "repaired " if flow is view.repaired else ""
+            if flow and (vector := overlays.vector_at(flow.velocity, view.crop, point)):
+                parts.append(f"{label}u {vector[0]:+z.2f}  v {vector[1]:+z.2f}  magnitude {math.hypot(*vector):.2f} px")
+            maps = {"reference": view.reference_map, f"{label}motion": flow.motion_map if flow else None}
             for name, saliency in maps.items():
                 if saliency is not None and (cell := cell_at(saliency.shape, view.crop, point)):
                     parts.append(f"{name} {saliency[cell] / 255:.2f}")
         self.readout = "  ·  ".join(parts)
         self.pointed.emit(self.readout)
 
+    def _flow_under(self, view: FrameView, panel: Panel, point: QPointF) -> FlowView | None:
+        """The one that is drawn there. On the frame and the reference it is the one that would be exported."""
+        wiped = panel.is_left_of_wipe(point)
+        if panel in (self.flow_panel, self.motion_panel):
+            return view.adjacent if wiped else view.shown
+        if panel in self._repair_panels and view.repaired is None:
+            return None
+        return view.shown if wiped else view.compared or view.repaired or view.shown
+
     def _emit_box(self, drawn: QRectF) -> None:
         if self.view and drawn.intersects(QRectF(0, 0, *self.view.size)):
             box = Box(*(round(value) for value in (drawn.left(), drawn.top(), drawn.width(), drawn.height())))
             self.boxed.emit(self.view.frame, box.within(self.view.size))
 
-    def _enlarge(self, position: int) -> None:
-        all_shown = not any(panel.isHidden() for panel in self.panels)
-        for other, panel in enumerate(self.panels):
-            panel.setVisible(other == position or not all_shown)
+    def _enlarge(self, panel: Panel) -> None:
+        self._enlarged = None if self._enlarged else panel
+        self._arrange()
+
+    def _arrange(self) -> None:
+        for panel in self.panels:
+            wanted = self._shows_repair or panel not in self._repair_panels
+            panel.setVisible(wanted and self._enlarged in (None, panel))
 
     def _flip(self) -> None:
         self.shows_partner = not self.shows_partner

@@ -24,7 +24,17 @@ from mqc_gui.views.common import action_button, plain_label, tooltip
 from mqc_gui.views.timeline import Timeline
 from mqc_gui.views.viewer import Viewer
 
-_TIMELINE_MENU = ("cut", "mark_start", "mark_end", "escape", "reset_threshold", "true_score", "fit", "save_plot")
+_TIMELINE_MENU = (
+    "cut",
+    "mark_start",
+    "mark_end",
+    "escape",
+    "repair",
+    "reset_threshold",
+    "true_score",
+    "fit",
+    "save_plot",
+)
 
 
 class Workspace(QWidget):
@@ -36,6 +46,7 @@ class Workspace(QWidget):
         self.viewer, self.candidates, self.timeline = Viewer(), CandidateGrid(), Timeline()
         self.buttons = {name: action_button(actions[name]) for name in _BUTTONS}
         self.buttons["compare"].hide()
+        self.exported = plain_label()
         self.explanation = plain_label(wraps=True)
         self.explanation.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 2)
         self.scale, self.reference = QComboBox(), QComboBox()
@@ -80,6 +91,8 @@ class Workspace(QWidget):
             self.fixed_scale,
             None,
         )
+        repairing = self._row(self.exported, "repair")
+        repairing.setStretchFactor(self.exported, 1)
         deciding = self._row("accept", "keep_adjacent", "exclude", None, "apply")
         moving = self._row(
             "play",
@@ -98,9 +111,9 @@ class Workspace(QWidget):
         self.explanation.setIndent(8)
 
         self.columns = QSplitter(childrenCollapsible=False)
-        self.columns.addWidget(_column(looking, self.viewer))
+        self.columns.addWidget(_column(looking, self.viewer, repairing))
         self.columns.addWidget(_column(deciding, self.candidates))
-        self.columns.setSizes([580, 460])
+        self.columns.setSizes([640, 400])
         self.rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self.rows.addWidget(self.columns)
         self.rows.addWidget(_column(moving, self.timeline))
@@ -120,6 +133,9 @@ class Workspace(QWidget):
     def show_explanation(self, text: str) -> None:
         self.explanation.setText(text)
         self.explanation.setToolTip(tooltip(text))
+
+    def show_exported(self, text: str) -> None:
+        self.exported.setText(text)
 
     def fit(self) -> None:
         self.viewer.camera.fit()
@@ -142,15 +158,17 @@ class Workspace(QWidget):
 
 _BUTTONS = (
     *("arrows", "wipe", "flicker", "warp_error", "compare", "fit", "accept", "keep_adjacent", "exclude", "apply"),
-    *("play", "loop", "previous_flagged", "next_flagged", "box", "analyze", "segment", "export"),
+    *("play", "loop", "previous_flagged", "next_flagged", "box", "analyze", "segment", "export", "repair"),
 )
 
 
-def _column(row: QHBoxLayout, view: QWidget) -> QWidget:
+def _column(row: QHBoxLayout, view: QWidget, footer: QHBoxLayout | None = None) -> QWidget:
     column = QWidget()
     layout = QVBoxLayout(column)
     layout.setContentsMargins(0, 2, 0, 0)
     layout.setSpacing(3)
     layout.addLayout(row)
     layout.addWidget(view, 1)
+    if footer is not None:
+        layout.addLayout(footer)
     return column

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from mqc.diagnosis.symptoms import Symptoms
 from mqc.footage.cuts import CUT_MISMATCH
-from mqc.pick.records import FlowKind, FrameReview, Unresolved
+from mqc.pick.records import Candidate, FlowKind, FrameReview, Unresolved
 
 # Lengths are in pixels at the reference area.
 _IDENTICAL = 0.3
@@ -16,6 +16,7 @@ _INCONSISTENT = 0.15
 # Where the object's outline is broken or has shrunk as well, less inconsistency is proof enough.
 _INCONSISTENT_IF_HIDDEN = 0.03
 _WHOLE = 0.85
+_WORTH_TELLING = 0.005
 
 
 class Cause(StrEnum):
@@ -70,8 +71,19 @@ def diagnose(frame: FrameReview, seen: Symptoms) -> Diagnosis:
     return Diagnosis(Cause.UNKNOWN, "no measurement stands out")
 
 
+def passed_over(frame: FrameReview) -> list[Candidate]:
+    """The candidates that score visibly higher than the proposal, or else the adjacent flow. The best is first."""
+    if (chosen := frame.score_of(frame.automatic_offset)) is None:
+        return []
+    scored = (frame.candidates[offset] for offset in frame.offsets if offset in frame.candidates)
+    return sorted((each for each in scored if each.score > chosen + _WORTH_TELLING), key=lambda each: -each.score)
+
+
 def _remedy(frame: FrameReview) -> str:
     if frame.proposal:
         gain = frame.candidates[frame.proposal].score - frame.candidates[frame.adjacent_offset].score
-        return f"; offset {frame.proposal:+d} scores {gain:.{2 if gain >= 0.005 else 3}f} higher".replace("-", "−")
-    return "; no candidate helps" if len(frame.offsets) > 1 else ""
+        helps = f"; offset {frame.proposal:+d} scores {gain:.{2 if gain >= 0.005 else 3}f} higher".replace("-", "−")
+        return helps + (", too little to resolve it" if frame.unresolved else "")
+    if len(frame.offsets) < 2:
+        return ""
+    return "; nothing is proposed" if passed_over(frame) else "; no candidate helps"

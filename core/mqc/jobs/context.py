@@ -1,9 +1,11 @@
 """What a worker's thread keeps between jobs, and the jobs that a window gives it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from mqc.analysis.engine import Engine
 from mqc.errors import MqcError
+from mqc.pick.records import FrameReview, PickedBy
 from mqc.pick.review import Summary
 from mqc.progress import Job, Progress, Report
 from mqc.project.catalog import Catalog
@@ -52,7 +54,15 @@ class WorkerContext:
             analysis = self.engine.analysis(sequence)
             yield from self.engine.analyze(sequence)
             yield from analysis.explanation_steps()
+            yield from self._repair_picks(sequence)
             return sequence.review().summary()
+
+    def keep_repair(self, sequence: OpenSequence, frame: FrameReview, offset: int) -> bool:
+        """Whether the repair is stored now. `frame` may be older than a new box, whose outline is still to come."""
+        if sequence.results.reference_map(frame.frame, sequence.outline_key(frame)) is None:
+            return False
+        self.engine.analysis(sequence).keep_repair(frame, offset)
+        return sequence.stored_repair(frame, offset) is not None
 
     def segment(self, project: Project, name: str) -> Job[list[SegmentedShot]]:
         with project.sequence(name, self.report) as sequence:
@@ -72,6 +82,17 @@ class WorkerContext:
             except MqcError as error:
                 summaries[name] = str(error)
         return summaries
+
+    def _repair_picks(self, sequence: OpenSequence) -> Iterator[Progress]:
+        """The analysis repairs the proposals. Until one is applied, its frame shows and exports another flow."""
+        unapplied = (frame for frame in sequence.review().frames if frame.unapplied)
+        # As if picked by hand, so that the pick is the flow whose repair is looked for.
+        lacking = sequence.lacking_repairs(
+            replace(frame, pick=replace(frame.pick, by=PickedBy.USER)) for frame in unapplied
+        )
+        for done, frame in enumerate(lacking):
+            yield Progress("Repairing the flows in use", done, len(lacking))
+            self.keep_repair(sequence, frame, frame.pick.offset)
 
     def close(self) -> None:
         if self._opened:

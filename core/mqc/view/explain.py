@@ -1,28 +1,21 @@
 """The sentence that stands under a frame, and the caption of its final mask."""
 
-from mqc.pick.paper import best_candidate
 from mqc.pick.records import FrameReview
 from mqc.segment.cues import Outcome
+from mqc.view.refusals import refusals
 from mqc.view.snapshot import Snapshot
-
-_WORTH_TELLING = 0.005
 
 
 def explain(frame: FrameReview, snapshot: Snapshot) -> str:
     prefix = "Excluded from training. " if frame.excluded else ""
-    return prefix + _state(frame, snapshot) + _passed_over(frame)
+    return prefix + _state(frame, snapshot) + _best_refused(frame, snapshot)
 
 
-def _passed_over(frame: FrameReview) -> str:
+def _best_refused(frame: FrameReview, snapshot: Snapshot) -> str:
     """A tile that scores higher than the proposal needs explaining."""
-    if len(frame.contenders) < 2 or frame.missing or frame.doubt:
-        return ""
-    chosen = frame.candidates[frame.automatic_offset]
-    best = best_candidate(chosen, (frame.candidates[each] for each in frame.offsets if each in frame.candidates))
-    if best.score <= chosen.score + _WORTH_TELLING or best.offset == frame.pick.offset:
-        return ""
-    reason = "its map is less decided" if best.offset in frame.contenders else "screening passed it over"
-    return f" Offset {best.offset:+d} scores {best.score:.3f}, but {reason}.".replace("-", "−")
+    for offset, reason in refusals(frame, snapshot).items():
+        return f" Offset {offset:+d}".replace("-", "−") + f" scores {frame.candidates[offset].score:.3f}, but {reason}."
+    return ""
 
 
 def _state(frame: FrameReview, snapshot: Snapshot) -> str:

@@ -59,6 +59,7 @@ class FrameView:
     """Pictures cover the whole frame; flows and maps cover `crop`."""
 
     frame: int
+    offset: int
     caption: str
     size: Size
     crop: Box
@@ -66,8 +67,15 @@ class FrameView:
     with_final_mask: Picture | None
     partner: Picture | None
     warp_error: Picture | None
+    """Of `repaired` if there is one, or else of `shown`."""
+    unrepaired_warp_error: Picture | None
+    """For the wipe."""
     reference_map: Map | None
     shown: FlowView | None
+    repaired: FlowView | None
+    """`shown` after repair, on the same color scale."""
+    lacks_repair: bool
+    """`shown` is to be repaired, and isn't yet."""
     adjacent: FlowView | None
     compared: FlowView | None
     """The compared flow model's adjacent flow, on the same color scale as `shown`."""
@@ -78,22 +86,8 @@ class FrameView:
 
 
 def load_flow(sequence: OpenSequence, frame: int, offset: int, scale: ColorScale) -> FlowView | None:
-    flow, motion_map = sequence.results.flow(frame, offset), sequence.results.motion_map(frame, offset)
-    if flow is None or motion_map is None:
-        return None
-    grid, crop = Size.of(flow), sequence.clip.survey.crop
-    to_source = crop.width / grid.width
-    velocity = flow * np.array([to_source, crop.height / grid.height], np.float32) / np.float32(offset or 1)
-    least = least_scale(crop.size)
-    full = {
-        ScaleMode.FRAME: max(float(magnitude(velocity).max()), least / abs(offset or 1)),
-        ScaleMode.CLIP: max(scale.clip_peak * to_source, least),
-        ScaleMode.FIXED: scale.fixed,
-    }[scale.mode]
-    small = resize(velocity, grid.with_area(min(grid.area, 4 * _TILE_AREA)))
-    return FlowView(
-        offset=offset, velocity=velocity, scale=full, picture=flow_picture(small, full), motion_map=motion_map
-    )
+    views = _flow_views(_stored(sequence, frame, offset), offset, sequence.clip.survey.crop, scale)
+    return views[0] if views else None
 
 
 def load_frame(
@@ -113,20 +107,24 @@ def load_frame(
     compared = None
     if other := sequence.compared() if mode == FrameMode.COMPARE else None:
         offset = frame.adjacent_offset
-    shown = load_flow(sequence, number, offset, scale)
+    repairs = not other and frame.repairs(offset)
+    repair = sequence.stored_repair(frame, offset) if repairs else None
+    stored = _stored(sequence, number, offset)
+    if stored and repair:
+        stored.append((repair.flow(), repair.motion_map()))
+    shown, repaired = [*_flow_views(stored, offset, crop, scale), None, None][:2]
     if other and shown:
         compared = load_flow(other, number, offset, ColorScale(mode=ScaleMode.FIXED, fixed=shown.scale))
     partner = (
         resize(clip.picture(number + offset), shown_size) if mode in (FrameMode.FLICKER, FrameMode.WARP_ERROR) else None
     )
-    warp_error = None
-    if (
-        mode == FrameMode.WARP_ERROR
-        and partner is not None
-        and (flow := sequence.results.flow(number, offset)) is not None
-    ):
+    errors = []
+    if mode == FrameMode.WARP_ERROR and partner is not None:
         inner = crop.scaled(size, shown_size)
-        warp_error = _warp_error(picture[inner.slices], partner[inner.slices], resize_flow(flow, inner.size))
+        errors = [
+            _warp_error(picture[inner.slices], partner[inner.slices], resize_flow(flow, inner.size))
+            for flow, _ in (stored if wipe else stored[-1:])
+        ]
     reference_map = sequence.reference_map(number)
     try:
         mask, mask_error = clip.mask(number), None
@@ -136,15 +134,19 @@ def load_frame(
     source = clip.file(number).name
     return FrameView(
         frame=number,
+        offset=offset,
         caption=source if clip.source.path.is_dir() else f"{source}, frame {clip.numbers[number]}",
         size=size,
         crop=crop,
         picture=picture,
         with_final_mask=tinted(picture, resize(decode_image(final), shown_size)) if final else None,
         partner=partner,
-        warp_error=warp_error,
+        warp_error=errors[-1] if errors else None,
+        unrepaired_warp_error=errors[0] if len(errors) > 1 else None,
         reference_map=reference_map,
         shown=shown,
+        repaired=repaired,
+        lacks_repair=repairs and shown is not None and repaired is None,
         adjacent=load_flow(sequence, number, frame.adjacent_offset, scale) if wipe else None,
         compared=compared,
         outlines={
@@ -154,6 +156,39 @@ def load_frame(
         },
         mask_error=mask_error,
     )
+
+
+def _stored(sequence: OpenSequence, frame: int, offset: int) -> list[tuple[Flow, Map]]:
+    """The flow with its motion map, or nothing."""
+    flow, motion_map = sequence.results.flow(frame, offset), sequence.results.motion_map(frame, offset)
+    return [] if flow is None or motion_map is None else [(flow, motion_map)]
+
+
+def _flow_views(flows: Sequence[tuple[Flow, Map]], offset: int, crop: Box, scale: ColorScale) -> list[FlowView]:
+    """Of flows on one grid. They share a color scale."""
+    if not flows:
+        return []
+    grid = Size.of(flows[0][0])
+    to_source = crop.width / grid.width
+    factors = np.array([to_source, crop.height / grid.height], np.float32) / np.float32(offset or 1)
+    velocities = [flow * factors for flow, _ in flows]
+    least = least_scale(crop.size)
+    full = {
+        ScaleMode.FRAME: max(*(float(magnitude(each).max()) for each in velocities), least / abs(offset or 1)),
+        ScaleMode.CLIP: max(scale.clip_peak * to_source, least),
+        ScaleMode.FIXED: scale.fixed,
+    }[scale.mode]
+    small = grid.with_area(min(grid.area, 4 * _TILE_AREA))
+    return [
+        FlowView(
+            offset=offset,
+            velocity=velocity,
+            scale=full,
+            picture=flow_picture(resize(velocity, small), full),
+            motion_map=motion_map,
+        )
+        for velocity, (_, motion_map) in zip(velocities, flows, strict=True)
+    ]
 
 
 def _warp_error(picture: Picture, partner: Picture, flow: Flow) -> Picture:

@@ -17,6 +17,7 @@ from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
 from mqc.reference.mask import mask_group
+from mqc.settings import Settings
 
 _REVIEW_LANES: Mapping[str, Callable[[FrameReview], bool]] = {
     "low quality": lambda frame: frame.flagged,
@@ -24,6 +25,7 @@ _REVIEW_LANES: Mapping[str, Callable[[FrameReview], bool]] = {
     "hand-picked": lambda frame: frame.by_hand,
     "unresolved": lambda frame: frame.needs_person,
     "excluded": lambda frame: frame.excluded,
+    "repair off": lambda frame: frame.repair_off,
 }
 LANES = (*_REVIEW_LANES, "key frames")
 # One wild frame shouldn't wash out the colors of all the others.
@@ -68,7 +70,7 @@ class Snapshot:
     segmented: Sequence[SegmentedShot]
     outdated: Collection[range]
     """The segmented shots whose picks, references or frames have changed since."""
-    n: int
+    settings: Settings
     reference: Reference
     boxes: Mapping[int, Box]
     cut_edits: Mapping[int, bool]
@@ -86,6 +88,10 @@ class Snapshot:
     @property
     def has_masks(self) -> bool:
         return Reference.MASK in self.available_references
+
+    def is_decided(self, frame: FrameReview) -> bool:
+        """Nothing is proposed or repaired until the shot has all its adjacent flows."""
+        return not frame.missing and bool(np.isfinite(self.curves.adjacent[frame.shot.start : frame.shot[-1]]).all())
 
     def segmented_at(self, frame: int) -> SegmentedShot | None:
         return next((shot for shot in self.segmented if frame in shot.frames), None)
@@ -117,7 +123,7 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
         key_frames=key_frames,
         segmented=segmented,
         outdated={shot.frames for shot in segmented if shot.inputs not in current},
-        n=sequence.settings.n,
+        settings=sequence.settings,
         reference=chosen if chosen in available else Reference.COLOR,
         boxes=sequence.edits.boxes(),
         cut_edits=sequence.edits.cuts(),

@@ -1,0 +1,59 @@
+"""Whether the flow on show is exported repaired, and why not."""
+
+from dataclasses import dataclass
+
+from mqc.pick.records import FrameReview
+from mqc.reference.kinds import REFERENCES
+from mqc.settings import Policy, Settings
+from mqc.view.snapshot import Snapshot
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepairStatus:
+    repairs: bool
+    exported: bool
+    """The flow on show is the pick, and it is known whether that is repaired."""
+    why_not: str
+    """A sentence, for the place of the repaired flow while there is none."""
+    summary: str
+    """What the frame exports, in one short line."""
+
+
+def repair_status(frame: FrameReview, offset: int, snapshot: Snapshot) -> RepairStatus:
+    repairs, picked = frame.repairs(offset), offset == frame.pick.offset
+    off_everywhere = _why_never(snapshot.settings)
+    known = bool(off_everywhere) or frame.repair_off or snapshot.is_decided(frame)
+    summary = f"Exported: flow {frame.pick.offset:+d}, {'repaired' if frame.repaired else 'unrepaired'}."
+    if not picked:
+        summary += f" {offset:+d} is a preview."
+    return RepairStatus(
+        repairs=repairs,
+        exported=picked and known,
+        why_not="Not computed yet" if repairs else f"Not repaired: {off_everywhere or _why_not(frame, offset, known)}.",
+        summary=summary.replace("-", "−") + (f" No repair: {off_everywhere}." if off_everywhere else "")
+        if known
+        else "",
+    )
+
+
+def _why_never(settings: Settings) -> str:
+    if settings.policy == Policy.PAPER:
+        return "the paper's policy is a baseline"
+    if settings.n == 0:
+        return "n = 0 is a baseline"
+    return "" if settings.repair else "it is off in the settings"
+
+
+def _why_not(frame: FrameReview, offset: int, decided: bool) -> str:
+    if frame.repair_off:
+        return "you turned it off on this frame"
+    if frame.adjacent_offset == 0:
+        return "a shot of one frame has no flow"
+    if frame.outline is not None:
+        still = offset in frame.candidates and not frame.candidates[offset].moves
+        return "this flow shows no motion" if still else "what moves in this flow hardly overlaps the outline"
+    if not decided:
+        return "the analysis hasn't decided this frame yet"
+    if REFERENCES[frame.reference].exact:
+        return "the color map, which gives the outline in place of the mask, is doubtful here"
+    return f"the reference is doubtful, as {frame.doubt}" if frame.doubt else "the reference shows no object"
