@@ -2,6 +2,7 @@
 
 import warnings
 
+import numpy as np
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
@@ -11,6 +12,11 @@ from mqc_gui.views.export_dialog import ExportDialog
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 PATIENCE = 180_000
+
+
+def pixels(widget):
+    image = widget.grab().toImage()
+    return np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[..., 2::-1].astype(int)
 
 
 class Driver:
@@ -106,6 +112,9 @@ class Driver:
 
     def click_tile(self, offset):
         self.click(self.grid, self.grid.tiles()[offset].center().toPoint())
+
+    def tick(self, box):
+        self.click(box, QPoint(8, box.height() // 2))
 
     def menu(self, name):
         action = self.window.commands[name]

@@ -121,7 +121,7 @@ class Viewer(QWidget):
         self.motion_panel.title = "Motion saliency" + ("" if score is None else f" · S-M {score:.3f}")
         self.repaired_panel.title = f"Repaired flow {signed(offset)}"
         # It has seen the reference, so a score against that would mean nothing.
-        self.repaired_motion_panel.title = "Its motion saliency · not scored"
+        self.repaired_motion_panel.title = "Repaired motion · not scored"
         self.update()
 
     def describe_repair(self, status: RepairStatus, *, beside: bool) -> None:

@@ -48,7 +48,7 @@ class Workspace(QWidget):
         self.buttons["compare"].hide()
         self.exported = plain_label()
         self.explanation = plain_label(wraps=True)
-        self.explanation.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 2)
+        self.explanation.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
         self.scale, self.reference = QComboBox(), QComboBox()
         self.scale.addItems(list(ScaleMode))
         self.scale.setToolTip(
@@ -99,7 +99,7 @@ class Workspace(QWidget):
             "loop",
             "previous_flagged",
             "next_flagged",
-            self.explanation,
+            None,
             QLabel("Reference"),
             self.reference,
             "box",
@@ -107,8 +107,6 @@ class Workspace(QWidget):
             "segment",
             "export",
         )
-        moving.setStretchFactor(self.explanation, 1)
-        self.explanation.setIndent(8)
 
         self.columns = QSplitter(childrenCollapsible=False)
         self.columns.addWidget(_column(looking, self.viewer, repairing))
@@ -116,7 +114,7 @@ class Workspace(QWidget):
         self.columns.setSizes([640, 400])
         self.rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self.rows.addWidget(self.columns)
-        self.rows.addWidget(_column(moving, self.timeline))
+        self.rows.addWidget(_column(self._row(self.explanation), moving, self.timeline))
         self.rows.setSizes([400, 330])
         self.rows.setStretchFactor(0, 1)
         layout = QVBoxLayout(self)
@@ -162,13 +160,15 @@ _BUTTONS = (
 )
 
 
-def _column(row: QHBoxLayout, view: QWidget, footer: QHBoxLayout | None = None) -> QWidget:
+def _column(*parts: QHBoxLayout | QWidget) -> QWidget:
+    """The view among the rows takes the spare height."""
     column = QWidget()
     layout = QVBoxLayout(column)
     layout.setContentsMargins(0, 2, 0, 0)
     layout.setSpacing(3)
-    layout.addLayout(row)
-    layout.addWidget(view, 1)
-    if footer is not None:
-        layout.addLayout(footer)
+    for part in parts:
+        if isinstance(part, QWidget):
+            layout.addWidget(part, 1)
+        else:
+            layout.addLayout(part)
     return column

@@ -6,7 +6,8 @@ from mqc.evaluate.tables import tables_of
 from mqc_gui.views.evaluation import EvaluationDialog
 
 
-def shown_rows(dialog, tab):
+def shown_rows(dialog, title):
+    (tab,) = (tab for tab in range(dialog.tabs.count()) if title in dialog.tabs.tabText(tab))
     tree = dialog.tabs.widget(tab).findChild(QTreeWidget)
     return [
         [tree.topLevelItem(row).text(column) for column in range(tree.columnCount())]
@@ -17,10 +18,12 @@ def shown_rows(dialog, tab):
 def test_the_window_shows_the_commands_tables_sweeps_and_saves(user, project, tmp_path):
     user.press("Ctrl+Shift+E")
     dialog = user.dialog(EvaluationDialog)
-    assert shown_rows(dialog, 0) == tables_of(api.evaluate(project))[0].rows
+    tables = {table.title: table.rows for table in tables_of(api.evaluate(project))}
+    for title in (next(iter(tables)), "Repair"):
+        assert shown_rows(dialog, title) == tables[title] != []
     user.click(dialog.sweep_button)
     dialog = user.dialog(EvaluationDialog)
-    assert [row[1] for row in shown_rows(dialog, 3) if row[1]] == ["guarded", "paper"]
+    assert [row[1] for row in shown_rows(dialog, "Reach") if row[1]] == ["guarded", "paper"]
     (tmp_path / "report").mkdir()
     user.click(dialog.save_button)
     user.answer_file_dialog(tmp_path / "report")

@@ -19,7 +19,10 @@ def test_a_compared_model_gets_a_curve_and_half_the_viewer(user):
     curves, view = user.snapshot.curves, user.viewer.view
     assert np.isfinite(user.timeline.scores.lines["compared"].getData()[1]).all()
     assert 0 < np.abs(curves.compared - curves.adjacent).max() < 0.2
-    assert [panel.title.split(" · ")[1] for panel in user.viewer.panels] == ["dis-torch", "dis"] * 2
+    assert [panel.title.split(" · ")[1] for panel in user.viewer.panels if panel.isVisible()] == [
+        "dis-torch",
+        "dis",
+    ] * 2
     assert view.compared.scale == view.shown.scale
     assert not np.array_equal(view.compared.velocity, view.shown.velocity)
     assert [frame.proposal for frame in user.frames] == picks

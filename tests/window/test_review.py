@@ -156,7 +156,7 @@ def test_export_counts_unapplied_proposals_and_offers_to_apply_them(user, tmp_pa
     def prepare(dialog):
         assert dialog.apply.text() == f"Apply the {len(proposed)} unapplied proposals first"
         if not applies:
-            user.click(dialog.apply, QPoint(8, dialog.apply.height() // 2))
+            user.tick(dialog.apply)
 
     rows = kit.manifest(user.export(tmp_path / "out", prepare))
     assert [int(row["frame"]) for row in rows if row["picked_by"] == "auto"] == (proposed if applies else [])

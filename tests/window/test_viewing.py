@@ -9,12 +9,8 @@ from PySide6.QtCore import QPoint, QRectF
 from PySide6.QtWidgets import QAbstractButton, QComboBox
 
 import kit
+from driver import pixels
 from mqc_gui.views.help import ShortcutSheet
-
-
-def pixels(widget):
-    image = widget.grab().toImage()
-    return np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[..., 2::-1].astype(int)
 
 
 def test_all_panels_zoom_and_pan_together(user):

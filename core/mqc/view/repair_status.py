@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mqc.pick.records import FrameReview
+from mqc.pick.records import FrameReview, Unresolved
 from mqc.reference.kinds import REFERENCES
 from mqc.settings import Policy, Settings
 from mqc.view.snapshot import Snapshot
@@ -20,20 +20,25 @@ class RepairStatus:
 
 
 def repair_status(frame: FrameReview, offset: int, snapshot: Snapshot) -> RepairStatus:
-    repairs, picked = frame.repairs(offset), offset == frame.pick.offset
-    off_everywhere = _why_never(snapshot.settings)
-    known = bool(off_everywhere) or frame.repair_off or snapshot.is_decided(frame)
-    summary = f"Exported: flow {frame.pick.offset:+d}, {'repaired' if frame.repaired else 'unrepaired'}."
-    if not picked:
-        summary += f" {offset:+d} is a preview."
+    repairs, never = frame.repairs(offset), _why_never(snapshot.settings)
+    known = bool(never) or frame.repair_off or snapshot.is_decided(frame)
     return RepairStatus(
         repairs=repairs,
-        exported=picked and known,
-        why_not="Not computed yet" if repairs else f"Not repaired: {off_everywhere or _why_not(frame, offset, known)}.",
-        summary=summary.replace("-", "−") + (f" No repair: {off_everywhere}." if off_everywhere else "")
-        if known
-        else "",
+        exported=known and offset == frame.pick.offset and not frame.excluded,
+        why_not="Not computed yet" if repairs else f"Not repaired: {never or _why_not(frame, offset, known)}.",
+        summary=_summary(frame, offset, never) if known else "",
     )
+
+
+def _summary(frame: FrameReview, offset: int, never: str) -> str:
+    flow = f"flow {frame.pick.offset:+d}" + ("" if never else ", repaired" if frame.repaired else ", unrepaired")
+    if frame.excluded:
+        text = f"Excluded. Test splits get {flow}."
+    elif offset != frame.pick.offset:
+        text = f"{offset:+d} is a preview. Exported: {flow}."
+    else:
+        text = f"Exported: {flow}" + (f", until {frame.preferred_offset:+d} is applied." if frame.unapplied else ".")
+    return text.replace("-", "−") + (f" No repair: {never}." if never else "")
 
 
 def _why_never(settings: Settings) -> str:
@@ -56,4 +61,6 @@ def _why_not(frame: FrameReview, offset: int, decided: bool) -> str:
         return "the analysis hasn't decided this frame yet"
     if REFERENCES[frame.reference].exact:
         return "the color map, which gives the outline in place of the mask, is doubtful here"
-    return f"the reference is doubtful, as {frame.doubt}" if frame.doubt else "the reference shows no object"
+    if frame.doubt in (None, Unresolved.NO_OBJECT):
+        return str(Unresolved.NO_OBJECT)
+    return f"the reference is doubtful ({frame.doubt})"
