@@ -166,7 +166,7 @@ def _repair(evaluation: Evaluation) -> Table:
             _pooled(group), [[row, *_figures(group.mean(row)), *_gain(gains(group, row))] for row in present]
         )
     note = (
-        "These are the exported flows. They have seen the color map, so they can't be compared with the paper's. "
+        "The policy's own picks, repaired. They have seen the color map, so they can't be compared with the paper's. "
         "Gain is in S-M, over the adjacent flow as the same model sees it. The picture judge is the color model, "
         "run on the flow's picture."
     )
