@@ -1,11 +1,10 @@
 """What each part of the default set-up is worth, in S-M against the masks."""
 
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from statistics import fmean
-from unittest.mock import patch
+from typing import cast
 
 import numpy as np
 import typer
@@ -48,21 +47,19 @@ def _adjacent_quality(clip: MaskedFrames, models: Models) -> float:
 
 @app.command()
 def flows(davis: Path) -> None:
-    """Adjacent flows of the four train sequences that the motion network was kept from."""
+    """Adjacent flows of the four train sequences that the motion network was kept from. MQC_PRECISION sets bf16 or fp32."""
     clips = [MaskedFrames.of(source) for source in hold_out(discover(davis, split="train"), 4)[1]]
     default = load_models(Settings(), "cpu")
-    one_look = patch.object(FlowMotionModel, "_both_ways", FlowMotionModel._logits)
-    variants: dict[str, tuple[Models, AbstractContextManager[object]]] = {
-        "default": (default, nullcontext()),
-        "without sharpening": (replace(default, flow=OpenCvDis()), nullcontext()),
-        "without the mirror image": (default, one_look),
-        "with brightness equalization": (replace(default, equalizes=True), nullcontext()),
-        "DIS at 640×360": (replace(default, flow_grid=lambda size: size.with_area(640 * 360)), nullcontext()),
-        "in bf16": (default, patch("mqc.models.devices.has_bf16", lambda device: True)),
+    one_look = FlowMotionModel(network=cast(FlowMotionModel, default.motion).network, mirrors=False)
+    variants = {
+        "default": default,
+        "without sharpening": replace(default, flow=OpenCvDis()),
+        "without the mirror image": replace(default, motion=one_look),
+        "with brightness equalization": replace(default, equalizes=True),
+        "DIS at 640×360": replace(default, flow_grid=lambda size: size.with_area(640 * 360)),
     }
-    for name, (models, change) in variants.items():
-        with change:
-            print(f"{name}: {fmean(_adjacent_quality(clip, models) for clip in clips):.4f}", flush=True)
+    for name, models in variants.items():
+        print(f"{name}: {fmean(_adjacent_quality(clip, models) for clip in clips):.4f}", flush=True)
 
 
 def _gains(sequence: OpenSequence) -> list[float]:

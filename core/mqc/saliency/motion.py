@@ -77,17 +77,17 @@ class MotionNetwork(nn.Module):
 
 
 class FlowMotionModel(nn.Module):
-    def __init__(self, *, network: MotionNetwork, rough: bool = False) -> None:
-        """A `rough` model, for screening, works at half size and takes one look."""
+    def __init__(self, *, network: MotionNetwork, rough: bool = False, mirrors: bool = True) -> None:
+        """A `rough` model, for screening, works at half size. One that `mirrors` takes a second look."""
         super().__init__()
         self.network = network
-        self._rough = rough
+        self._rough, self._mirrors = rough, mirrors
 
     def predict(self, flows: Tensor) -> Tensor:
         area = GRID.area // 4 if self._rough else GRID.area
         grid = Size(flows.shape[3], flows.shape[2]).with_area(area, multiple=16, min_side=32)
         features = describe(rescale_flows(flows, grid.shape))
-        return self._logits(features) if self._rough else self._both_ways(features)
+        return self._both_ways(features) if self._mirrors else self._logits(features)
 
     def _both_ways(self, features: Tensor) -> Tensor:
         # The network errs differently on the mirror image, in which both channels of sideways motion change sign.
@@ -106,4 +106,4 @@ def load(weights: Path, device: torch.device) -> FlowMotionModel:
 
 
 def for_screening(model: FlowMotionModel) -> FlowMotionModel:
-    return FlowMotionModel(network=model.network, rough=True)
+    return FlowMotionModel(network=model.network, rough=True, mirrors=False)
