@@ -28,7 +28,12 @@ from mqc.project.project import Project
 from mqc.settings import Policy, Settings
 from mqc.threads import thread_count
 
-_RUNS: dict[str, dict[str, Any]] = {"-n 0": {"n": 0}, "paper": {"policy": Policy.PAPER}, "default": {}}
+_RUNS: dict[str, dict[str, Any]] = {
+    "-n 0": {"n": 0},
+    "paper": {"policy": Policy.PAPER},
+    "--no-repair": {"repair": False},
+    "default": {},
+}
 
 
 class Stopwatch:
@@ -152,6 +157,7 @@ def main(
                     bare[model] += seconds / thread_count()
                 print(f"  {total / sum(bare.values()):.2f}× the bare calls: {shares(bare, total)}", flush=True)
         print(", ".join(f"{name} over -n 0: {totals[name] / totals['-n 0']:.2f}×" for name in ("paper", "default")))
+        print(f"repair adds {totals['default'] / totals['--no-repair'] - 1:.0%}")
         stages = run_segment(root / "default", engine)
         seconds = sum(stages.values())
         print(
