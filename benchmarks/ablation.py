@@ -47,7 +47,7 @@ def _adjacent_quality(clip: MaskedFrames, models: Models) -> float:
 
 @app.command()
 def flows(davis: Path) -> None:
-    """Adjacent flows of the four train sequences that the motion network was kept from. MQC_PRECISION sets bf16 or fp32."""
+    """Adjacent flows of the four train sequences that the motion network was kept from."""
     clips = [MaskedFrames.of(source) for source in hold_out(discover(davis, split="train"), 4)[1]]
     default = load_models(Settings(), "cpu")
     one_look = FlowMotionModel(network=cast(FlowMotionModel, default.motion).network, mirrors=False)
