@@ -52,9 +52,8 @@ def test_the_command_scores_the_exported_maps_and_writes_three_files_that_agree(
         means = {row["maps"]: float(row["s_measure"]) for row in csv.DictReader(file) if not row["sequence"]}
     assert means["picked"] == pytest.approx(expected.s_measure, abs=1e-6)
     assert means["adjacent"] == means["always offset +1"] < means["picked"] - 0.05
-    assert all(
-        value <= means["best possible pick"] for row, value in means.items() if "color" not in row and "LIMS" not in row
-    )
+    picks_only = [value for row, value in means.items() if not re.search("color|LIMS|repaired|picture judge", row)]
+    assert max(picks_only) == means["best possible pick"]
     (group,) = json.loads((project / "evaluation/evaluation.json").read_text())["projects"][0]["groups"]
     assert {row: figures["s_measure"] for row, figures in group["means"].items()} == pytest.approx(means, abs=1e-6)
     assert group["rank_correlation"]["all_frames"] > 0.5

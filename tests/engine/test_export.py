@@ -99,7 +99,8 @@ def test_an_excluded_frame_is_marked_and_left_out(project, tmp_path, layout):
 
 def test_what_is_exported_is_what_was_reviewed(project, tmp_path):
     edit(project, lambda sequence: (sequence.pick(4, 1), sequence.pick(8, -1)))
-    out = api.export(project, tmp_path / "out", ExportOptions(layout="plain", candidates=True, flo=True)).folder
+    options = ExportOptions(layout="plain", candidates=True, flo=True, repair=False)
+    out = api.export(project, tmp_path / "out", options).folder
     rows, candidates = kit.manifest(out), kit.manifest(out, "candidates.csv")
     assert [(rows[frame]["picked_by"], rows[frame]["offset"]) for frame in (4, 8)] == [("user", "1"), ("user", "-1")]
     assert rows[3]["picked_by"] == "auto"
