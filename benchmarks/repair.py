@@ -78,11 +78,16 @@ def measure(scene: Rendered, models: Models, wrong: str) -> Iterator[Measured]:
             "predicted outline: the same within 8 px of the edge",
             *errors(flow, cv2.dilate(subject, _EDGE) > cv2.erode(subject, _EDGE)),
         )
-    for name, marked in ((wrong, scene.bystander), (f"{wrong} and the subject", scene.bystander | scene.subject)):
+    _, right = repaired(resize(subject * np.uint8(255), Size.of(color)))
+    outlines = {
+        wrong: (scene.bystander, estimated.motion_map),
+        f"{wrong} and the subject": (scene.bystander | scene.subject, right),
+    }
+    for name, (marked, without) in outlines.items():
         flow, motion_map = repaired(resize(marked * np.uint8(255), Size.of(color)))
-        before, after = (against(each, scene.subject).s_measure for each in (estimated.motion_map, motion_map))
-        yield f"outline on {name}: S-M", before, after
-        yield f"outline on {name}: end-point error in the wrong outline", *errors(flow, scene.bystander)
+        before, after = (against(each, scene.subject).s_measure for each in (without, motion_map))
+        yield f"outline on {name}: S-M without and with the wrong part", before, after
+        yield f"outline on {name}: end-point error in the wrong part", *errors(flow, scene.bystander)
 
 
 def main(

@@ -52,7 +52,9 @@ def repair_flows(frames: Tensor, partners: Tensor, flows: Tensor, outlines: Tens
     # Mixing two layers errs by no more than they differ, so an outline on something still changes next to nothing.
     gap = _LARGEST_STEP**2 * squared_length(layers.object - layers.background) + 1e-4
     plausible = 1 / (1 + (squared_length(rescale_flows(layered - flows, coarse)) / gap).square())
-    return torch.lerp(flows, layered, rescale(surroundings(inside, _REACH) * tolerated * plausible, grid))
+    # An outlined bystander is out of reach, or a plain one would take on the object's motion.
+    within_reach = surroundings(inside * (rescale(motion_maps, coarse) > 0.5), _REACH)
+    return torch.lerp(flows, layered, rescale(within_reach * tolerated * plausible, grid))
 
 
 def _hidden(layers: Layers, inside: Tensor) -> Tensor:
