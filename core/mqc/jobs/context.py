@@ -1,11 +1,11 @@
 """What a worker's thread keeps between jobs, and the jobs that a window gives it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from mqc.analysis.engine import Engine
 from mqc.errors import MqcError
-from mqc.pick.records import FrameReview, PickedBy
+from mqc.pick.records import FrameReview
 from mqc.pick.review import Summary
 from mqc.progress import Job, Progress, Report
 from mqc.project.catalog import Catalog
@@ -85,11 +85,7 @@ class WorkerContext:
 
     def _repair_picks(self, sequence: OpenSequence) -> Iterator[Progress]:
         """The analysis repairs the proposals. Until one is applied, its frame shows and exports another flow."""
-        unapplied = (frame for frame in sequence.review().frames if frame.unapplied)
-        # As if picked by hand, so that the pick is the flow whose repair is looked for.
-        lacking = sequence.lacking_repairs(
-            replace(frame, pick=replace(frame.pick, by=PickedBy.USER)) for frame in unapplied
-        )
+        lacking = sequence.lacking_repairs(sequence.review().frames, in_use=True)
         for done, frame in enumerate(lacking):
             yield Progress("Repairing the flows in use", done, len(lacking))
             self.keep_repair(sequence, frame, frame.pick.offset)

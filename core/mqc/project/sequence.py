@@ -111,22 +111,23 @@ class OpenSequence:
         """Of the reference that the frame is scored against."""
         return self.results.reference_map(frame, self.reference_key(frame))
 
-    def outline_key(self, frame: FrameReview) -> str:
-        """Of the reference that outlines the frame's object for repair."""
-        return COLOR_KEY if frame.outline == Reference.COLOR else self.reference_key(frame.frame)
+    def outline_key(self, frame: FrameReview, groups: Sequence[ReferenceGroup] | None = None) -> str:
+        """Of the reference that outlines the frame's object for repair. Pass `groups` when asking for many frames."""
+        if frame.outline == Reference.COLOR:
+            return COLOR_KEY
+        return key_of(frame.frame, self.reference_groups() if groups is None else groups)
 
     def stored_repair(self, frame: FrameReview, offset: int) -> PackedRepair | None:
         return self.results.repair(frame.frame, offset, self.outline_key(frame)) if frame.can_repair(offset) else None
 
-    def lacking_repairs(self, frames: Iterable[FrameReview]) -> list[FrameReview]:
-        """Those whose preferred flow is to be repaired, and isn't yet."""
+    def lacking_repairs(self, frames: Iterable[FrameReview], *, in_use: bool = False) -> list[FrameReview]:
+        """Those whose preferred flow, or else the one `in_use`, is to be repaired and isn't yet."""
         groups, stored = self.reference_groups(), cache(self.results.repaired_flows)
         return [
             frame
             for frame in frames
-            if frame.repairs(offset := frame.preferred_offset)
-            and (frame.frame, offset)
-            not in stored(COLOR_KEY if frame.outline == Reference.COLOR else key_of(frame.frame, groups))
+            if frame.repairs(offset := frame.pick.offset if in_use else frame.preferred_offset)
+            and (frame.frame, offset) not in stored(self.outline_key(frame, groups))
         ]
 
     def review_inputs(self, *, unaided: bool = False) -> ReviewInputs:
