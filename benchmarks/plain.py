@@ -14,7 +14,7 @@ from torch.nn import functional
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import normalize
 from mqc.models.hub import DINOV2
-from mqc.models.weights import load_weights
+from mqc.models.weights import load_weights, read_checkpoint
 from mqc.progress import silent
 from mqc.saliency.color import INPUT_AREA, PATCH, Backbone, ColorDecoder
 from mqc.saliency.motion import FlowMotionModel, MotionNetwork
@@ -45,7 +45,8 @@ def s_measure(prediction: Array, truth: Array) -> float:
 
 class PlainScript:
     def __init__(self) -> None:
-        self._backbone, self._decoder, self._motion = Backbone(DINOV2.fetch(silent)), ColorDecoder(), MotionNetwork()
+        self._backbone, self._decoder = Backbone(DINOV2.fetch(silent)), ColorDecoder()
+        self._motion = MotionNetwork.sized_for(read_checkpoint(MOTION_WEIGHTS))
         load_weights(self._decoder.eval(), COLOR_WEIGHTS, "color")
         load_weights(self._motion.eval(), MOTION_WEIGHTS, "motion")
         self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
