@@ -103,7 +103,7 @@ def test_a_stopped_training_ends_where_an_unbroken_one_does(tmp_path):
 def test_a_resumed_pool_gives_the_samples_of_an_unbroken_one():
     def draws(steps):
         sampling = Sampling(samples=1000, window=40, workers=0)
-        pool = SamplePool(lambda random: (random.random(1),), sampling, steps=10, seed=0, device=CPU, report=silent)
+        pool = SamplePool(lambda random: (random.random(1),), sampling, steps=10, seed=[0], device=CPU, report=silent)
         return [pool.draw(step, np.random.default_rng(step), 8)[0].flatten().tolist() for step in steps]
 
     unbroken = draws(range(10))
