@@ -43,7 +43,7 @@ class FrameLoader(QObject):
         segmented = snapshot.segmented_at(review.frame) if options.final_mask else None
         wanted = (
             (review.frame, review.reference, review.offsets, review.candidates, compared, segmented and segmented.run),
-            (review.repairs(offset), review.outline, snapshot.boxes),
+            (review.repairs(offset), review.outline),
             (offset, scale, options.mode, options.wipe),
         )
         if wanted == self._asked:

@@ -169,3 +169,15 @@ def test_only_a_moving_flow_that_overlaps_a_trusted_outline_is_repaired():
     frames = reviewed([0.9] * 4, others, areas=[0.1, 0.1, 0.5, 0.1], repairs=True, repair_off=frozenset({3}))
     assert [frames[1].repairs(offset) for offset in (-1, 1, 2)] == [False, True, False]
     assert [frame.repaired for frame in frames] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("reference", "outline"),
+    [(Reference.MASK, Reference.COLOR), (Reference.BOX, Reference.COLOR), (Reference.IMPORTED, Reference.IMPORTED)],
+)
+def test_masks_and_boxes_leave_the_outline_to_the_color_map(reference, outline):
+    known = {frame: {other - frame: Candidate(other - frame, 0.9, 0.8) for other in range(3)} for frame in range(3)}
+    unaided = ReviewInputs(shots=[range(3)], candidates=known, reference_areas={0: 0.1, 1: 0.1, 2: 0})
+    frames = reviewed([0.9] * 3, references={1: reference, 2: reference}, repairs=True, unaided=unaided)
+    assert frames[1].outline == outline
+    assert frames[2].repaired == (outline != Reference.COLOR)

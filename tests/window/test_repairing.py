@@ -90,7 +90,7 @@ def test_what_is_exported_is_what_was_shown(marked, user, tmp_path):
         shown.append(exported(user))
     out = user.export(tmp_path / "out", with_vectors(user))
     rows = kit.manifest(out)
-    assert [(row["offset"], row["outline"]) for row in rows[8:10]] == [("-2", "box"), (str(shown[9].offset), "")]
+    assert [(row["offset"], row["outline"]) for row in rows[8:10]] == [("-2", "color"), (str(shown[9].offset), "")]
     for frame, flow in enumerate(shown):
         assert_written(flow, out, frame)
 

@@ -58,7 +58,7 @@ class WorkerContext:
             return sequence.review().summary()
 
     def keep_repair(self, sequence: OpenSequence, frame: FrameReview, offset: int) -> bool:
-        """Whether the repair is stored now. `frame` may be older than a new box, whose outline is still to come."""
+        """Whether the repair is stored now. `frame` may be older than newly loaded maps, which are still to be read."""
         if sequence.results.reference_map(frame.frame, sequence.outline_key(frame)) is None:
             return False
         self.engine.analysis(sequence).keep_repair(frame, offset)

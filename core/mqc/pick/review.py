@@ -30,7 +30,7 @@ class ReviewInputs:
     repairs: bool = False
     repair_off: frozenset[int] = frozenset()
     unaided: "ReviewInputs | None" = None
-    """The same against the color map, which outlines the frames that are scored against true masks."""
+    """The same against the color map, which outlines the frames whose own reference mustn't."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -206,8 +206,7 @@ class _ShotReviewer:
         self, frame: int, contenders: _Contenders, reference: ReferenceKind, decision: _Decision
     ) -> _Repair:
         guards, inputs, outline, doubt = self._policy.guards, self._inputs, reference.name, decision.doubt
-        # True masks never shape a flow: a trainer would learn from a cue that it lacks at test time.
-        if reference.exact and inputs.unaided:
+        if not reference.outlines_repair and inputs.unaided:
             inputs, outline = inputs.unaided, Reference.COLOR
             candidates = [inputs.candidates[frame][offset] for offset in contenders.offsets]
             doubt = guards.doubt(candidates, inputs.reference_areas[frame], self._median_color_area)

@@ -110,7 +110,7 @@ class Results:
                 self._add_score(frame, SCREENING_KEY, candidate)
             for flow in flows:
                 self._add_flow(flow, disposable=False)
-            for each in repairs:  # A flow keeps one repair, so that moving a box leaves no stale ones.
+            for each in repairs:  # A flow keeps one repair, so that another outline leaves no stale ones.
                 row = (repair_key(each.outline), each.peak, each.flow_png, each.map_png)
                 self._database.insert("repairs", [(*self._pair(each.frame, each.offset), *row)])
             if seconds:

@@ -82,6 +82,8 @@ class ReferenceKind:
     """It says which object is meant. The guards don't doubt it, and the LIMS scheme segments that object."""
     exact = False
     """Its outline is the true one, so a vague motion map can't match it by luck."""
+    outlines_repair = True
+    """Its map shapes the repaired flow. Where it mustn't, the color map does."""
     screened = False
     """Half-size scores are taken against it."""
 

@@ -18,6 +18,7 @@ class BoxReference(ReferenceKind):
     title = "Followed box"
     how_to_add = "Drag a box round the true object, on a frame or two."
     by_person = True
+    outlines_repair = False  # Its outline is rough, at worst an ellipse, and would make the flow worse.
 
     def is_available(self, sources: ReferenceSources) -> bool:
         return bool(sources.boxes())

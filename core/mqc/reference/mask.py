@@ -17,6 +17,7 @@ class MaskReference(ReferenceKind):
     how_to_add = "This sequence has no masks. File ▸ Load Masks adds them."
     by_person = True
     exact = True
+    outlines_repair = False  # A trainer would learn from a cue that it lacks at test time.
 
     def groups(self, sources: ReferenceSources) -> list[ReferenceGroup]:
         return mask_group(sources.clip)

@@ -59,8 +59,8 @@ def _why_not(frame: FrameReview, offset: int, decided: bool) -> str:
         return "this flow shows no motion" if still else "what moves in this flow hardly overlaps the outline"
     if not decided:
         return "the analysis hasn't decided this frame yet"
-    if REFERENCES[frame.reference].exact:
-        return "the color map, which gives the outline in place of the mask, is doubtful here"
+    if not (reference := REFERENCES[frame.reference]).outlines_repair:
+        return f"the color map, which gives the outline in place of the {reference.label}, is doubtful here"
     if frame.doubt in (None, Unresolved.NO_OBJECT):
         return str(Unresolved.NO_OBJECT)
     return f"the reference is doubtful ({frame.doubt})"
