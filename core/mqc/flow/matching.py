@@ -12,7 +12,7 @@ from mqc.imaging.flow_field import REFERENCE_AREA
 from mqc.imaging.geometry import Size, resize
 from mqc.imaging.tensors import box_blur, pull, rescale, rescale_flows
 
-# On DAVIS train, 97% of the flows that carry the true mask onto the partner's stay under each of these.
+# On DAVIS train, about 97% of the flows that carry the true mask onto the partner's stay under each of these.
 _UNEXPLAINED_SHARE = 0.3
 _CHAIN_SHARE = 0.3
 _CHAIN_SLACK = 1.0
