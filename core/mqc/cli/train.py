@@ -27,9 +27,13 @@ class _Defaults(NamedTuple):
     batch_size: int
     samples: int
     window: int
+    learning_rate: float
 
 
-_DEFAULTS = {Trained.COLOR: _Defaults(5000, 8, 8000, 2000), Trained.MOTION: _Defaults(10000, 8, 14000, 5000)}
+_DEFAULTS = {
+    Trained.COLOR: _Defaults(5000, 8, 8000, 2000, 2e-3),
+    Trained.MOTION: _Defaults(10000, 16, 14000, 8000, 3e-3),
+}
 
 
 def _count(help_text: str, field: str, least: int = 1) -> object:
@@ -62,7 +66,7 @@ def train(
     ] = None,
     flow_weights: Annotated[Path | None, Option(help="The weights of the last of those.")] = None,
     learning_rate: Annotated[
-        float | None, Option(min=0, help="AdamW's peak.", show_default="2e-3; 1e-4 for CPD")
+        float | None, Option(min=0, help="Its peak.", show_default="2e-3 for color, 3e-3 for motion; 1e-4 for CPD")
     ] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     init: Annotated[Path | None, Option(help="Fine-tune these weights instead of starting afresh.")] = None,
@@ -100,7 +104,7 @@ def train(
     schedule = Schedule(
         steps=steps or defaults.steps,
         batch_size=batch_size or defaults.batch_size,
-        learning_rate=(1e-4 if model in CPD_MODELS else 2e-3) if learning_rate is None else learning_rate,
+        learning_rate=(1e-4 if model in CPD_MODELS else defaults.learning_rate) if learning_rate is None else learning_rate,
         seed=seed,
     )
     samples = samples or min(defaults.samples, schedule.steps * schedule.batch_size)

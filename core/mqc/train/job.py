@@ -19,6 +19,7 @@ from mqc.saliency.recipe import trained_sequences
 from mqc.settings import DIS
 from mqc.train.data import TrainingData
 from mqc.train.loop import Draw, Loss, Schedule, fit
+from mqc.train.optimizer import no_weights
 from mqc.train.pool import Make, SamplePool, Sampling
 
 Item = TypeVar("Item")
@@ -76,6 +77,7 @@ class TrainingJob:
         *,
         loss: Loss = saliency_loss,
         halved: bool = True,
+        muon_for: Callable[[Tensor], bool] = no_weights,
     ) -> None:
         recipe = (
             data.recipe
@@ -98,6 +100,7 @@ class TrainingJob:
             checkpoint_seconds=self.checkpoint_seconds,
             report=report,
             loss_of=loss,
+            muon_for=muon_for,
         )
         save_weights(network, self.output, recipe, halved=halved)
         shutil.rmtree(self.work)

@@ -3,17 +3,20 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from mqc.errors import ModelError
 from mqc.models.devices import mixed_precision
 from mqc.progress import Progress, Report
 from mqc.saliency.loss import saliency_loss
+from mqc.train.optimizer import Optimizer, no_weights
 
 _WARM_UP = 0.03
 
@@ -49,34 +52,35 @@ def fit(
     checkpoint_seconds: float,
     report: Report,
     loss_of: Loss = saliency_loss,
+    muon_for: Callable[[Tensor], bool] = no_weights,
 ) -> None:
     """Each step draws from its own seed, so a resumed run ends where an unbroken one does."""
     network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    optimizer = Optimizer(network, muon_for)
     start = 0
     if checkpoint.exists():
         state = torch.load(checkpoint, map_location="cpu", weights_only=True)
         network.load_state_dict(state["network"])
-        optimizer.load_state_dict(state["optimizer"])
+        optimizer.restore(state["optimizer"])
         start = state["step"]
     saved_at = time.monotonic()
     for step in range(start, schedule.steps):
         report(Progress("Training", step, schedule.steps))
-        optimizer.param_groups[0]["lr"] = schedule.rate(step)
         inputs, masks = draw(step, np.random.default_rng([schedule.seed, step]))
-        with mixed_precision(device):
+        # On a CPU, the fused attention's backward pass is the slower one.
+        with mixed_precision(device), sdpa_kernel(SDPBackend.MATH) if device.type == "cpu" else nullcontext():
             logits = network(*inputs)
         loss = loss_of(logits.float(), masks)
         saves = time.monotonic() - saved_at > checkpoint_seconds
         # Reading the loss waits for the device, so it is read only before the weights are kept.
         if (saves or step + 1 == schedule.steps) and not loss.isfinite():
             raise ModelError(f"Training diverged by step {step}. Try a lower --learning-rate.")
-        optimizer.zero_grad()
+        network.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-        optimizer.step()
+        optimizer.step(schedule.rate(step))
         if saves:
-            state = {"network": network.state_dict(), "optimizer": optimizer.state_dict(), "step": step + 1}
+            state = {"network": network.state_dict(), "optimizer": optimizer.state(), "step": step + 1}
             torch.save(state, checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").replace(checkpoint)
             saved_at = time.monotonic()

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from mqc.flow.sharpen import encode_edges, sharpen
+from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import luma, rescale_flows, rescale_frames
 from mqc.models.interfaces import FlowModel
 from mqc.models.weights import read_checkpoint
@@ -17,14 +18,19 @@ from mqc.train.data import TrainingData
 from mqc.train.job import TrainingJob
 from mqc.train.loop import Batch
 from mqc.train.motion_samples import motion_sample, pair_sample
+from mqc.train.optimizer import mixes_channels
 from mqc.train.scenes import CANVAS
 
 # Wide video, 4:3, upright video, and the half size at which candidates are screened.
 _SHAPES = {GRID.shape: 0.62, (256, 336): 0.16, GRID.shape[::-1]: 0.06, (GRID.height // 2, GRID.width // 2): 0.16}
 # Footage is larger than the scenes, and a learned estimator's blur is a fixed number of pixels.
 _LEARNED_CANVAS = CANVAS.with_area(2.25 * CANVAS.area)
-# DIS's samples include those with true flow, and cost the device nothing.
-_DIS_WEIGHT = 2
+# Against one of a learned estimator's. DIS's samples include those with true flow, and cost far less to make.
+_DIS_DRAWN = 4
+_DIS_MADE = 14
+# The first steps learn as much from smaller pictures, in half the time.
+_SMALL_STEPS = 0.7
+_SMALL_AREA = 0.44
 
 
 def train_motion(data: TrainingData, job: TrainingJob, report: Report) -> None:
@@ -34,20 +40,21 @@ def train_motion(data: TrainingData, job: TrainingJob, report: Report) -> None:
 
     def draw(step: int, random: np.random.Generator) -> Batch:
         flows, masks = pool.draw(step, random, job.schedule.batch_size)
-        flows, masks = augment(random, flows.float(), masks / 255)
+        small = not job.initial_weights and step < _SMALL_STEPS * job.schedule.steps
+        flows, masks = augment(random, flows.float(), masks / 255, small=small)
         return (describe(flows),), masks
 
-    job.train(network, draw, data, report)
+    job.train(network, draw, data, report, muon_for=mixes_channels)
 
 
 class FlowPool:
     """Flows and masks from each of the job's estimators. DIS runs in the workers, and the others on the device."""
 
     def __init__(self, data: TrainingData, job: TrainingJob, report: Report) -> None:
-        weights = np.array([1 if estimator else _DIS_WEIGHT for estimator in job.flows.values()])
-        self._shares = weights / weights.sum()
+        weights = np.array([(1, 1) if estimator else (_DIS_DRAWN, _DIS_MADE) for estimator in job.flows.values()])
+        self._shares, made = (weights / weights.sum(0)).T
         self._pools = []
-        for stream, (estimator, share) in enumerate(zip(job.flows.values(), self._shares, strict=True), 1):
+        for stream, (estimator, share) in enumerate(zip(job.flows.values(), made, strict=True), 1):
             make = partial(pair_sample if estimator else motion_sample, data)
             finish = partial(_with_flows, estimator) if estimator else list
             self._pools.append(job.pool(make, report, finish, share=share, stream=stream))
@@ -69,10 +76,12 @@ def _with_flows(estimator: FlowModel, sample: list[Tensor]) -> list[Tensor]:
     return [rescale_flows(flows, GRID.shape).nan_to_num(0, 0, 0).clamp(-GRID.width, GRID.width).half(), masks]
 
 
-def augment(random: np.random.Generator, flows: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+def augment(random: np.random.Generator, flows: Tensor, masks: Tensor, *, small: bool = False) -> tuple[Tensor, Tensor]:
     """Crops, turns and mirrors each sample. Its vectors follow, as occlusion lies ahead of a moving object."""
     count = len(flows)
     height, width = list(_SHAPES)[random.choice(len(_SHAPES), p=list(_SHAPES.values()))]
+    if small:
+        height, width = Size(width, height).with_area(_SMALL_AREA * GRID.area, multiple=16, min_side=32).shape
     zooms = random.uniform(0.78, 1.0, (count, 1, 1)) * random.uniform(0.92, 1.0, (count, 1, 2))
     shifts = random.uniform(-1, 1, (count, 2, 1)) * (1 - zooms.transpose(0, 2, 1))
     signs = np.where(random.random((count, 1, 2)) < [0.5, 0.05], -1, 1)
