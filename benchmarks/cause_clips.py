@@ -93,8 +93,8 @@ def told_causes(cause: Cause, seed: int, engine: Engine, folder: Path) -> list[C
         project.configure(engine.prepare(_SETTINGS))
         with project.sequence(project.add(discover(folder / name))[0], silent) as sequence:
             analysis = engine.analysis(sequence)
-            for steps in (analysis.steps, analysis.explanation_steps):
-                for _ in steps():
+            for steps in (analysis.steps(engine.outliner), analysis.explanation_steps()):
+                for _ in steps:
                     pass
             diagnoses = take_snapshot(sequence).diagnoses
     return [diagnoses[frame].cause if frame in diagnoses else None for frame in clip.affected]

@@ -1,6 +1,6 @@
-"""Footage with a known answer, and a quick stand-in for the color model.
+"""Footage with a known answer, and quick stand-ins for the color model and SAM.
 
-The stand-in marks whatever is red. Flow, the motion network and everything after them are the real ones.
+The color model's marks whatever is red. Flow, the motion network and everything after them are the real ones.
 """
 
 import csv
@@ -24,6 +24,7 @@ from mqc.footage.clip import Clip
 from mqc.footage.source import Selection, Source
 from mqc.footage.survey import open_reader, take_survey
 from mqc.imaging.picture_files import write_image
+from mqc.marks.model import Outline
 from mqc.models.registry import listings, registered
 from mqc.progress import silent
 
@@ -31,6 +32,7 @@ from mqc.progress import silent
 PAUSING = [50, 55, 60, 65, 65, 65, 65, 70, 75, 80, 85]
 AT_REST = [3, 4, 5]
 SIZE = (192, 112)
+SIGN = np.s_[10:50, 140:180]
 
 
 def texture(seed, width, height):
@@ -144,6 +146,60 @@ class RedIsSalient:
         return (features[0][:, :1] - features[0][:, 1:2] - 25) / 3
 
 
+class SameHue:
+    """In SAM's place: an object is whatever has the hue of the places that were pointed at."""
+
+    followed = 0
+
+    def encode(self, picture):
+        return picture / (picture.sum(2, keepdims=True) + 1.0)
+
+    def outline(self, hues, prompt):
+        def pieces(places):
+            found = np.zeros(hues.shape[:2], bool)
+            for x, y in (places * hues.shape[1::-1]).astype(int):
+                labels = cv2.connectedComponents(alike(hues, hues[y, x]).astype(np.uint8))[1]
+                found |= labels == labels[y, x]
+            return found
+
+        if prompt.start is not None and prompt.box is not None:
+            found = cv2.resize(prompt.start.astype(np.uint8), hues.shape[1::-1]) > 0
+        else:
+            found = pieces(prompt.points if prompt.box is None else prompt.box.mean(0, keepdims=True))
+        return Outline(np.where(found & ~pieces(prompt.not_points), 9, -9).astype(np.float32))
+
+    def follower(self):
+        return HueFollower()
+
+
+class HueFollower:
+    def __init__(self):
+        self.hue = None
+
+    def remember(self, hues, logits, *, marked):
+        if (inside := cv2.resize(logits, hues.shape[1::-1]) > 0).any():
+            self.hue, self.area = np.median(hues[inside], 0), inside.sum()
+
+    def follow(self, hues):
+        SameHue.followed += 1
+        found = alike(hues, self.hue)
+        sureness = min(found.sum() / self.area, 1) if found.any() else 1
+        return Outline(np.where(found, 9, -9).astype(np.float32), float(sureness))
+
+
+def alike(hues, hue):
+    return np.abs(hues - hue).sum(2) < 0.15
+
+
+def decoy_scene(positions=PAUSING):
+    """The disc turns blue, and a red sign stands still, so that the color model has the wrong object."""
+    pictures, masks = scene(positions, pan=0)
+    for picture, mask in zip(pictures, masks, strict=True):
+        picture[mask] = picture[mask][:, ::-1]
+        picture[SIGN] = (250, 40, 40)
+    return pictures, masks
+
+
 def seeded_checkpoint(shapes):
     """The weights that the reference outputs were computed from."""
 
@@ -167,8 +223,9 @@ def quick_color(*arguments, **options):
 
 
 def quick_models():
-    """While it is entered, the stand-in takes the place of every color model."""
-    return registered(*(replace(each, factory=quick_color) for each in listings() if each.role == "color"))
+    """While it is entered, the stand-ins take the place of every color model, and of SAM."""
+    factories = {"color": quick_color, "object": lambda **_: SameHue()}
+    return registered(*(replace(each, factory=factories[each.role]) for each in listings() if each.role in factories))
 
 
 def unloadable_models():

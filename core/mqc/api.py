@@ -1,6 +1,6 @@
 """The Python API. The `mqc` command is a thin layer over these functions."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,16 +20,20 @@ from mqc.footage.discover import discover
 from mqc.footage.imports import with_imports
 from mqc.footage.source import Selection, Source
 from mqc.footage.survey import check_readable
+from mqc.imaging.geometry import Box
 from mqc.jobs.pools import Analyzed, WorkerPool, open_pool
 from mqc.jobs.rollback import taken_back_on_failure
+from mqc.marks.records import Point
 from mqc.models.listing import Listing
 from mqc.models.registry import registered
 from mqc.pick.review import Summary
 from mqc.progress import Progress, Report, finish, silent
 from mqc.project.catalog import is_project, read_catalog
 from mqc.project.entries import Frames, selected
+from mqc.project.marking import add_marks, cleared, marking
 from mqc.project.project import Project
 from mqc.project.recovery import recover as recover_project
+from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.settings import Settings
 
@@ -50,10 +54,12 @@ __all__ = [
     "SegmentResult",
     "Selection",
     "Settings",
+    "clear_marks",
     "evaluate",
     "evaluate_maps",
     "export",
     "load_models",
+    "mark",
     "recover",
     "registered",
     "relink",
@@ -186,6 +192,50 @@ def _gathered(folder: Path, names: list[str], outcomes: Iterable[Analyzed]) -> R
     if problems := {name: problem for name in names if (problem := by_name[name].problem)}:
         raise IncompleteRunError(problems, result)
     return result
+
+
+def mark(
+    project: Path | str,
+    frame: int,
+    *,
+    box: Sequence[float] | None = None,
+    points: Iterable[Sequence[float]] = (),
+    not_points: Iterable[Sequence[float]] = (),
+    gone: bool = False,
+    object: int = 1,
+    sequence: str | None = None,
+    replace: bool = False,
+) -> None:
+    """Points at an object, in source pixels. `box` is (x0, y0, x1, y1), and a point is (x, y). `run` does the work.
+
+    They are added to what the object has on that frame, unless they are to `replace` it.
+    """
+    on, off = ([Point(round(x), round(y)) for x, y in each] for each in (points, not_points))
+    drawn = None if box is None else Box.between(*map(round, box))
+    if gone == bool(drawn or on or off):
+        raise MqcError("Give a box or points, or else say that the object is gone.")
+    with _editing(project, sequence) as opened:
+        marks = add_marks(opened, frame, object, box=drawn, points=on, not_points=off, gone=gone, afresh=replace)
+        opened.apply(marking(opened, {frame: marks}))
+
+
+def clear_marks(
+    project: Path | str, *, frame: int | None = None, object: int | None = None, sequence: str | None = None
+) -> int:
+    """Removes a sequence's marks, or only those of one frame or object. Returns how many frames lost any."""
+    with _editing(project, sequence) as opened:
+        left = cleared(opened, frame, object)
+        opened.apply(marking(opened, left))
+        return len(left)
+
+
+@contextmanager
+def _editing(project: Path | str, name: str | None) -> Iterator[OpenSequence]:
+    with Project(project, writable=True) as opened:
+        if name is None and len(opened.names) != 1:
+            raise ProjectError(f"{opened.folder} holds {len(opened.names)} sequences. Name one with --sequence.")
+        with opened.sequence(opened.names[0] if name is None else name) as sequence:
+            yield sequence
 
 
 def export(

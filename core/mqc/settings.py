@@ -13,12 +13,15 @@ MIN_WORKING_SIZE = 32
 # The models that defaults and presets name. `mqc.models.registry` lists them all.
 AUTO, DIS, TORCH_DIS = "auto", "dis", "dis-torch"
 DINO, UNET, CPD_VGG, CPD_RESNET = "dinov2", "unet", "cpd-vgg", "cpd-resnet"
+SAM = "sam2"
 
 
 class Role(StrEnum):
     FLOW = "flow"
     COLOR = "color"
     MOTION = "motion"
+    OBJECT = "object"
+    """It outlines and follows what a person marks. No setting chooses it."""
 
     @property
     def option(self) -> str:
@@ -35,6 +38,7 @@ MODEL_FIELDS = {
     Role.MOTION: ("motion_model", "motion_weights"),
 }
 """For each role, the settings that hold its model's name and its weights."""
+CHOSEN_ROLES = tuple(MODEL_FIELDS)
 
 
 class Policy(StrEnum):
@@ -114,6 +118,8 @@ class Settings:
 
     def model(self, role: Role) -> tuple[str, Path | None]:
         """Its name, and the weights that were given for it."""
+        if role == Role.OBJECT:
+            return SAM, None
         model, weights = MODEL_FIELDS[role]
         return getattr(self, model), getattr(self, weights)
 

@@ -16,6 +16,7 @@ from mqc import api
 from mqc.errors import ProjectError
 from mqc.imaging.geometry import Box
 from mqc.imaging.picture_files import write_image
+from mqc.marks.records import Mark
 from mqc.project import schema
 from mqc.project.database import Database
 from mqc.project.lock import lock
@@ -38,7 +39,7 @@ def assert_edits_are_kept(sequence):
     edits = sequence.edits
     assert {frame: pick.offset for frame, pick in edits.picks().items()} == {0: 2}
     assert (edits.excluded(), edits.cuts(), edits.thresholds()) == ({3: True}, {4: True}, {0: 0.75})
-    assert (edits.boxes(), edits.reference()) == ({4: Box(22, 10, 20, 20)}, "box")
+    assert (edits.marks(), edits.reference()) == ({4: (Mark(box=Box(22, 10, 20, 20)),)}, "marked")
 
 
 def assert_whole(project, *, writable):
@@ -77,6 +78,7 @@ def test_a_writer_opens_format_1_whole_and_a_run_keeps_its_edits(old, quick):
     api.run(None, old)
     with api.Project(old) as opened, opened.sequence("walk") as sequence:
         assert_edits_are_kept(sequence)
+        assert [frame.reference for frame in sequence.finished_review().frames] == ["color"] * 4 + ["marked"] * 2
     assert not (old / "damaged").exists()
 
 

@@ -95,7 +95,7 @@ def test_a_policy_takes_other_thresholds():
 
 
 def test_a_reference_that_a_person_gave_is_trusted():
-    assert reviewed([0.9, 0.5, 0.9, 0.9], {(1, 2): 0.6}, overlap=0.2, references={1: Reference.BOX})[1].proposal == 2
+    assert reviewed([0.9, 0.5, 0.9, 0.9], {(1, 2): 0.6}, overlap=0.2, references={1: Reference.MARKED})[1].proposal == 2
 
 
 def test_each_shot_has_its_own_mean_and_a_lone_frame_has_none():
@@ -173,9 +173,9 @@ def test_only_a_moving_flow_that_overlaps_a_trusted_outline_is_repaired():
 
 @pytest.mark.parametrize(
     ("reference", "outline"),
-    [(Reference.MASK, Reference.COLOR), (Reference.BOX, Reference.COLOR), (Reference.IMPORTED, Reference.IMPORTED)],
+    [(Reference.MASK, Reference.COLOR), (Reference.MARKED, Reference.MARKED), (Reference.IMPORTED, Reference.IMPORTED)],
 )
-def test_masks_and_boxes_leave_the_outline_to_the_color_map(reference, outline):
+def test_only_masks_leave_the_outline_to_the_color_map(reference, outline):
     known = {frame: {other - frame: Candidate(other - frame, 0.9, 0.8) for other in range(3)} for frame in range(3)}
     unaided = ReviewInputs(shots=[range(3)], candidates=known, reference_areas={0: 0.1, 1: 0.1, 2: 0})
     frames = reviewed([0.9] * 3, references={1: reference, 2: reference}, repairs=True, unaided=unaided)

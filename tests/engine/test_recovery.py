@@ -12,6 +12,7 @@ from mqc import api
 from mqc.analysis.scorer import Scorer
 from mqc.api import Selection, Settings
 from mqc.imaging.geometry import Box
+from mqc.marks.records import Mark
 from mqc.project.edits import Change
 
 DATABASE = "sequences/00000.sqlite"
@@ -21,7 +22,7 @@ PAGE = 4096
 def edits_of(project, name="walk"):
     with api.Project(project) as opened, opened.sequence(name) as sequence:
         edits = sequence.edits
-        return edits.picks(), edits.excluded(), edits.cuts(), edits.thresholds(), edits.boxes(), edits.reference()
+        return edits.picks(), edits.excluded(), edits.cuts(), edits.thresholds(), edits.marks(), edits.reference()
 
 
 @pytest.fixture
@@ -30,7 +31,11 @@ def edits(project):
     with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
         sequence.pick(1, 1)
         change = Change(
-            excluded={2: True}, cuts={9: False}, thresholds={0: 0.8}, boxes={0: Box(20, 20, 60, 60)}, reference="mask"
+            excluded={2: True},
+            cuts={9: False},
+            thresholds={0: 0.8},
+            marks={0: (Mark(box=Box(20, 20, 60, 60)),)},
+            reference="mask",
         )
         sequence.apply(change)
     return edits_of(project)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mqc.imaging.geometry import Box, Size
 from mqc.segment.clusters import in_salient_clusters
 from mqc.segment.cues import Cues
-from mqc.segment.labels import key_frames, proves_an_object
+from mqc.segment.key_frames import key_frames, proves_an_object
 from mqc.segment.regions import RegionKind, find_regions
 from mqc.segment.views import View, close_ups, part_of
 

@@ -88,13 +88,6 @@ def test_what_moves_is_kept_and_masks_count_only_as_the_chosen_reference(with_by
     assert unaided.overall("LIMS scheme on improved flow").s_measure < 0.5
 
 
-def test_a_box_says_which_object_is_meant(with_bystander, tmp_path):
-    project, _, squares = with_bystander
-    edit(project, reference=Reference.BOX, boxes={0: BYSTANDER, len(WALKING) - 1: BYSTANDER})
-    api.run(None, project)
-    assert min(overlaps(masks(api.segment(project, tmp_path / "out").folder), squares)) > 0.8
-
-
 def test_a_run_depends_on_its_seed_and_not_on_masks_cores_or_the_video_before(quick, tmp_path, monkeypatch):
     for seed, name in enumerate("ab"):
         kit.write_clip(tmp_path / "set" / name, WALKING, seed=seed)

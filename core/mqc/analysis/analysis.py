@@ -8,7 +8,8 @@ from operator import call
 
 from mqc.analysis.causes import cause_steps
 from mqc.analysis.chains import ChainCheck, as_real
-from mqc.analysis.references import reference_steps, rescore
+from mqc.analysis.following import Outliner, following_steps
+from mqc.analysis.references import reference_steps, score_frame
 from mqc.analysis.scorer import RepairInputs, Scorer
 from mqc.analysis.stage import Stage, StepResults
 from mqc.errors import ProjectError
@@ -21,7 +22,7 @@ from mqc.project.codec import pack_flow, unpack_flow
 from mqc.project.results import FlowResult, PackedRepair, Repair, pack
 from mqc.project.sequence import OpenSequence
 from mqc.reference.mask import mask_group
-from mqc.reference.plan import key_of
+from mqc.reference.plan import group_of
 
 Wanted = Mapping[int, Sequence[int]]
 """Offsets by frame."""
@@ -47,12 +48,14 @@ class Analysis:
             models, read, reach=sequence.settings.n, in_order=not clip.source.path.is_dir(), imported=imported
         )
 
-    def steps(self) -> Iterator[Progress]:
+    def steps(self, outliner: Callable[[], Outliner]) -> Iterator[Progress]:
+        """`outliner` is called only if there are marks to follow."""
         sequence = self._sequence
         review = sequence.review(unaided=True)
         if any(frame.adjacent_offset not in frame.candidates for frame in review.frames):
             yield from self._adjacent_steps(review.frames)
             review = sequence.review(unaided=True)
+        yield from following_steps(sequence, outliner, self._score_followed)
         # The unaided result is always finished, so that evaluation can tell it from what people added.
         yield from self.candidate_steps(review.frames, timed=True)
         groups = sequence.reference_groups()
@@ -131,7 +134,8 @@ class Analysis:
         packed = list(self._runner.threads.map(partial(pack, with_flow=True), self.compute(frame.frame, lacking)))
         self._results.add_viewed(packed, keep=(frame.adjacent_offset, frame.pick.offset))
         for groups in (self._sequence.reference_groups(), mask_group(self._sequence.clip)):
-            rescore(self._sequence, self.scorer, frame.frame, key_of(frame.frame, groups))
+            if group := group_of(frame.frame, groups):
+                score_frame(self._sequence, self.scorer, frame.frame, group)
         return True
 
     def keep_repair(self, frame: FrameReview, offset: int) -> bool:
@@ -155,6 +159,11 @@ class Analysis:
         if reference is None:
             return self.compute(frame, offsets)
         return self.scorer.flows([(frame, offset) for offset in offsets], {frame: reference})
+
+    def _score_followed(self, frame: int) -> None:
+        """At once, so that the plot fills in as the object is followed."""
+        if group := group_of(frame, self._sequence.reference_groups()):
+            score_frame(self._sequence, self.scorer, frame, group)
 
     def _stage(
         self,

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from mqc.analysis.following import Outliner
+from mqc.analysis.marked_shot import marked_steps
 from mqc.cost import Cost
 from mqc.errors import ModelError, ProjectError
 from mqc.imaging.arrays import Flow, Map
@@ -37,6 +39,7 @@ class Engine:
         self._given = models
         self._loaded: list[Models] = []
         self._segmenters: dict[str, Segmenter] = {}
+        self._outliner: Outliner | None = None
         self._latest: tuple[OpenSequence, Analysis] | None = None
 
     def prepare(self, settings: Settings) -> Settings:
@@ -77,10 +80,19 @@ class Engine:
         return self._latest[1]
 
     def analyze(self, sequence: OpenSequence) -> Iterator[Progress]:
-        yield from self.analysis(sequence).steps()
+        yield from self.analysis(sequence).steps(self.outliner)
         if compared := sequence.compared():
             self.prepare(sequence.settings)
             yield from _analysis(compared, self._loaded[1]).adjacent_steps()
+
+    def outliner(self) -> Outliner:
+        """Only marking needs it, so it isn't loaded with the other models."""
+        if self._outliner is None:
+            self.report(Progress("Loading SAM 2", 0, 0))
+            from mqc.models.loading import load_object_model
+
+            self._outliner = Outliner(load_object_model(self._device, self.report))
+        return self._outliner
 
     def compute(self, sequence: OpenSequence, frame: int, offsets: Sequence[int]) -> list[FlowResult]:
         """A frame's candidates at these offsets, for those that the project doesn't hold."""
@@ -100,7 +112,11 @@ class Engine:
         for number, runs in enumerate(by_shot.values(), 1):
             if lacking := {run: plan for run, plan in runs.items() if not segments.finished(run)}:
                 place = sequence.name + f", shot {number}/{len(by_shot)}" * (len(by_shot) > 1)
-                for progress in self._segmenter(sequence.settings, model).steps(sequence, lacking, self.compute):
+                if all(plan.is_marked for plan in lacking.values()):
+                    steps = marked_steps(sequence, lacking)
+                else:
+                    steps = self._segmenter(sequence.settings, model).steps(sequence, lacking, self.compute)
+                for progress in steps:
                     yield replace(progress, stage=f"{place}: {progress.stage}")
             for run in runs if show else ():
                 segments.show(run)

@@ -59,7 +59,7 @@ class Segmenter:
 def _cues(sequence: OpenSequence, plan: ShotPlan, compute: Compute, frame: int) -> Cues:
     results, kind = sequence.results, plan.frames[frame - plan.shot.start].reference
     color = results.reference_map(frame)
-    reference = results.reference_map(frame, plan.references[kind]) if kind in plan.references else color
+    reference = results.reference_map(frame, plan.references[frame]) if frame in plan.references else color
     if color is None or reference is None:
         raise ProjectError(f"Frame {frame} of {sequence.name} isn't analyzed. Run it again.")
     if (offset := plan.offsets.get(frame)) is None:

@@ -11,6 +11,7 @@ from mqc import api
 from mqc.cli import models
 from mqc.cli.console import err, out, progress_bar
 from mqc.cli.evaluate import evaluate
+from mqc.cli.mark import mark
 from mqc.cli.options import Device, MaskFolder, NewFolder, ProjectFolder, Sequences, SkipUnfinished
 from mqc.cli.run import run
 from mqc.cli.segment import segment
@@ -28,6 +29,7 @@ app = typer.Typer(
 
 
 app.command()(run)
+app.command()(mark)
 
 
 @app.command()

@@ -20,7 +20,10 @@ def models(context: typer.Context) -> None:
         return
     states = inventory(Settings())
     for role in Role:
-        out.print(f"{role.capitalize()} ({role.option})", style="bold underline")
+        out.print(
+            f"{role.capitalize()} ({'only for marking' if role == Role.OBJECT else role.option})",
+            style="bold underline",
+        )
         for state in (each for each in states if each.listing.role == role):
             out.print(f"  {state.listing.name:<13} {state.word:<10} Weights: {state.listing.terms}")
             for need in state.needs:

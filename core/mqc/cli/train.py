@@ -104,7 +104,9 @@ def train(
     schedule = Schedule(
         steps=steps or defaults.steps,
         batch_size=batch_size or defaults.batch_size,
-        learning_rate=(1e-4 if model in CPD_MODELS else defaults.learning_rate) if learning_rate is None else learning_rate,
+        learning_rate=(1e-4 if model in CPD_MODELS else defaults.learning_rate)
+        if learning_rate is None
+        else learning_rate,
         seed=seed,
     )
     samples = samples or min(defaults.samples, schedule.steps * schedule.batch_size)

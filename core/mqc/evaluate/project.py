@@ -9,6 +9,7 @@ from mqc.errors import ModelError, MqcError, ProjectError
 from mqc.evaluate.choices import policies_tried
 from mqc.evaluate.folder import score_maps
 from mqc.evaluate.judges import Judges
+from mqc.evaluate.marked import measure_marked
 from mqc.evaluate.protocol import scored_frames
 from mqc.evaluate.records import BEST, FINAL_ROWS, MAPS, Agreement, Evaluation, EvaluationOptions
 from mqc.evaluate.scheme import segment_all, with_scheme
@@ -99,6 +100,7 @@ def _add(
     result = yield from measure_sequence(sequence, scored, sweep=options.sweep, judges=judges, trained_on=trained_on)
     if options.seeds:
         result = yield from with_scheme(result, sequence, options.seeds)
+    result = replace(result, marked=(yield from measure_marked(sequence, scored)))
     if options.maps:
         numbers = [clip.numbers[frame] for frame in scored]
         given = yield from score_maps(options.maps, sequence.name, clip.masks, numbers, clip.stems, alone=alone)

@@ -19,6 +19,7 @@ FINAL_ROWS = (CLOSE_UPS, ON_ADJACENT, ON_IMPROVED)
 MAX_SEEDS = 10
 UNSCREENED = "picked without screening"
 REPAIRED = "repaired"
+MARKED_MOTION, MARKED_FINAL = "with marks, exported motion maps", "with marks, final masks"
 JUDGED = {row: f"{row}, by the judge" for row in (ADJACENT, PICKED, REPAIRED)}
 BY_PICTURE = {row: f"{row}, by the picture judge" for row in (ADJACENT, PICKED, REPAIRED)}
 SWEEP_REACHES = (0, 2, 4, 6, 8)
@@ -83,6 +84,8 @@ class SequenceResult:
     row_seconds: Mapping[str, float] = field(default_factory=dict)
     """What a row's final maps took, for all `length` frames."""
     length: int = 0
+    marked: Mapping[str, Metrics] = field(default_factory=dict)
+    """By row, what a person's marks give. These rows are never pooled."""
 
     def row(self, name: str) -> Metrics:
         return self.metrics.get(name) or self.metrics[PICKED]

@@ -63,6 +63,8 @@ def _rows(evaluation: Evaluation) -> Iterator[manifest.Row]:
         parts = [(each.name, Group(group.dataset, group.trained_on, [each])) for each in group.sequences]
         for name, part in (*parts, ("", group)):
             counts = {"sequences": len(part.sequences), "frames": sum(len(each.frames) for each in part.sequences)}
+            for row, metrics in part.sequences[0].marked.items() if name else ():
+                yield {**shared, **counts, "sequence": name, "maps": row, **_figures(metrics)}  # type: ignore[dict-item]
             for row in part.rows:
                 figures = {**_figures(part.mean(row)), "frames_a_second": part.frames_a_second(row)}
                 yield {**shared, **counts, "sequence": name, "maps": row, **figures}  # type: ignore[dict-item]
@@ -92,7 +94,7 @@ def _described_group(group: Group) -> dict[str, object]:
         described["rank_correlation"] = dict(zip(("all_frames", "within_sequence"), correlations(group), strict=True))
     described["sequences"] = [
         {"name": each.name, "seconds": each.seconds, "flow_bytes": each.flow_bytes}
-        | {"maps": {row: _figures(metrics) for row, metrics in each.metrics.items()}}
+        | {"maps": {row: _figures(metrics) for row, metrics in {**each.metrics, **each.marked}.items()}}
         | {"frames": list(each.frames), "adjacent_scores": each.scores, "s_measures": each.curves}
         for each in group.sequences
     ]

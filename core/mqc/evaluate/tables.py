@@ -59,6 +59,7 @@ def tables_of(evaluation: Evaluation) -> list[Table]:
             _ranking(evaluation),
             _sweep(evaluation),
             _final(evaluation),
+            _marked(evaluation),
         ]
     if evaluation.unmasked:
         rows = [
@@ -221,6 +222,16 @@ def _final(evaluation: Evaluation) -> Table:
     )
     columns = ("data", "maps", *_FIGURES, "gain", "interval", "worst", "S-M by seed", "frames a second")
     return Table("Final maps", columns, rows, 2, note, totals)
+
+
+def _marked(evaluation: Evaluation) -> Table:
+    rows = [
+        line
+        for each in evaluation.sequences
+        for line in _labelled(each.name, [[row, *_figures(metrics)] for row, metrics in each.marked.items()])
+    ]
+    note = "A person pointed at these objects, so the figures can't be compared with unaided ones. Marked shots only."
+    return Table("With marks", ("sequence", "maps", *_FIGURES), rows, 2, note)
 
 
 def _ranking(evaluation: Evaluation) -> Table:

@@ -25,6 +25,7 @@ from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.pick.review import Review
 from mqc.project.codec import unpack_flow
 from mqc.project.sequence import OpenSequence
+from mqc.reference.kinds import REFERENCES
 
 
 class CandidateData(NamedTuple):
@@ -143,6 +144,8 @@ class FrameExporter:
         data = flows[pick.offset]
         if self._repairs(frame):
             data = repaired_data(self._sequence, frame, pick.offset, data, self._engine)
+        if self._selects_motion(frame):
+            data = data._replace(motion_map=self._sequence.exported_motion(frame, data.motion_map))
         self._add_outputs(exported, frame.frame, pick.offset, data)
         for offset in offsets if self._options.candidates else ():
             self._add_candidate(exported, frame.frame, offset, flows[offset], picked=offset == pick.offset)
@@ -150,6 +153,9 @@ class FrameExporter:
 
     def _repairs(self, frame: FrameReview) -> bool:
         return frame.repaired and self._options.repair and not self._options.adjacent
+
+    def _selects_motion(self, frame: FrameReview) -> bool:
+        return REFERENCES[frame.reference].selects_motion and not self._options.adjacent
 
     def _row(self, frame: FrameReview, pick: Pick) -> dict[str, Cell]:
         return {
@@ -172,6 +178,7 @@ class FrameExporter:
             "split": self._place.split,
             "repaired": int(self._repairs(frame)),
             "outline": frame.outline if self._repairs(frame) else None,
+            "marked_motion": int(self._selects_motion(frame)),
         }
 
     def _add_outputs(self, exported: ExportedFrame, frame: int, offset: int, data: CandidateData) -> None:

@@ -41,6 +41,10 @@ class Box(NamedTuple):
     width: int
     height: int
 
+    @classmethod
+    def between(cls, left: int, top: int, right: int, bottom: int) -> "Box":
+        return cls(left, top, right - left, bottom - top)
+
     @property
     def size(self) -> Size:
         return Size(self.width, self.height)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from mqc.models.model_set import Models
 
 Result = TypeVar("Result")
+_MOST_LISTED = 12
 _worker = threading.local()
 
 
@@ -73,6 +74,9 @@ def analyze_sequence(
             sequence.apply_proposals()
             review, problem = sequence.review(), sequence.clip.survey.problem
             notices = [notice for notice in sequence.notices(review) if notice != problem]
+            if unsure := sequence.unsure_frames():
+                listed = ", ".join(map(str, unsure[:_MOST_LISTED])) + " and others" * (len(unsure) > _MOST_LISTED)
+                notices.append(f"{name}: the marked object's outline is unsure on frames {listed}. Look at them.")
             if (other := sequence.compared()) and (mean := other.review().summary().avg_sm) is not None:
                 notices.append(f"{name}: with {other.flow_name}, avgSM {mean:.3f}")
             return Analyzed(name, review.summary(), notices, problem)

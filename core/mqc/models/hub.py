@@ -102,3 +102,15 @@ DINOV2 = HubFiles(
     megabytes=88,
     variable="MQC_DINOV2",
 )
+SAM2 = HubFiles(
+    title="SAM 2.1",
+    needed_by="Marking an object",
+    repository="facebook/sam2.1-hiera-tiny",
+    revision="de431c4043854a71d8101e17995dfe596bf101a5",
+    files={
+        "config.json": "860aff9751b139d83a4ad7df1e5535416fded533e0ead02625edbefcb9953cce",
+        "model.safetensors": "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
+    },
+    megabytes=156,
+    variable="MQC_SAM2",
+)

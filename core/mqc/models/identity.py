@@ -7,7 +7,7 @@ from mqc.errors import ModelError
 from mqc.files import file_hash
 from mqc.models.published import Download, download_path, hash_in_name
 from mqc.models.registry import listing, weights_file
-from mqc.settings import Role, Settings
+from mqc.settings import CHOSEN_ROLES, Settings
 
 Identity = Mapping[str, str]
 
@@ -18,7 +18,7 @@ def model_identity(settings: Settings) -> Identity:
     """It loads no model, and takes those that aren't installed by their names."""
     identity = {"brightness": "equalized"} if settings.equalize else {}
     backbones, downloads = [], {}
-    for role in Role:
+    for role in CHOSEN_ROLES:
         name = identity[role.value] = settings.model(role)[0]
         listed, file = listing(role, name), weights_file(settings, role)
         if listed and listed.package:

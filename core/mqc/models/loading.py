@@ -10,14 +10,20 @@ import torch
 
 from mqc.errors import ModelError, MqcError
 from mqc.imaging.geometry import Size
+from mqc.models.devices import resolve_device
 from mqc.models.interfaces import ColorModel, FlowModel, MotionModel
 from mqc.models.listing import Function, Listing
 from mqc.models.published import download_folder
 from mqc.models.registry import chosen, listings, weights_file
 from mqc.progress import Report, silent
-from mqc.settings import Role, Settings
+from mqc.settings import CHOSEN_ROLES, Role, Settings
 
-_METHODS = {Role.FLOW: ("encode", "estimate"), Role.COLOR: ("features", "decode"), Role.MOTION: ("predict",)}
+_METHODS = {
+    Role.FLOW: ("encode", "estimate"),
+    Role.COLOR: ("features", "decode"),
+    Role.MOTION: ("predict",),
+    Role.OBJECT: ("encode", "outline", "follower"),
+}
 
 
 @dataclass(frozen=True)
@@ -29,11 +35,11 @@ class Estimator:
 
 def check_choices(settings: Settings) -> None:
     """What can be refused before anything is loaded or downloaded."""
-    models = [chosen(settings, role) for role in Role]
+    models = [chosen(settings, role) for role in CHOSEN_ROLES]
     for listed in models:
         if listed.check:
             listed.check(settings)
-    for role, listed in zip(Role, models, strict=True):
+    for role, listed in zip(CHOSEN_ROLES, models, strict=True):
         if listed.supply and weights_file(settings, role) is None:
             raise ModelError(
                 f"The {role} model {listed.name} needs weights: give {role.weights_option} {listed.supply}."
@@ -56,6 +62,10 @@ def load_motion(settings: Settings, device: torch.device, report: Report = silen
     listed = chosen(settings, Role.MOTION)
     model = _build(listed, weights_file(settings, Role.MOTION), device, report)
     return model, _imported(listed.screening)(model) if listed.screening else model
+
+
+def load_object_model(device: str, report: Report = silent) -> Any:
+    return _build(chosen(Settings(), Role.OBJECT), None, resolve_device(device), report)
 
 
 def download(name: str, report: Report) -> Path:

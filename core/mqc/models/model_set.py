@@ -13,7 +13,7 @@ from mqc.models.identity import Identity, model_identity
 from mqc.models.interfaces import ColorModel, FlowModel, MotionModel
 from mqc.models.registry import chosen
 from mqc.progress import Report, silent
-from mqc.settings import AUTO, DIS, TORCH_DIS, Role, Settings
+from mqc.settings import AUTO, CHOSEN_ROLES, DIS, TORCH_DIS, Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +52,6 @@ def load_models(
         motion=motion[0],
         screening_motion=motion[1],
         device=resolved,
-        runner=BatchRunner(resolved, light=all(chosen(settings, role).light for role in Role)),
+        runner=BatchRunner(resolved, light=all(chosen(settings, role).light for role in CHOSEN_ROLES)),
         identity=model_identity(settings),
     )

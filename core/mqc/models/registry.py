@@ -10,10 +10,10 @@ from itertools import chain
 from pathlib import Path
 
 from mqc.errors import ModelError
-from mqc.models.hub import DINOV2
+from mqc.models.hub import DINOV2, SAM2
 from mqc.models.listing import Extra, Listing
 from mqc.models.published import Download, ptlflow_url, torchvision_url
-from mqc.settings import AUTO, CPD_RESNET, CPD_VGG, DINO, DIS, TORCH_DIS, UNET, Role, Settings
+from mqc.settings import AUTO, CHOSEN_ROLES, CPD_RESNET, CPD_VGG, DINO, DIS, SAM, TORCH_DIS, UNET, Role, Settings
 from mqc_resources import COLOR_WEIGHTS, MOTION_WEIGHTS
 
 TORCHVISION_EXTRA, PTLFLOW_EXTRA = Extra("raft", "torchvision"), Extra("ptlflow", "ptlflow")
@@ -119,6 +119,7 @@ _BUILT_IN = (
     ),
     _cpd(Role.MOTION, CPD_VGG),
     _cpd(Role.MOTION, CPD_RESNET),
+    Listing(Role.OBJECT, SAM, "mqc.marks.sam:load", "Apache-2.0", backbone=SAM2),
 )
 _registered: dict[object, tuple[Listing, ...]] = {}
 
@@ -127,7 +128,7 @@ _registered: dict[object, tuple[Listing, ...]] = {}
 def _installed() -> tuple[Listing, ...]:
     """Ours, then those that packages offer as the entry points mqc.flow, mqc.color and mqc.motion."""
     found = {(each.role, each.name): each for each in _BUILT_IN}
-    for role in Role:
+    for role in CHOSEN_ROLES:
         for point in entry_points(group=f"mqc.{role}"):
             terms = f"see the package {point.dist.name if point.dist else ''}"
             package = f"{point.dist.name} {point.dist.version}" if point.dist else None

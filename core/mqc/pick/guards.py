@@ -24,9 +24,9 @@ class Guards:
         as_sharp = candidate.confidence >= adjacent.confidence - self.confidence_slack
         return as_sharp or candidate.score >= min(self.convincing_score, adjacent.score + self.convincing_gain)
 
-    def is_repairable(self, candidate: Candidate) -> bool:
-        """An outline that cuts across what moves, or lies elsewhere, could only harm the flow."""
-        return candidate.moves and candidate.overlap > self.repairable_overlap
+    def is_repairable(self, candidate: Candidate, *, trusted: bool) -> bool:
+        """A model's outline that cuts across what moves, or lies elsewhere, could only harm the flow."""
+        return candidate.moves and (trusted or candidate.overlap > self.repairable_overlap)
 
     def doubt(self, candidates: Sequence[Candidate], area: float, median_area: float) -> Unresolved | None:
         """Why a model's map can't be trusted. The areas are its own: this frame's, and the shot's median."""

@@ -213,7 +213,9 @@ class _ShotReviewer:
         if doubt or not inputs.reference_areas[frame]:
             return _Repair()
         known = inputs.candidates[frame]
-        return _Repair(outline, tuple(offset for offset, each in known.items() if not guards.is_repairable(each)))
+        trusted = REFERENCES[outline].by_person
+        unrepairable = (offset for offset, each in known.items() if not guards.is_repairable(each, trusted=trusted))
+        return _Repair(outline, tuple(unrepairable))
 
 
 def _median_area(inputs: ReviewInputs, shot: range) -> float:

@@ -33,6 +33,7 @@ def _is_symptoms(text: str) -> bool:
 # A file is checked before it is migrated, so these must hold for the rows of every version.
 _RULES: Mapping[str, Callable[[Row], bool]] = {
     "reference_maps": lambda row: 0 <= row[3] <= 1,
+    "outlines": lambda row: 0 <= row[3] <= 1,
     "motion_maps": lambda row: row[3] in _KINDS,
     "scores": lambda row: 0 <= round(row[4], 3) <= 1 and row[6] in _KINDS,
     "symptoms": lambda row: _is_symptoms(row[4]),

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from mqc.footage.clip import Clip
-from mqc.imaging.geometry import Box
+from mqc.marks.records import Mark, Marks
 from mqc.pick.records import Pick, PickedBy
 from mqc.project.database import Database
 from mqc.project.stored_edits import StoredEdits, write_backup
@@ -26,13 +26,12 @@ class Change:
     """Whether a shot starts at the frame, whatever was detected."""
     thresholds: Mapping[int, float | None] = field(default_factory=dict)
     """In place of avgSM, for the shot that starts at the frame."""
-    boxes: Mapping[int, Box | None] = field(default_factory=dict)
-    """Round the true object, in source pixels."""
+    marks: Mapping[int, Marks | None] = field(default_factory=dict)
     reference: Reference | None = None
 
     @property
     def changes_what_is_flagged(self) -> bool:
-        return bool(self.cuts or self.thresholds or self.boxes or self.reference)
+        return bool(self.cuts or self.thresholds or self.marks or self.reference)
 
 
 class Edits:
@@ -64,8 +63,8 @@ class Edits:
     def thresholds(self) -> dict[int, float]:
         return self._read("threshold")
 
-    def boxes(self) -> dict[int, Box]:
-        return {frame: Box(*box) for frame, box in self._read("box").items()}
+    def marks(self) -> dict[int, Marks]:
+        return {frame: tuple(map(Mark.from_json, marks)) for frame, marks in self._read("marks").items()}
 
     def reference(self) -> Reference:
         return Reference(self._all().choices.get("reference", Reference.COLOR))
@@ -82,7 +81,7 @@ class Edits:
             repair_off=_at(change.repair_off, self.repair_off()),
             cuts=_at(change.cuts, self.cuts()),
             thresholds=_at(change.thresholds, self.thresholds()),
-            boxes=_at(change.boxes, self.boxes()),
+            marks=_at(change.marks, self.marks()),
             reference=change.reference and self.reference(),
         )
         self._write("pick", {frame: pick and self._stored(frame, pick) for frame, pick in change.picks.items()})
@@ -90,7 +89,7 @@ class Edits:
         self._write("repair_off", {frame: off or None for frame, off in change.repair_off.items()})
         self._write("cut", change.cuts)
         self._write("threshold", change.thresholds)
-        self._write("box", change.boxes)
+        self._write("marks", {frame: [*map(asdict, marks or ())] or None for frame, marks in change.marks.items()})
         if change.reference:
             self._database.rows("REPLACE INTO choices VALUES ('reference', ?)", change.reference)
         write_backup(self._backup, self._all())

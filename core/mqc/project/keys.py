@@ -29,6 +29,11 @@ class AnalysisKeys(NamedTuple):
     """Without the flow and motion models: color maps cost most, and outlive those."""
 
 
+def pictures_key(clip: Clip) -> str:
+    """For what depends on no setting."""
+    return fingerprint([], json.dumps([clip.survey.crop, clip.survey.decoding or {}], sort_keys=True))
+
+
 def analysis_keys(clip: Clip, working_size: int, models: Identity, *, imports: bool) -> AnalysisKeys:
     """`imports` says whether the clip's imported flows, if it has any, take the adjacent flows' place."""
     # Footage that is decoded the plain way adds nothing, so that its keys never change.

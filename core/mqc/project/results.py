@@ -110,9 +110,9 @@ class Results:
                 self._add_score(frame, SCREENING_KEY, candidate)
             for flow in flows:
                 self._add_flow(flow, disposable=False)
-            for each in repairs:  # A flow keeps one repair, so that another outline leaves no stale ones.
+            for each in repairs:
                 row = (repair_key(each.outline), each.peak, each.flow_png, each.map_png)
-                self._database.insert("repairs", [(*self._pair(each.frame, each.offset), *row)])
+                self._database.insert("repairs", [(*self._repaired_pair(each.frame, each.offset, each.outline), *row)])
             if seconds:
                 added = "ON CONFLICT (analysis) DO UPDATE SET seconds = seconds + excluded.seconds"
                 self._database.rows(f"INSERT INTO timings VALUES (?, ?) {added}", self.analysis, seconds)
@@ -139,6 +139,10 @@ class Results:
         query = "SELECT png FROM reference_maps WHERE analysis = ? AND reference = ? AND frame = ?"
         rows = self._database.rows(query, self._owner(key), key, self._numbers[frame])
         return decode_image(self._database.intact(rows[0][0])) if rows else None
+
+    def has_reference(self, key: str) -> bool:
+        query = "SELECT 1 FROM reference_maps WHERE analysis = ? AND reference = ? LIMIT 1"
+        return bool(self._database.rows(query, self._owner(key), key))
 
     def reference_areas(self, key: str = COLOR_KEY) -> dict[int, float]:
         query = "SELECT frame, area FROM reference_maps WHERE analysis = ? AND reference = ?"
@@ -202,15 +206,15 @@ class Results:
 
     def repair(self, frame: int, offset: int, outline: str) -> PackedRepair | None:
         query = f"SELECT peak, flow_png, map_png FROM repairs WHERE {_PAIR} AND outline = ?"
-        for peak, flow, motion_map in self._database.rows(query, *self._pair(frame, offset), repair_key(outline)):
+        pair = self._repaired_pair(frame, offset, outline)
+        for peak, flow, motion_map in self._database.rows(query, *pair, repair_key(outline)):
             return PackedRepair(frame, offset, outline, peak, *map(self._database.intact, (flow, motion_map)))
         return None
 
     def repaired_flows(self, outline: str) -> set[tuple[int, int]]:
         """The frames and offsets that have a repair by this outline."""
-        rows = self._located(
-            "SELECT frame, partner FROM repairs WHERE analysis = ? AND outline = ?", repair_key(outline)
-        )
+        query = "SELECT frame, partner FROM repairs WHERE analysis = ? || ? AND outline = ?"
+        rows = self._located(query, _repair_suffix(outline), repair_key(outline))
         return {(frame, offset) for frame, offset, _ in rows}
 
     def adjacent_peaks(self) -> list[float]:
@@ -260,9 +264,18 @@ class Results:
     def _pair(self, frame: int, offset: int) -> tuple[str, int, int]:
         return self.analysis, self._numbers[frame], self._numbers[frame + offset]
 
+    def _repaired_pair(self, frame: int, offset: int, outline: str) -> tuple[str, int, int]:
+        analysis, number, partner = self._pair(frame, offset)
+        return analysis + _repair_suffix(outline), number, partner
+
     def _located(self, query: str, *values: object) -> Iterator[tuple[int, int, list[Any]]]:
         """Rows that start with two source frames, as (frame, offset, the rest), if both are selected."""
         numbers = self._numbers
         for number, partner, *rest in self._database.rows(query, self.analysis, *values):
             if number in numbers and partner in numbers:
                 yield numbers.index(number), (partner - number) // numbers.step, rest
+
+
+def _repair_suffix(outline: str) -> str:
+    """A flow keeps its latest repair by marks beside its unaided one, which an evaluation needs too."""
+    return f":{Reference.MARKED}" if outline.startswith(Reference.MARKED) else ""

@@ -52,7 +52,17 @@ CREATE TABLE repairs (
     peak REAL NOT NULL, flow_png BLOB NOT NULL, map_png BLOB NOT NULL, PRIMARY KEY (analysis, frame, partner))
 """
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = ((_REPAIRS,),)
+_MARKS = (
+    """
+CREATE TABLE outlines (
+    analysis TEXT, track TEXT, frame INTEGER, sureness REAL NOT NULL, png BLOB NOT NULL,
+    PRIMARY KEY (analysis, track, frame))
+""",
+    """UPDATE edits SET kind = 'marks', json = '[{"box": ' || json || '}]' WHERE kind = 'box'""",
+    "UPDATE choices SET value = 'marked' WHERE name = 'reference' AND value = 'box'",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = ((_REPAIRS,), _MARKS)
 """Entry n holds the statements that take a file from version n to n + 1. Only ever append to it.
 
 An empty entry raises the project's format alone, as a new kind of edit or reference, or a new setting, needs.

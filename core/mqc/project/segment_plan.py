@@ -10,6 +10,7 @@ from mqc.project.keys import run_key, shot_key
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
+from mqc.reference.plan import group_of
 
 
 class Flows(StrEnum):
@@ -25,8 +26,8 @@ class ShotPlan:
     frames: Sequence[FrameReview]
     offsets: Mapping[int, int]
     """By frame. An excluded frame has none."""
-    references: Mapping[Reference, str]
-    """The key of each kind."""
+    references: Mapping[int, str]
+    """By frame, the key of each reference but the color map."""
     training_frames: Sequence[int]
     seed: int
     inputs: str
@@ -36,12 +37,16 @@ class ShotPlan:
     def shot(self) -> range:
         return self.frames[0].shot
 
+    @property
+    def is_marked(self) -> bool:
+        return REFERENCES[self.frames[0].reference].selects_motion
+
     def run(self, model: str) -> str:
         return run_key(self.inputs, model, self.seed if self.training_frames else None)
 
 
 def plan_shots(sequence: OpenSequence, review: Review, flows: Flows = Flows.IMPROVED, seed: int = 0) -> list[ShotPlan]:
-    groups = {(frame, group.kind): group for group in sequence.reference_groups() for frame in group.frames}
+    groups = sequence.reference_groups()
     plans = []
     for shot in review.shots:
         frames = review.frames[shot.start : shot.stop]
@@ -49,9 +54,16 @@ def plan_shots(sequence: OpenSequence, review: Review, flows: Flows = Flows.IMPR
         offsets = {
             frame.frame: frame.adjacent_offset if flows == Flows.ADJACENT else frame.preferred_offset for frame in used
         }
-        aided = (groups.get((frame.frame, frame.reference)) for frame in used)
-        references = {group.kind: group.key for group in aided if group}
-        inputs = shot_key(sequence.clip, shot, sequence.results.analysis, offsets, references)
+        aided = [
+            (frame.frame, group)
+            for frame in frames
+            if frame.reference != Reference.COLOR
+            and (frame.frame in offsets or REFERENCES[frame.reference].selects_motion)
+            and (group := group_of(frame.frame, groups))
+        ]
+        references = {frame: group.key for frame, group in aided}
+        keys = {group.kind: " ".join(dict.fromkeys(references.values())) for _, group in aided[:1]}
+        inputs = shot_key(sequence.clip, shot, sequence.results.analysis, offsets, keys)
         training = _training_frames(used, offsets)
         plans.append(
             ShotPlan(

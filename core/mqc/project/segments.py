@@ -13,9 +13,7 @@ _KEPT_RUNS = 24
 _OVERLAPS = "first <= ? AND last >= ?"
 _MOST_NAMED = 5
 _EXPLANATIONS = {
-    Outcome.NOTHING_SALIENT: (
-        "nothing salient was found, so the masks are empty. If there is an object, box it in the window."
-    ),
+    Outcome.NOTHING_SALIENT: ("nothing salient was found, so the masks are empty. If there is an object, mark it."),
     Outcome.UNTUNED: "no frame has a flow to learn from, so the maps are the color model's, without fine-tuning.",
 }
 

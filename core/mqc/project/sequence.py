@@ -13,8 +13,11 @@ from mqc.errors import ProjectError
 from mqc.files import fingerprint
 from mqc.footage.clip import Clip
 from mqc.footage.survey import open_reader, take_survey
-from mqc.imaging.arrays import Map
-from mqc.imaging.geometry import Box
+from mqc.imaging.arrays import Floats, Map
+from mqc.marks.outlines import UNSURE, own_motion
+from mqc.marks.records import Marks
+from mqc.marks.tracks import Track, plan_tracks
+from mqc.models.hub import SAM2
 from mqc.pick.policies import POLICIES
 from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.pick.review import Review, ReviewInputs, review
@@ -22,7 +25,8 @@ from mqc.progress import Report
 from mqc.project.catalog import Catalog, Entry, raise_format
 from mqc.project.database import Database
 from mqc.project.edits import Change, Edits
-from mqc.project.keys import COLOR_KEY, analysis_keys
+from mqc.project.keys import COLOR_KEY, analysis_keys, pictures_key
+from mqc.project.outlines import Outlines
 from mqc.project.paths import SequenceFiles
 from mqc.project.results import PackedRepair, Results
 from mqc.project.salvage import loss_notices
@@ -61,6 +65,7 @@ class OpenSequence:
         self._compared_models = catalog.compared_models
         self.results = self._results()
         self.segments = Segments(self._database, self.clip.numbers)
+        self.outlines = Outlines(self._database, self.clip.numbers, pictures_key(self.clip))
         self.edits = Edits(self._database, self.clip, backup=files.edits_backup, pinned=pinned)
         self._freezes = self.clip.freezes()
 
@@ -82,6 +87,10 @@ class OpenSequence:
         """Differs when a frame's number means another frame."""
         return fingerprint([], self.clip.numbers, self.clip.stems)
 
+    def check_frame(self, frame: int) -> None:
+        if not 0 <= frame < len(self.clip):
+            raise ProjectError(f"{self.name} has no frame {frame}: its frames are 0 to {len(self.clip) - 1}.")
+
     def check_inputs(self) -> None:
         """Refuses masks and imported maps that don't fit the frames now, and not at export."""
         self.clip.check_masks()
@@ -98,11 +107,35 @@ class OpenSequence:
         starts = {frame for frame, is_cut in (detected | self.edits.cuts()).items() if is_cut}
         return [range(start, stop) for start, stop in pairwise(sorted({0, len(self.clip), *starts}))]
 
-    def boxes(self) -> dict[int, Box]:
-        return self.edits.boxes()
+    def marks(self) -> dict[int, Marks]:
+        return self.edits.marks()
+
+    def tracks(self) -> list[Track]:
+        """None unless the marks are the chosen reference."""
+        marks = self.marks() if self.edits.reference() == Reference.MARKED else {}
+        return plan_tracks(self.clip, self.shots(), marks, SAM2.digest()) if marks else []
+
+    def outline(self, track: Track, frame: int) -> Floats | None:
+        return self.outlines.logits(track, frame)
+
+    def sureness(self) -> dict[int, float]:
+        """By followed frame, that of its least sure outline."""
+        least: dict[int, float] = {}
+        for track in self.tracks():
+            for frame, sureness in self.outlines.sureness(track).items():
+                least[frame] = min(sureness, least.get(frame, 1))
+        return least
+
+    def unsure_frames(self) -> list[int]:
+        return sorted(frame for frame, sureness in self.sureness().items() if sureness < UNSURE)
 
     def reference_groups(self) -> list[ReferenceGroup]:
-        return REFERENCES[self.edits.reference()].groups(self)
+        chosen = self.edits.reference()
+        if chosen == Reference.MARKED and not self.outlines.any():
+            boxed = REFERENCES[Reference.BOX].groups(self)
+            if boxed and all(self.results.has_reference(group.key) for group in boxed):
+                return boxed
+        return REFERENCES[chosen].groups(self)
 
     def reference_key(self, frame: int) -> str:
         return key_of(frame, self.reference_groups())
@@ -110,6 +143,11 @@ class OpenSequence:
     def reference_map(self, frame: int) -> Map | None:
         """Of the reference that the frame is scored against."""
         return self.results.reference_map(frame, self.reference_key(frame))
+
+    def exported_motion(self, frame: FrameReview, motion_map: Map) -> Map:
+        """Where objects are marked, only theirs."""
+        marked = self.reference_map(frame.frame) if REFERENCES[frame.reference].selects_motion else None
+        return motion_map if marked is None else own_motion(motion_map, marked)
 
     def outline_key(self, frame: FrameReview, groups: Sequence[ReferenceGroup] | None = None) -> str:
         """Of the reference that outlines the frame's object for repair. Pass `groups` when asking for many frames."""
@@ -209,7 +247,7 @@ class OpenSequence:
         """Turns repair off on a frame or several, or on again."""
         numbers = [frames] if isinstance(frames, int) else list(frames)
         for frame in numbers:
-            self._check_frame(frame)
+            self.check_frame(frame)
         self.apply(Change(repair_off=dict.fromkeys(numbers, not on)))
 
     def apply_proposals(self) -> None:
@@ -218,7 +256,7 @@ class OpenSequence:
     def dormant_edits(self, current: Review) -> str | None:
         """What to tell a person whose edits are stored but have no effect."""
         active = sum(frame.by_hand + frame.excluded + frame.repair_off for frame in current.frames)
-        active += len(self.edits.cuts()) + len(self.edits.boxes())
+        active += len(self.edits.cuts()) + len(self.marks())
         active += len(self.edits.thresholds().keys() & {shot.start for shot in current.shots})
         if dormant := self.edits.count() - active:
             return (
@@ -244,12 +282,8 @@ class OpenSequence:
         keys = analysis_keys(self.clip, self.settings.working_size, self.models, imports=self.imports_flows)
         return Results(self._database, self.clip.numbers, keys)
 
-    def _check_frame(self, frame: int) -> None:
-        if not 0 <= frame < len(self.clip):
-            raise ProjectError(f"{self.name} has no frame {frame}: its frames are 0 to {len(self.clip) - 1}.")
-
     def _frame(self, frame: int) -> FrameReview:
-        self._check_frame(frame)
+        self.check_frame(frame)
         return self.review().frames[frame]
 
     def _open_clip(self, entry: Entry, writable: bool, report: Report, stack: ExitStack) -> Clip:

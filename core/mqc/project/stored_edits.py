@@ -3,13 +3,14 @@
 import json
 import sqlite3
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from mqc.errors import ProjectError
 from mqc.files import write_whole
+from mqc.marks.records import Mark
 from mqc.project import schema
 from mqc.project.database import Database
 from mqc.reference.base import Reference
@@ -88,6 +89,9 @@ def is_edit(kind: object, frame: object, checksum: object, text: Any) -> bool:
             return True
         case "box", int(), int(), [_, _, _, _]:
             return all(isinstance(side, int | float) for side in value)
+        case "marks", int(), int(), [_, *_]:
+            with suppress(ValueError, TypeError, AttributeError):
+                return all(isinstance(Mark.from_json(each).object, int) for each in value)
     return False
 
 

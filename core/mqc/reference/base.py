@@ -6,9 +6,10 @@ from enum import StrEnum
 from typing import Protocol
 
 from mqc.footage.clip import Clip
-from mqc.imaging.arrays import Flow, Map, Mask, Picture
-from mqc.imaging.geometry import Box, Size, resize
-from mqc.progress import Job
+from mqc.imaging.arrays import Floats, Map, Mask
+from mqc.imaging.geometry import Size, resize
+from mqc.marks.records import Marks
+from mqc.marks.tracks import Track
 
 
 class Reference(StrEnum):
@@ -16,8 +17,9 @@ class Reference(StrEnum):
 
     COLOR = "color"
     MASK = "mask"
-    BOX = "box"
+    MARKED = "marked"
     IMPORTED = "imported"
+    BOX = "box"
 
 
 class ReferenceSources(Protocol):
@@ -27,41 +29,23 @@ class ReferenceSources(Protocol):
 
     def shots(self) -> Sequence[range]: ...
 
-    def boxes(self) -> Mapping[int, Box]: ...
+    def marks(self) -> Mapping[int, Marks]: ...
 
+    def tracks(self) -> Sequence[Track]: ...
 
-@dataclass(frozen=True)
-class AnalyzedFrame:
-    picture: Picture
-    flow: Flow
-    """To the next frame."""
-    saliency: tuple[Map, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class MapInputs:
-    """What the analysis gives a reference to make its maps with. All of it covers the picture without its bars."""
-
-    size: Size
-    """Of the maps."""
-    color_map: Callable[[Picture], Map]
-    analyzed: Callable[[int], AnalyzedFrame]
-
-
-MapOf = Callable[[int], Map]
-"""Makes a frame's reference map."""
+    def outline(self, track: Track, frame: int) -> Floats | None: ...
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReferenceGroup:
-    """Frames whose maps are made together. Frames in no group use the color map."""
+    """Frames whose maps are made from the same things. Frames in no group use the color map."""
 
     kind: Reference
     digest: str
     """Changes with anything that the maps are made from, so that stale scores are never read."""
     frames: Sequence[int]
-    prepare: Callable[[MapInputs], Job[MapOf]]
-    """The work that the frames share. It runs only if one of them lacks its map."""
+    map_of: Callable[[int, Size], Map | None]
+    """A frame's map, of the picture without its bars. None while what it is made from is still to be computed."""
 
     @property
     def key(self) -> str:
@@ -78,12 +62,15 @@ class ReferenceKind:
     """What to tell a person who chooses it where it isn't available."""
     evaluated_as = ""
     """Its name in the evaluation's rows that had help."""
+    can_be_chosen = True
     by_person = False
     """It says which object is meant. The guards don't doubt it, and the LIMS scheme segments that object."""
     exact = False
     """Its outline is the true one, so a vague motion map can't match it by luck."""
     outlines_repair = True
     """Its map shapes the repaired flow. Where it mustn't, the color map does."""
+    selects_motion = False
+    """Exported motion maps hold only the motion of its objects, and the final masks are those objects."""
     screened = False
     """Half-size scores are taken against it."""
 
@@ -91,7 +78,7 @@ class ReferenceKind:
         return bool(self.groups(sources))
 
     def groups(self, sources: ReferenceSources) -> list[ReferenceGroup]:
-        """It must be quick, as every review asks. No shot may hold frames of two groups."""
+        """It must be quick, as every review asks."""
         raise NotImplementedError
 
     def final_mask(self, clip: Clip, frame: int) -> Mask | None:

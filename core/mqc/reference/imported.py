@@ -5,9 +5,9 @@ from functools import partial
 from mqc.footage.clip import Clip
 from mqc.footage.imports import Imported
 from mqc.imaging.arrays import Map
+from mqc.imaging.geometry import Size
 from mqc.imaging.picture_files import read_map
-from mqc.progress import once
-from mqc.reference.base import MapInputs, Reference, ReferenceGroup, ReferenceKind, ReferenceSources, fitted
+from mqc.reference.base import Reference, ReferenceGroup, ReferenceKind, ReferenceSources, fitted
 
 
 class ImportedReference(ReferenceKind):
@@ -29,10 +29,10 @@ class ImportedReference(ReferenceKind):
             kind=self.name,
             digest=maps.stamp,
             frames=range(len(clip)),
-            prepare=lambda inputs: once(lambda: partial(_map, clip, maps, inputs)),
+            map_of=partial(_map, clip, maps),
         )
         return [group]
 
 
-def _map(clip: Clip, maps: Imported, inputs: MapInputs, frame: int) -> Map:
-    return fitted(read_map(maps.files[clip.numbers[frame]], maps.stretch), clip, inputs.size)
+def _map(clip: Clip, maps: Imported, frame: int, size: Size) -> Map:
+    return fitted(read_map(maps.files[clip.numbers[frame]], maps.stretch), clip, size)

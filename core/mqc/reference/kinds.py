@@ -6,6 +6,7 @@ from mqc.reference.base import Reference, ReferenceKind
 from mqc.reference.box import BoxReference
 from mqc.reference.color import ColorReference
 from mqc.reference.imported import ImportedReference
+from mqc.reference.marked import MarkedReference
 from mqc.reference.mask import MaskReference
 
 REFERENCES: Mapping[Reference, ReferenceKind] = {
@@ -13,7 +14,9 @@ REFERENCES: Mapping[Reference, ReferenceKind] = {
     for kind in (
         ColorReference(),
         MaskReference(),
-        BoxReference(),
+        MarkedReference(),
         ImportedReference(),
+        BoxReference(),
     )
 }
+CHOICES = [name for name, kind in REFERENCES.items() if kind.can_be_chosen]

@@ -6,8 +6,8 @@ import numpy as np
 
 from mqc.footage.clip import Clip
 from mqc.imaging.arrays import Map, Mask
-from mqc.progress import once
-from mqc.reference.base import MapInputs, Reference, ReferenceGroup, ReferenceKind, ReferenceSources, fitted
+from mqc.imaging.geometry import Size
+from mqc.reference.base import Reference, ReferenceGroup, ReferenceKind, ReferenceSources, fitted
 
 
 class MaskReference(ReferenceKind):
@@ -34,11 +34,11 @@ def mask_group(clip: Clip) -> list[ReferenceGroup]:
         kind=Reference.MASK,
         digest=clip.masks.stamp,
         frames=clip.masked_frames(),
-        prepare=lambda inputs: once(lambda: partial(_map, clip, inputs)),
+        map_of=partial(_map, clip),
     )
     return [group]
 
 
-def _map(clip: Clip, inputs: MapInputs, frame: int) -> Map:
+def _map(clip: Clip, frame: int, size: Size) -> Map:
     mask = np.asarray(clip.mask(frame), np.uint8) * np.uint8(255)
-    return (fitted(mask, clip, inputs.size) > 127) * np.uint8(255)
+    return (fitted(mask, clip, size) > 127) * np.uint8(255)

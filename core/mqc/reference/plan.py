@@ -5,5 +5,9 @@ from collections.abc import Sequence
 from mqc.reference.base import Reference, ReferenceGroup
 
 
+def group_of(frame: int, groups: Sequence[ReferenceGroup]) -> ReferenceGroup | None:
+    return next((group for group in groups if frame in group.frames), None)
+
+
 def key_of(frame: int, groups: Sequence[ReferenceGroup]) -> str:
-    return next((group.key for group in groups if frame in group.frames), Reference.COLOR)
+    return group.key if (group := group_of(frame, groups)) else Reference.COLOR

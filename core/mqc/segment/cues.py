@@ -31,10 +31,12 @@ class Outcome(StrEnum):
     TUNED = "tuned"
     NOTHING_SALIENT = "nothing salient"
     UNTUNED = "untuned"
+    MARKED = "marked"
+    """The maps are the marked objects, and the scheme had no part in them."""
 
 
 @dataclass(frozen=True)
 class KeyFrame:
     frame: int
     score: float
-    """The S-measure of its map against its motion map."""
+    """The S-measure of its map against its motion map, or for a marked object, how sure its outline is."""

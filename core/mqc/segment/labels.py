@@ -1,23 +1,19 @@
-"""Steps 6 and 7: a frame's map from its close-ups, and the key frames whose maps become pseudo-labels."""
+"""Step 6: a frame's map from its close-ups."""
 
-from collections.abc import Mapping, Sequence
-from statistics import median
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from mqc.imaging.arrays import Floats, Map
 from mqc.imaging.geometry import Size, resize
-from mqc.progress import batches
 from mqc.score.metrics import measure
-from mqc.segment.cues import Cues, KeyFrame
+from mqc.segment.cues import Cues
+from mqc.segment.key_frames import LEAST_SCORE
 from mqc.segment.mining import SURE_LOGIT
 from mqc.segment.regions import MOVES, RegionKind, find_regions, is_sure
 from mqc.segment.views import View, part_of
 
-WINDOW = 5
-_LEAST_SCORE = 0.6
-_CLEAR_SCORE = 0.85
 _SURE = 0.01
 _TUNED_DOUBT = 1.5
 _VETO = 3
@@ -54,7 +50,7 @@ def frame_map(
         for view, logits in zip(views, outlines, strict=True)
     ]
     outlined = pasted(views, kept, picture)
-    return resize(cues.motion, picture) if cues.marked and agreement(outlined, cues) < _LEAST_SCORE else outlined
+    return resize(cues.motion, picture) if cues.marked and agreement(outlined, cues) < LEAST_SCORE else outlined
 
 
 def pasted(views: Sequence[View], logits: Sequence[Floats], picture: Size) -> Map:
@@ -70,22 +66,6 @@ def agreement(saliency: Map, cues: Cues) -> float:
     if not saliency.any() or not find_regions(cues):
         return 0.0
     return measure(resize(saliency, Size.of(moving)), moving).s_measure
-
-
-def key_frames(scores: Mapping[int, float]) -> list[KeyFrame]:
-    """The best frame of each window, unless even that one disagrees with its motion map."""
-    best = (max(window, key=scores.__getitem__) for window in batches(list(scores), WINDOW))
-    return [KeyFrame(frame, scores[frame]) for frame in best if scores[frame] >= _LEAST_SCORE]
-
-
-def proves_an_object(scores: Mapping[int, float]) -> bool:
-    """For a shot whose color maps never agree. Parallax passes for an object too, but only roughly and now and then."""
-    keys = key_frames(scores)
-    return median(scores.values()) >= _LEAST_SCORE or median([key.score for key in keys] or [0]) >= _CLEAR_SCORE
-
-
-def pseudo_label(saliency: Map) -> Map:
-    return np.asarray(cv2.threshold(saliency, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1], np.uint8)
 
 
 def _support(cues: Cues, class_logits: Floats) -> Floats:

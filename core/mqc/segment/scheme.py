@@ -15,6 +15,7 @@ from mqc.progress import Progress, batches
 from mqc.segment import labels
 from mqc.segment.cues import Cues, KeyFrame, Outcome, ShotInputs
 from mqc.segment.features import Encoded, Features, decode
+from mqc.segment.key_frames import key_frames, proves_an_object, pseudo_label
 from mqc.segment.mining import Classifier, PatchSample, draw_samples, mine
 from mqc.segment.regions import RegionKind, find_regions
 from mqc.segment.tuning import TrainingSample, tune
@@ -88,13 +89,13 @@ class _SchemeRun:
             maps = self._frame_maps(frames, cues, self.classifier)
             scores |= zip(frames, self.each(labels.agreement, maps, cues), strict=True)
         regions = (region for frame in self.training_frames for region in find_regions(self.shot.cues(frame)))
-        if not any(region.kind == RegionKind.AGREED for region in regions) and not labels.proves_an_object(scores):
+        if not any(region.kind == RegionKind.AGREED for region in regions) and not proves_an_object(scores):
             return []
-        keys, samples = labels.key_frames(scores), []
+        keys, samples = key_frames(scores), []
         for done, key in enumerate(keys):
             yield Progress("Making pseudo-labels", done, len(keys))
             # Made again from cached features, since keeping every frame's map would take memory.
-            label = labels.pseudo_label(self._frame_maps([key.frame], [self.shot.cues(key.frame)], self.classifier)[0])
+            label = pseudo_label(self._frame_maps([key.frame], [self.shot.cues(key.frame)], self.classifier)[0])
             self.output.add_label(key, label)
             for view in (whole_view(key.frame, self.size), *self.seen[key.frame]):
                 half = Size(view.size.width // 2, view.size.height // 2)

@@ -8,6 +8,7 @@ from mqc.view.snapshot import Snapshot
 
 def explain(frame: FrameReview, snapshot: Snapshot) -> str:
     prefix = "Excluded from training. " if frame.excluded else ""
+    prefix += "The outline is unsure here: if it is wrong, press B and click. " * (frame.frame in snapshot.unsure)
     return prefix + _state(frame, snapshot) + _best_refused(frame, snapshot)
 
 
@@ -40,6 +41,8 @@ def describe_final(frame: int, snapshot: Snapshot) -> str:
     parts = ["final mask"]
     if shot.frames in snapshot.outdated:
         parts.append("outdated: segment again")
+    elif shot.outcome == Outcome.MARKED:
+        parts.append("the marked objects")
     elif shot.outcome != Outcome.TUNED:
         parts.append(shot.outcome)
     elif frame in shot.key_frames:

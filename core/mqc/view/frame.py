@@ -16,10 +16,12 @@ from mqc.imaging.picture_files import decode_image
 from mqc.imaging.render import tinted
 from mqc.pick.records import FrameReview
 from mqc.project.sequence import OpenSequence
+from mqc.view.objects import ObjectView, load_objects
 
 _LARGEST_AREA = 1920 * 1080
 _TILE_AREA = 427 * 240
 _ERROR_GAIN = 4
+_DIMMING = 4
 
 
 class ScaleMode(StrEnum):
@@ -81,6 +83,7 @@ class FrameView:
     """The compared flow model's adjacent flow, on the same color scale as `shown`."""
     outlines: Mapping[str, Sequence[Floats]]
     """Closed lines of (x, y) in source pixels, for `reference`, `motion` and `mask`."""
+    objects: Sequence[ObjectView]
     mask_error: str | None
     """Why the frame's mask can't be used."""
 
@@ -111,7 +114,11 @@ def load_frame(
     repair = sequence.stored_repair(frame, offset) if repairs else None
     stored = _stored(sequence, number, offset)
     if stored and repair:
-        stored.append((repair.flow(), repair.motion_map()))
+        stored.append((repair.flow(), sequence.exported_motion(frame, repair.motion_map())))
+    elif stored and not repairs and not other:
+        # It is scored whole and exported in part, so what isn't exported is dimmed.
+        flow, whole = stored[0]
+        stored = [(flow, np.maximum(sequence.exported_motion(frame, whole), whole // _DIMMING))]
     shown, repaired = [*_flow_views(stored, offset, crop, scale), None, None][:2]
     if other and shown:
         compared = load_flow(other, number, offset, ColorScale(mode=ScaleMode.FIXED, fixed=shown.scale))
@@ -154,6 +161,7 @@ def load_frame(
             "motion": _outline(shown.motion_map if shown else None, crop),
             "mask": _outline(None if mask is None else mask * np.uint8(255), Box(0, 0, *size)),
         },
+        objects=load_objects(sequence, number),
         mask_error=mask_error,
     )
 

@@ -38,6 +38,7 @@ def _summary(frame: FrameReview, offset: int, never: str) -> str:
         text = f"{offset:+d} is a preview. Exported: {flow}."
     else:
         text = f"Exported: {flow}" + (f", until {frame.preferred_offset:+d} is applied." if frame.unapplied else ".")
+    text += " Its map holds only the marked objects." * REFERENCES[frame.reference].selects_motion
     return text.replace("-", "−") + (f" No repair: {never}." if never else "")
 
 

@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 
 from mqc.diagnosis.causes import Diagnosis, diagnose
 from mqc.imaging.arrays import Floats
-from mqc.imaging.geometry import Box, Size
+from mqc.imaging.geometry import Size
+from mqc.marks.records import Marks
 from mqc.pick.records import FrameReview
 from mqc.pick.review import Review, Summary
 from mqc.project.segment_plan import plan_shots
 from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
-from mqc.reference.kinds import REFERENCES
+from mqc.reference.kinds import CHOICES, REFERENCES
 from mqc.reference.mask import mask_group
 from mqc.settings import Settings
 
@@ -27,7 +28,7 @@ _REVIEW_LANES: Mapping[str, Callable[[FrameReview], bool]] = {
     "excluded": lambda frame: frame.excluded,
     "repair off": lambda frame: frame.repair_off,
 }
-LANES = (*_REVIEW_LANES, "key frames")
+LANES = (*_REVIEW_LANES, "key frames", "marks", "unsure")
 # One wild frame shouldn't wash out the colors of all the others.
 _CLIP_SCALE_PERCENTILE = 90
 
@@ -49,7 +50,7 @@ class Curves:
     threshold: Floats
     doubtful: NDArray[np.bool_]
     lanes: NDArray[np.bool_]
-    """(len(LANES), frames)."""
+    """A row for each of LANES, but for the last two only if there are marks."""
     offsets: Sequence[int]
     heat: Floats
     """(len(offsets), frames)."""
@@ -72,7 +73,9 @@ class Snapshot:
     """The segmented shots whose picks, references or frames have changed since."""
     settings: Settings
     reference: Reference
-    boxes: Mapping[int, Box]
+    marks: Mapping[int, Marks]
+    unsure: Sequence[int]
+    """The frames on which a followed object's outline may be wrong."""
     cut_edits: Mapping[int, bool]
     available_references: Collection[Reference]
     size: Size
@@ -103,17 +106,19 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
     flagged = [frame for frame in review.frames if frame.flagged]
     chosen, available = (
         sequence.edits.reference(),
-        {name for name, kind in REFERENCES.items() if kind.is_available(sequence)},
+        {name for name in CHOICES if REFERENCES[name].is_available(sequence)},
     )
     segmented = sequence.segments.shown()
     current = {plan.inputs for plan in plan_shots(sequence, review)} if segmented else set()
     key_frames = {frame: score for shot in segmented for frame, score in shot.key_frames.items()}
+    marks, unsure = sequence.marks(), sequence.unsure_frames()
+    listed: list[Collection[int]] = [key_frames, marks, unsure] if marks else [key_frames]
     return Snapshot(
         name=sequence.name,
         numbering=sequence.numbering,
         review=review,
         summary=review.summary(),
-        curves=_curves(sequence, review.frames, masks[0].key if masks else None, key_frames),
+        curves=_curves(sequence, review.frames, masks[0].key if masks else None, listed),
         flagged=[frame.frame for frame in flagged],
         diagnoses={
             frame.frame: diagnose(frame, seen)
@@ -125,7 +130,8 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
         outdated={shot.frames for shot in segmented if shot.inputs not in current},
         settings=sequence.settings,
         reference=chosen if chosen in available else Reference.COLOR,
-        boxes=sequence.edits.boxes(),
+        marks=marks,
+        unsure=unsure,
         cut_edits=sequence.edits.cuts(),
         available_references=available,
         size=sequence.clip.survey.size,
@@ -136,8 +142,10 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
 
 
 def _curves(
-    sequence: OpenSequence, frames: Sequence[FrameReview], mask_key: str | None, key_frames: Collection[int]
+    sequence: OpenSequence, frames: Sequence[FrameReview], mask_key: str | None, listed: Sequence[Collection[int]]
 ) -> Curves:
+    """`listed` holds the frames of each lane that the review doesn't tell."""
+
     def curve(value: Callable[[FrameReview], float | None]) -> Floats:
         return np.array([value(frame) for frame in frames], np.float32)
 
@@ -162,7 +170,7 @@ def _curves(
         flow_names=[each.flow_name for each in (sequence, other) if each],
         threshold=curve(lambda frame: frame.threshold),
         doubtful=np.array([frame.doubt is not None for frame in frames]),
-        lanes=np.array([*lanes, [frame.frame in key_frames for frame in frames]]),
+        lanes=np.array([*lanes, *(np.isin(range(len(frames)), list(each)) for each in listed)]),
         offsets=offsets,
         heat=np.array(
             [[frame.score_of(offset) if offset in frame.offsets else None for frame in frames] for offset in offsets],

@@ -1,0 +1,45 @@
+"""What a model that outlines and follows objects must do."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from mqc.imaging.arrays import Floats, Mask, Picture
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt:
+    """Places are (x, y), from 0 to 1 across the picture."""
+
+    points: Floats
+    not_points: Floats = field(default_factory=lambda: np.zeros((0, 2), np.float32))
+    box: Floats | None = None
+    """Its top left and bottom right corners."""
+    start: Mask | None = None
+    """An outline to correct."""
+
+
+class Outline(NamedTuple):
+    logits: Floats
+    """Positive on the object, on a grid of the model's choice over the whole picture."""
+    sureness: float = 1.0
+    """From 0 to 1: that the outline is right, or where it is empty, that the object is gone."""
+
+
+class Follower(Protocol):
+    """Follows one object through frames in the order in which it is given them. Its memory is bounded."""
+
+    def remember(self, encoded: Any, logits: Floats, *, marked: bool) -> None:
+        """A `marked` frame is never forgotten."""
+
+    def follow(self, encoded: Any) -> Outline: ...
+
+
+class ObjectModel(Protocol):
+    def encode(self, picture: Picture) -> Any:
+        """The slow part, which all of a frame's clicks and objects share."""
+
+    def outline(self, encoded: Any, prompt: Prompt) -> Outline: ...
+
+    def follower(self) -> Follower: ...

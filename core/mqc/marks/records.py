@@ -1,0 +1,78 @@
+"""A person's marks, in source pixels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from mqc.imaging.geometry import Box
+
+MOST_OBJECTS = 9
+
+
+class Point(NamedTuple):
+    x: int
+    y: int
+
+
+Polygon = tuple[Point, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mark:
+    """All that a person said about one object on one frame. Its repr is part of the keys of results."""
+
+    object: int = 1
+    box: Box | None = None
+    points: tuple[Point, ...] = ()
+    not_points: tuple[Point, ...] = ()
+    corrects: tuple[Polygon, ...] = ()
+    """The outline that the frame had when it was first clicked on. The clicks add to it and take from it."""
+    gone: bool = False
+    """The object isn't in this frame."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.box or self.points or self.not_points or self.gone)
+
+    @property
+    def shows_object(self) -> bool:
+        """Clicks on what isn't the object need something to take from."""
+        return bool(self.box or self.points or self.corrects)
+
+    def with_box(self, box: Box) -> "Mark":
+        """A box says afresh where the object is."""
+        return replace(self, box=box, corrects=())
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Mark":
+        """It raises ValueError or TypeError on anything else."""
+        box = stored.get("box")
+        return cls(
+            **{
+                **stored,
+                "box": None if box is None else Box(*map(int, box)),
+                "points": _points(stored.get("points", ())),
+                "not_points": _points(stored.get("not_points", ())),
+                "corrects": tuple(map(_points, stored.get("corrects", ()))),
+            }
+        )
+
+
+Marks = tuple[Mark, ...]
+"""One frame's, in the order of their objects."""
+
+
+def mark_of(marks: Marks, number: int) -> Mark:
+    """An empty one if the object has none."""
+    return next((mark for mark in marks if mark.object == number), Mark(object=number))
+
+
+def with_mark(marks: Marks, mark: Mark) -> Marks:
+    """In place of its object's earlier one. A mark that says nothing any more goes."""
+    kept = [each for each in marks if each.object != mark.object]
+    kept += [mark] if mark.gone or (mark.shows_object and not mark.is_empty) else []
+    return tuple(sorted(kept, key=lambda each: each.object))
+
+
+def _points(stored: Sequence[Sequence[int]]) -> Polygon:
+    return tuple(Point(*map(int, each)) for each in stored)

@@ -1,0 +1,77 @@
+"""Which marked frame each object is followed from, on each frame."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from mqc.files import fingerprint
+from mqc.footage.clip import Clip
+from mqc.marks.records import Mark, Marks
+
+FOLLOWING = 1
+"""Raise it when the same marks and weights would give other outlines."""
+
+
+class MarkedFrame(NamedTuple):
+    frame: int
+    mark: Mark
+
+
+@dataclass(frozen=True, kw_only=True)
+class Track:
+    """One object, followed both ways from one marked frame, as far as the frames that are nearer to another."""
+
+    start: MarkedFrame
+    origin: MarkedFrame | None
+    """For a correction, the mark that first showed the object. Its look there is remembered too."""
+    frames: range
+    key: str
+    """It leaves `frames` out, so that a new mark leaves the outlines beyond its own stretch as they are."""
+
+    @property
+    def object(self) -> int:
+        return self.start.mark.object
+
+
+def plan_tracks(clip: Clip, shots: Sequence[range], marks: Mapping[int, Marks], weights: str | None) -> list[Track]:
+    """In the order of their shots, objects and frames."""
+    marked = [MarkedFrame(frame, mark) for frame in sorted(marks) for mark in marks[frame]]
+    tracks = []
+    for shot in shots:
+        in_shot = [each for each in marked if each.frame in shot]
+        for number in sorted({each.mark.object for each in in_shot if not each.mark.gone}):
+            starts = [each for each in in_shot if each.mark.object == number]
+            origins = {start: _origin(start, starts) for start in starts}
+            borders = [shot.start, *(_border(*pair, origins) for pair in pairwise(starts)), shot.stop]
+            for start, (first, stop) in zip(starts, pairwise(borders), strict=True):
+                made_from = [
+                    (clip.numbers[each.frame], clip.checksum(each.frame), each.mark)
+                    for each in (start, origins[start])
+                    if each
+                ]
+                key = fingerprint([], FOLLOWING, weights, clip.numbers.step, made_from)
+                tracks.append(Track(start=start, origin=origins[start], frames=range(first, stop), key=key))
+    return tracks
+
+
+def tracks_at(frame: int, tracks: Sequence[Track]) -> list[Track]:
+    return [track for track in tracks if frame in track.frames]
+
+
+def _origin(start: MarkedFrame, starts: Sequence[MarkedFrame]) -> MarkedFrame | None:
+    seen = [each for each in starts if not each.mark.gone]
+    fresh = [each for each in seen if not each.mark.corrects]
+    if start in fresh:
+        return None
+    others = fresh or (seen if start.mark.gone else [])
+    return min(others, key=lambda each: abs(each.frame - start.frame), default=None)
+
+
+def _border(before: MarkedFrame, after: MarkedFrame, origins: Mapping[MarkedFrame, MarkedFrame | None]) -> int:
+    """The first frame of `after`'s stretch. That an object is gone says nothing of the frames that lead up to there."""
+    if after.mark.gone and (origin := origins[after]) and origin.frame < after.frame:
+        return after.frame
+    if before.mark.gone and (origin := origins[before]) and origin.frame > before.frame:
+        return before.frame + 1
+    return (before.frame + after.frame) // 2 + 1

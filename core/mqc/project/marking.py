@@ -1,0 +1,112 @@
+"""What a click or a box does to a frame's marks, in the window and on the command line alike."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from mqc.errors import ProjectError
+from mqc.imaging.geometry import Box, Size
+from mqc.imaging.picture_files import decode_image
+from mqc.marks.outlines import polygons_of, traced
+from mqc.marks.records import MOST_OBJECTS, Mark, Marks, Point, Polygon, mark_of, with_mark
+from mqc.marks.tracks import tracks_at
+from mqc.project.edits import Change
+from mqc.project.sequence import OpenSequence
+from mqc.reference.base import Reference
+
+# Of the outline's longer side. A click farther off means another object, and not a part that is missing.
+_FARTHEST_PART = 0.5
+
+
+def marking(sequence: OpenSequence, marks: dict[int, Marks]) -> Change:
+    """Gives these frames these marks. The reference is the marked objects for as long as there are any."""
+    if any((sequence.marks() | marks).values()):
+        return Change(marks=marks, reference=Reference.MARKED if any(marks.values()) else None)
+    return Change(marks=marks, reference=Reference.COLOR if sequence.edits.reference() == Reference.MARKED else None)
+
+
+def add_marks(
+    sequence: OpenSequence,
+    frame: int,
+    number: int,
+    *,
+    box: Box | None = None,
+    points: Sequence[Point] = (),
+    not_points: Sequence[Point] = (),
+    gone: bool = False,
+    afresh: bool = False,
+) -> Marks:
+    """The frame's marks with these added for the object with this `number`, or `afresh`. It saves nothing."""
+    _check(sequence, frame, number, box, [*points, *not_points])
+    marks = sequence.marks().get(frame, ())
+    if gone:
+        tracks = tracks_at(frame, sequence.tracks())
+        if not any(track.object == number and (track.origin or track.start).frame != frame for track in tracks):
+            raise ProjectError(f"Object {number} isn't marked on another frame of this shot, so it can't be gone here.")
+        return with_mark(marks, Mark(object=number, gone=True))
+    mark = replace(mark_of(() if afresh else marks, number), gone=False)
+    if box:
+        mark = mark.with_box(box)
+    elif mark.is_empty and not afresh:
+        mark = replace(mark, corrects=_outline_to_correct(sequence, frame, number, points))
+    mark = replace(mark, points=(*mark.points, *points), not_points=(*mark.not_points, *not_points))
+    if not mark.shows_object:
+        raise ProjectError(
+            f"Object {number} has no outline on frame {frame} of {sequence.name} to take anything from. "
+            "Mark a point on it, or a box round it, first."
+        )
+    return with_mark(marks, mark)
+
+
+def cleared(sequence: OpenSequence, frame: int | None, number: int | None) -> dict[int, Marks]:
+    """The marks that are left on the frames that lose any. None stands for every frame, or every object."""
+    if frame is not None:
+        sequence.check_frame(frame)
+    return {
+        each: left
+        for each, marks in sequence.marks().items()
+        if frame in (None, each)
+        and (left := tuple(mark for mark in marks if number not in (None, mark.object))) != marks
+    }
+
+
+def _check(sequence: OpenSequence, frame: int, number: int, box: Box | None, points: Sequence[Point]) -> None:
+    sequence.check_frame(frame)
+    if not 1 <= number <= MOST_OBJECTS:
+        raise ProjectError(f"There is no object {number}: objects are numbered from 1 to {MOST_OBJECTS}.")
+    whole = Box(0, 0, *sequence.clip.survey.size)
+    places = {f"The point {x},{y}": Box(x, y, 1, 1) for x, y in points}
+    if box:
+        name = f"The box {box.left},{box.top},{box.left + box.width},{box.top + box.height}"
+        if min(box.size) < 1:
+            raise ProjectError(f"{name} is empty. Give its top left corner first, and then its bottom right.")
+        places[name] = box
+    for name, place in places.items():
+        if not whole.holds(place):
+            raise ProjectError(f"{name} lies outside the frames of {sequence.name}, which are {whole.size}.")
+
+
+def _outline_to_correct(
+    sequence: OpenSequence, frame: int, number: int, points: Sequence[Point]
+) -> tuple[Polygon, ...]:
+    """The object as it was followed to this frame. Before anything is marked, the final mask or the reference."""
+    crop, tracks = sequence.clip.survey.crop, tracks_at(frame, sequence.tracks())
+    if tracks or number != 1:
+        followed = (sequence.outlines.logits(track, frame) for track in tracks if track.object == number)
+        outline = next((traced(logits, crop) for logits in followed if logits is not None), ())
+    elif png := sequence.segments.shown_map(frame):
+        final = decode_image(png)
+        outline = polygons_of(final > 127, Box(0, 0, *Size.of(final)))
+    else:
+        # A click on the object says that the model has the wrong one, so only a click beside it starts from its map.
+        saliency = None if points else sequence.reference_map(frame)
+        outline = () if saliency is None else polygons_of(saliency > 127, crop)
+    return outline if outline and all(_is_near(point, outline) for point in points[:1]) else ()
+
+
+def _is_near(point: Point, outline: Sequence[Polygon]) -> bool:
+    pieces = [np.array(each, np.int32) for each in outline]
+    reach = _FARTHEST_PART * max(max(cv2.boundingRect(piece)[2:]) for piece in pieces)
+    return max(cv2.pointPolygonTest(piece, point, measureDist=True) for piece in pieces) >= -reach

@@ -1,0 +1,25 @@
+"""The marked objects on one frame."""
+
+from dataclasses import dataclass
+
+from mqc.marks.outlines import traced
+from mqc.marks.records import Mark, Polygon, mark_of
+from mqc.marks.tracks import tracks_at
+from mqc.project.sequence import OpenSequence
+
+
+@dataclass(frozen=True)
+class ObjectView:
+    mark: Mark
+    """Empty on a frame that the object was only followed to."""
+    outline: tuple[Polygon, ...] | None
+    """None until it is computed."""
+
+
+def load_objects(sequence: OpenSequence, frame: int) -> list[ObjectView]:
+    marks, crop = sequence.marks().get(frame, ()), sequence.clip.survey.crop
+    logits = {track.object: sequence.outline(track, frame) for track in tracks_at(frame, sequence.tracks())}
+    return [
+        ObjectView(mark_of(marks, number), None if (own := logits.get(number)) is None else traced(own, crop))
+        for number in sorted({*logits, *(mark.object for mark in marks)})
+    ]
