@@ -75,8 +75,8 @@ class Driver:
             if settle:
                 self.settle()
 
-    def click(self, widget, point=None, *, settle=True):
-        QTest.mouseClick(widget, LEFT, PLAIN, point or widget.rect().center())
+    def click(self, widget, point=None, *, settle=True, button=LEFT):
+        QTest.mouseClick(widget, button, PLAIN, point or widget.rect().center())
         if settle:
             self.settle()
 
@@ -89,6 +89,17 @@ class Driver:
             self._move(widget, start + (end - start) * (step / 4), modifier)
         QTest.mouseRelease(widget, LEFT, modifier, end)
         self.settle()
+
+    def place(self, x, y):
+        """Of a source pixel, in the frame's panel."""
+        return self.viewer.frame_panel.to_widget(x + 0.5, y + 0.5).toPoint()
+
+    def point(self, x, y, *, on_object=True, settle=True):
+        button = LEFT if on_object else Qt.MouseButton.RightButton
+        self.click(self.viewer.frame_panel, self.place(x, y), settle=settle, button=button)
+
+    def sweep(self, start, end):
+        self.drag(self.viewer.frame_panel, self.place(*start), self.place(*end))
 
     def hover(self, widget, point):
         self._move(widget, point, PLAIN, Qt.MouseButton.NoButton)

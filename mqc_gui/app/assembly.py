@@ -14,6 +14,7 @@ from mqc_gui.controllers.file_chooser import FileChooser
 from mqc_gui.controllers.frame_loader import FrameLoader
 from mqc_gui.controllers.history import History
 from mqc_gui.controllers.inputs import InputController
+from mqc_gui.controllers.marking import MarkingController
 from mqc_gui.controllers.navigation import NavigationController
 from mqc_gui.controllers.projects import ProjectController
 from mqc_gui.controllers.reference import ReferenceController
@@ -68,6 +69,7 @@ class App(QObject):
             NavigationController(window, session, playhead),
             ReviewController(window, session, playhead, editor, self.candidates),
             ReferenceController(window, session, editor),
+            MarkingController(window, history, threads, frames),
             ViewerController(window, session, display, frames),
             FigureController(window, session, chooser),
             EvaluationController(window, session, threads),

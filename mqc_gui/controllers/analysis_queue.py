@@ -38,6 +38,7 @@ class AnalysisQueue(QObject):
         self.analysis_job = JobHandle[Summary]()
         self._cost_job = JobHandle[Cost | None]()
         self._cancelled: set[str] = set()
+        self._held = False
         timer(self, _REFRESH_MS, self._show_new_results).start()
         session.opened.connect(self._load_models)
         session.loaded.connect(self._resume_shown)
@@ -74,6 +75,16 @@ class AnalysisQueue(QObject):
                 self.restart(name)
         elif self.analysis_job.active:  # It may be past that frame, so it keeps its place for another pass.
             self.analysis_job.done = partial(self._finish, dequeue=False)
+
+    def hold(self) -> None:
+        """Keeps the models' thread free until `release`. What is waiting keeps its place."""
+        self._held = True
+        self.analysis_job.cancel()
+
+    def release(self) -> None:
+        if self._held:
+            self._held = False
+            self._run()
 
     def reconfigure(self) -> None:
         """After the settings or the device changed."""
@@ -154,7 +165,7 @@ class AnalysisQueue(QObject):
 
     def _run(self) -> None:
         project, thread = self._session.project, self._threads.models
-        if self.usable and self.waiting and project:
+        if self.usable and self.waiting and project and not self._held:
             job = thread.context.analyze(project, self.waiting[0])
             self.analysis_job = thread.submit(
                 job, Priority.BACKGROUND, self._finish, failed=self._fail, replaces=self.analysis_job, visible=True

@@ -16,7 +16,7 @@ class CommandEnabler(QObject):
         self._session, self._playhead, self._history = session, playhead, history
         for signal in (session.selected, session.loaded):
             signal.connect(self._enable_all)
-        for signal in (session.refreshed, playhead.marked):
+        for signal in (session.refreshed, playhead.range_changed):
             signal.connect(self._enable_for_snapshot)
         for signal in (session.opened, history.indexChanged):
             signal.connect(self._enable_undo)
@@ -46,6 +46,10 @@ class CommandEnabler(QObject):
             "outline_mask": snapshot.has_masks,
             "next_key": bool(snapshot.key_frames),
             "previous_key": bool(snapshot.key_frames),
+            "next_unsure": bool(snapshot.unsure),
+            "next_marked": bool(snapshot.marks),
+            "object_gone": bool(snapshot.marks),
+            "remove_all_marks": bool(snapshot.marks),
             "compare": compares,
             "repair": snapshot.settings.repairs,
         }

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from mqc.imaging.geometry import Box
 from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.project.edits import Change
 from mqc.project.sequence import proposals_of
 from mqc.reference.base import Reference
+from mqc.reference.kinds import REFERENCES
 from mqc_gui.controllers.history import History
 from mqc_gui.state.playhead import Playhead
 from mqc_gui.state.session import Session
@@ -45,7 +45,7 @@ class Editor:
             self.history.edit(f"Turn repair {'off' if off else 'on'} for {_named(frames)}", change)
 
     def apply_proposals(self) -> None:
-        """To the marked range, or else the whole sequence."""
+        """To the selected range, or else the whole sequence."""
         snapshot = self._session.snapshot
         frames = self._targets() if self._playhead.range else snapshot.frames if snapshot else []
         if unapplied := [frame for frame in frames if frame.unapplied]:
@@ -54,7 +54,7 @@ class Editor:
     def apply_all_proposals(self, names: Sequence[str]) -> None:
         self.history.beginMacro("Apply the proposals")
         for name in names:
-            self.history.edit("Apply the proposals", None, name)
+            self.history.edit("Apply the proposals", lambda sequence: proposals_of(sequence.review().frames), name)
         self.history.endMacro()
 
     def toggle_cut(self, frame: int) -> None:
@@ -69,18 +69,8 @@ class Editor:
             text = "Reset the threshold" if value is None else f"Move the threshold to {value:.3f}"
             self.history.edit(text, Change(thresholds={frame.shot.start: value}))
 
-    def set_box(self, frame: int, box: Box) -> None:
-        self.history.edit(f"Box the object on frame {frame}", Change(boxes={frame: box}, reference=Reference.BOX))
-
-    def remove_box(self) -> None:
-        snapshot, frame = self._session.snapshot, self._playhead.frame
-        if snapshot and frame in snapshot.boxes:
-            was_last = len(snapshot.boxes) == 1 and snapshot.reference == Reference.BOX
-            change = Change(boxes={frame: None}, reference=Reference.COLOR if was_last else None)
-            self.history.edit(f"Remove the box on frame {frame}", change)
-
     def set_reference(self, reference: Reference) -> None:
-        self.history.edit(f"Score against the {reference}", Change(reference=reference))
+        self.history.edit(f"Score against the {REFERENCES[reference].label}", Change(reference=reference))
 
     def _targets(self) -> Sequence[FrameReview]:
         snapshot, span = self._session.snapshot, self._playhead.range

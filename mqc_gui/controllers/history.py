@@ -11,17 +11,22 @@ from mqc.jobs.worker import Failed, Priority
 from mqc.project.catalog import Catalog
 from mqc.project.edits import Change
 from mqc.project.project import Project
-from mqc.project.sequence import proposals_of
+from mqc.project.sequence import OpenSequence
 from mqc_gui.controllers.analysis_queue import AnalysisQueue
 from mqc_gui.controllers.snapshot_loader import SnapshotLoader
 from mqc_gui.controllers.threads import Threads
 from mqc_gui.state.playhead import Playhead
 from mqc_gui.state.session import Session
 
+MakeChange = Callable[[OpenSequence], Change]
+"""For a change that depends on the edits before it. It is called on the file thread, once those are saved."""
+
 
 class History(QUndoStack):
     footage_changed = Signal()
     """An edit found that the files of the sequence on show have changed."""
+    marks_saved = Signal()
+    """Of the sequence on show. The receiver refreshes the snapshot, once the new outlines are drawn."""
 
     def __init__(
         self, session: Session, playhead: Playhead, threads: Threads, snapshots: SnapshotLoader, queue: AnalysisQueue
@@ -31,11 +36,11 @@ class History(QUndoStack):
         self.snapshots, self.queue = snapshots, queue
         session.opened.connect(self.clear)
 
-    def edit(self, text: str, change: Change | None, name: str | None = None) -> None:
-        """Without a `change`, it applies the sequence's proposals as they are when its turn comes."""
+    def edit(self, text: str, change: Change | MakeChange, name: str | None = None) -> None:
+        """Without a `name`, it is an edit of the frames on show."""
         if project := self.session.project:
             self.playhead.go(self.playhead.frame)  # Someone who edits has started work, and isn't moved away from it.
-            self.push(_SequenceEdit(text, self, project, name or self.session.name, change))
+            self.push(_SequenceEdit(text, self, project, name, change))
 
     def change_catalog(self, text: str, change: Callable[[Project], object], *, renumbers: bool = False) -> None:
         """For settings, frame ranges, masks and relinking. `renumbers` says that the frames may be others after it."""
@@ -59,18 +64,27 @@ class _SavedCommand(QUndoCommand):
     def _swap(self, *, first: bool) -> None:
         raise NotImplementedError
 
+    def _drop_if_new(self) -> None:
+        """What was refused leaves nothing to undo."""
+        history = self._history
+        if self._swaps == 1 and history.command(history.index() - 1) is self:
+            self.setObsolete(True)
+            history.undo()  # It only drops an obsolete command.
+
     @property
     def _project_is_open(self) -> bool:
         return self._history.session.project is self._project
 
 
 class _SequenceEdit(_SavedCommand):
-    def __init__(self, text: str, history: History, project: Project, name: str, change: Change | None) -> None:
-        super().__init__(text, history, project, name)
+    def __init__(
+        self, text: str, history: History, project: Project, name: str | None, change: Change | MakeChange
+    ) -> None:
+        super().__init__(text, history, project, name or history.session.name)
         snapshot = history.session.snapshot
         self._next_change = change
-        self._frame = history.playhead.frame if change else None
-        self._numbering = snapshot.numbering if change and snapshot else None
+        self._frame = None if name else history.playhead.frame
+        self._numbering = snapshot.numbering if snapshot and not name else None
         self._save_failed = False
         self._found_changes: list[bool] = []
         """Of each save that isn't answered yet. A save that fails may have found some too."""
@@ -90,30 +104,34 @@ class _SequenceEdit(_SavedCommand):
         else:
             history.snapshots.select(self._name)
 
-    def _save(self) -> bool:
-        """On the file thread. Returns whether other frames may be flagged now."""
+    def _save(self) -> Change:
+        """On the file thread."""
         # An edit names the pictures that it is made on, so those must be the ones on disk.
         self._found_changes.append(self._project.notice_changes(self._name))
         sequence = self._history.files.context.sequence(self._project, self._name)
         if self._numbering not in (None, sequence.numbering):
             raise FootageError(f"Frames of {self._name} were added or removed on disk, so that edit wasn't saved.")
-        change = self._next_change or proposals_of(sequence.review().frames)
+        change = self._next_change(sequence) if callable(self._next_change) else self._next_change
         self._next_change = sequence.apply(change)
-        return change.changes_what_is_flagged
+        return change
 
-    def _saved(self, changes_flags: bool) -> None:
+    def _saved(self, change: Change) -> None:
         history = self._history
         if not self._project_is_open:
             return
-        if self._name == history.session.name:
-            history.snapshots.refresh()
-        else:
+        if self._name != history.session.name:
             history.snapshots.summarize()
-        (history.queue.restart if changes_flags else history.queue.top_up)(self._name)
+        elif change.marks:
+            history.marks_saved.emit()
+        else:
+            history.snapshots.refresh()
+        (history.queue.restart if change.changes_what_is_flagged else history.queue.top_up)(self._name)
         self._report_changed_footage()
 
     def _failed(self, _: Failed) -> None:
         self._save_failed = True
+        if callable(self._next_change):
+            self._drop_if_new()
         self._report_changed_footage()
 
     def _report_changed_footage(self) -> None:
@@ -162,8 +180,6 @@ class _CatalogEdit(_SavedCommand):
             raise
 
     def _refused(self, _: Failed) -> None:
-        history = self._history
-        if self._swaps == 1 and history.command(history.index() - 1) is self:
-            self.setObsolete(True)
-            history.undo()  # It only drops an obsolete command.
-        history.queue.reconfigure()
+        queue = self._history.queue
+        self._drop_if_new()
+        queue.reconfigure()

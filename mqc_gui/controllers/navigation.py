@@ -26,12 +26,14 @@ class NavigationController(QObject):
             previous_flagged=partial(playhead.next_flagged, -1),
             next_key=partial(playhead.next_key_frame, 1),
             previous_key=partial(playhead.next_key_frame, -1),
+            next_unsure=playhead.next_unsure,
+            next_marked=playhead.next_marked,
             next_listed=partial(flagged.step, 1),
             previous_listed=partial(flagged.step, -1),
             next_candidate=partial(playhead.choose_next, 1),
             previous_candidate=partial(playhead.choose_next, -1),
-            mark_start=playhead.mark_start,
-            mark_end=playhead.mark_end,
+            range_start=playhead.start_range,
+            range_end=playhead.end_range,
         )
         offsets = [sign * reach for reach in DIRECT_OFFSETS for sign in (1, -1)]
         window.on_commands(**{f"offset{offset:+d}": partial(playhead.choose, offset) for offset in offsets})
@@ -40,11 +42,11 @@ class NavigationController(QObject):
         for view in (timeline, flagged):
             view.frame_clicked.connect(playhead.go)
         timeline.candidate_clicked.connect(playhead.choose)
-        timeline.range_swept.connect(playhead.mark)
+        timeline.range_swept.connect(playhead.set_range)
         for signal in (session.selected, session.refreshed):
             signal.connect(self._show_snapshot)
         playhead.moved.connect(self._show_position)
-        playhead.marked.connect(self._show_range)
+        playhead.range_changed.connect(self._show_range)
         playhead.playing_changed.connect(window.commands["play"].setChecked)
         self._show_range()
 

@@ -1,8 +1,7 @@
-"""Choosing the reference, and boxing the object."""
+"""Choosing the reference."""
 
 from PySide6.QtCore import QObject
 
-from mqc.imaging.geometry import Box
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
 from mqc_gui.controllers.editor import Editor
@@ -13,11 +12,8 @@ from mqc_gui.views.main_window import MainWindow
 class ReferenceController(QObject):
     def __init__(self, window: MainWindow, session: Session, editor: Editor) -> None:
         super().__init__(session)
-        self._workspace, self._box_command = window.workspace, window.commands["box"]
+        self._workspace, self._mark_command = window.workspace, window.commands["mark"]
         self._session, self._editor = session, editor
-        window.on_commands(remove_box=editor.remove_box)
-        window.on_toggles(box=window.workspace.viewer.set_drawing_boxes)
-        window.workspace.viewer.boxed.connect(self._set_box)
         window.workspace.reference_chosen.connect(self._choose)
         session.refreshed.connect(self._show_reference)
 
@@ -32,11 +28,7 @@ class ReferenceController(QObject):
         if reference in snapshot.available_references:
             self._editor.set_reference(reference)
             return
-        if reference == Reference.BOX:
-            self._box_command.setChecked(True)
+        if reference == Reference.MARKED:
+            self._mark_command.setChecked(True)
         self._session.noticed.emit(REFERENCES[reference].how_to_add)
         self._show_reference()
-
-    def _set_box(self, frame: int, box: Box) -> None:
-        self._editor.set_box(frame, box)
-        self._box_command.setChecked(False)

@@ -40,7 +40,7 @@ class ReviewController(QObject):
         grid.accepted.connect(editor.accept)
         window.workspace.timeline.threshold_dragged.connect(editor.set_threshold)
         candidates.loaded.connect(grid.show_tiles)
-        for signal in (session.selected, session.refreshed, playhead.moved, playhead.marked):
+        for signal in (session.selected, session.refreshed, playhead.moved, playhead.range_changed):
             signal.connect(self._show_decision)
 
     def _show_decision(self) -> None:
@@ -70,6 +70,6 @@ class ReviewController(QObject):
         self._playhead.next_flagged(1)
 
     def _escape(self) -> None:
-        self._commands["box"].setChecked(False)
-        self._playhead.mark(None)
+        self._commands["mark"].setChecked(False)
+        self._playhead.set_range(None)
         self._playhead.choose(None)

@@ -65,7 +65,7 @@ class ViewerController(QObject):
         if snapshot and view and view.frame < len(snapshot.frames):
             frame, curves = view.frame, snapshot.curves
             final_caption = describe_final(frame, snapshot) if self._display.options.final_mask else ""
-            self._viewer.describe(snapshot.frames[frame], snapshot.boxes.get(frame), final_caption)
+            self._viewer.describe(snapshot.frames[frame], final_caption)
             status = repair_status(snapshot.frames[frame], view.offset, snapshot)
             self._viewer.describe_repair(status, beside=snapshot.settings.repairs)
             self._workspace.show_exported(status.summary)

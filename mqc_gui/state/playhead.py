@@ -1,4 +1,4 @@
-"""Where the user is: the frame, the candidate on show, the marked range, and playback."""
+"""Where the user is: the frame, the candidate on show, the selected range, and playback."""
 
 import time
 from bisect import bisect_left, bisect_right
@@ -14,7 +14,7 @@ from mqc_gui.timers import timer
 class Playhead(QObject):
     moved = Signal()
     """The frame or the chosen candidate changed."""
-    marked = Signal()
+    range_changed = Signal()
     playing_changed = Signal(bool)
 
     def __init__(self, session: Session) -> None:
@@ -65,6 +65,12 @@ class Playhead(QObject):
     def next_key_frame(self, direction: int) -> None:
         self._next_of(sorted(self._session.snapshot.key_frames) if self._session.snapshot else [], direction)
 
+    def next_unsure(self) -> None:
+        self._next_of(self._session.snapshot.unsure if self._session.snapshot else [], 1)
+
+    def next_marked(self) -> None:
+        self._next_of(sorted(self._session.snapshot.marks) if self._session.snapshot else [], 1)
+
     def _next_of(self, frames: Sequence[int], direction: int) -> None:
         """It wraps round at the ends."""
         if frames:
@@ -88,19 +94,19 @@ class Playhead(QObject):
             offsets = self.review.offsets
             self.choose(offsets[(bisect_left(offsets, self.offset) + direction) % len(offsets)])
 
-    def mark(self, first: int | None, last: int | None = None) -> None:
+    def set_range(self, first: int | None, last: int | None = None) -> None:
         """Both ends count, in either order. None clears the range."""
         if first is None or last is None:
             self.range = None
         else:
             self.range = range(self._count())[max(min(first, last), 0) : max(first, last, 0) + 1] or None
-        self.marked.emit()
+        self.range_changed.emit()
 
-    def mark_start(self) -> None:
-        self.mark(self.frame, max(self.range[-1], self.frame) if self.range else self.frame)
+    def start_range(self) -> None:
+        self.set_range(self.frame, max(self.range[-1], self.frame) if self.range else self.frame)
 
-    def mark_end(self) -> None:
-        self.mark(min(self.range[0], self.frame) if self.range else 0, self.frame)
+    def end_range(self) -> None:
+        self.set_range(min(self.range[0], self.frame) if self.range else 0, self.frame)
 
     def play(self, playing: bool) -> None:
         if playing == self.playing:
@@ -140,4 +146,4 @@ class Playhead(QObject):
     def _reset(self) -> None:
         self.play(False)
         self.frame, self._chosen, self._untouched = 0, None, True
-        self.mark(None)
+        self.set_range(None)

@@ -8,10 +8,13 @@ from PySide6.QtWidgets import QWidget
 
 from mqc.imaging.geometry import Size
 from mqc_gui.views.common import fitted
+from mqc_gui.views.mark_tool import MarkTool
 from mqc_gui.views.theme import theme_of
 
 _MAX_ZOOM = 64
 _WIPE_GRIP = 8
+_MARKING_BUTTONS = (Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton)
+_PANNING_BUTTONS = (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton)
 
 Draw = Callable[[QPainter, QTransform, QRectF], None]
 """Paints a panel's content, given the map from source pixels to the widget, and the area."""
@@ -58,22 +61,20 @@ class Camera(QObject):
 
 class Panel(QWidget):
     hovered = Signal(object)
-    boxed = Signal(QRectF)
     enlarged = Signal()
 
-    def __init__(self, camera: Camera, draw: Draw) -> None:
+    def __init__(self, camera: Camera, tool: MarkTool, draw: Draw) -> None:
         super().__init__()
         self.title = ""
         self.badge = ""
         """It stands at the title's right, and puts a border round the picture."""
-        self.draws_boxes = False
         self.wipe: float | None = None
         """Where the divider stands, from 0 to 1, if there is one."""
-        self._camera, self._draw = camera, draw
-        self._pressed: QPointF | None = None
+        self._camera, self._tool, self._draw = camera, tool, draw
         self._dragged: QPointF | None = None
         self._drags_wipe = False
         self.setMouseTracking(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setMinimumSize(120, 80)
         camera.changed.connect(self.update)
 
@@ -107,52 +108,58 @@ class Panel(QWidget):
                 painter.setPen(QPen(QColor(theme.picked), 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRect(area.adjusted(1, 1, -1, -1))
-            if self.draws_boxes and self._pressed and self._dragged:
-                painter.setPen(QPen(QColor("#ffe14d"), 2))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawRect(QRectF(self._pressed, self._dragged).normalized())
+            if self._tool.active:
+                self._tool.draw_marks(painter, transform)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._camera.zoom_by(1.0025 ** event.angleDelta().y(), self._to_source(event.position()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            self._pressed = self._dragged = event.position()
+        if self._tool.active and event.button() in _MARKING_BUTTONS:
+            self._tool.press(self._to_source(event.position()), self._scale())
+        elif event.button() in _PANNING_BUTTONS:
+            self._dragged = event.position()
             self._drags_wipe = self._on_wipe(event.position())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         position = event.position()
-        if self._dragged is None:
-            cursor = Qt.CursorShape.CrossCursor if self.draws_boxes else Qt.CursorShape.ArrowCursor
-            self.setCursor(Qt.CursorShape.SplitHCursor if self._on_wipe(position) else cursor)
-        else:
+        if self._dragged is not None:
             if self._drags_wipe:
                 self.wipe = min(max(position.x() / self.width(), 0.02), 0.98)
-            elif not self.draws_boxes:
+            else:
                 shift = self._to_source(self._dragged) - self._to_source(position)
                 self._camera.move(self._camera.zoom, self._camera.center + shift)
             self._dragged = position
             self.update()
+        elif self._tool.active:
+            self._tool.drag(place := self._to_source(position), self._scale())
+            grips = self._tool.grips(place, self._scale())
+            self.setCursor(Qt.CursorShape.PointingHandCursor if grips else Qt.CursorShape.CrossCursor)
+        else:
+            self.setCursor(Qt.CursorShape.SplitHCursor if self._on_wipe(position) else Qt.CursorShape.ArrowCursor)
         self.hovered.emit(self._to_source(position))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        start, self._pressed, self._dragged = self._pressed, None, None
-        if start is not None and self.draws_boxes and not self._drags_wipe:
-            drawn = QRectF(start, event.position()).normalized()
-            if min(drawn.width(), drawn.height()) >= 3:
-                self.boxed.emit(QRectF(self._to_source(drawn.topLeft()), self._to_source(drawn.bottomRight())))
-        self.update()
+        self._dragged = None
+        if self._tool.active and event.button() in _MARKING_BUTTONS:
+            self._tool.release(on_object=event.button() == Qt.MouseButton.LeftButton)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.enlarged.emit()
+        if not self._tool.active:  # Its second click would remove the point that its first one made.
+            self.enlarged.emit()
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)
 
     def _on_wipe(self, position: QPointF) -> bool:
         return (
-            self.wipe is not None and not self.draws_boxes and abs(position.x() - self.wipe * self.width()) < _WIPE_GRIP
+            self.wipe is not None
+            and not self._tool.active
+            and abs(position.x() - self.wipe * self.width()) < _WIPE_GRIP
         )
+
+    def _scale(self) -> float:
+        return self._camera.transform(self.area()).m11()
 
     def _to_source(self, position: QPointF) -> QPointF:
         return self._camera.transform(self.area()).inverted()[0].map(position)

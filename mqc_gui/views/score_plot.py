@@ -15,6 +15,7 @@ from mqc_gui.views.theme import Theme
 # Past this many frames in view, markers would hide the curves and slow every repaint.
 _MOST_MARKED = 500
 _MOST_POINTS = 1500
+_DIMMED_ALPHA = "55"
 
 
 class ScorePlot:
@@ -24,8 +25,10 @@ class ScorePlot:
         self.lines = {
             name: pg.PlotCurveItem(connect="finite") for name in ("true", "compared", "picked", "adjacent", "threshold")
         }
+        self.dimmed = {name: pg.PlotCurveItem(connect="finite") for name in ("picked", "adjacent")}
+        self._outdated: dict[str, np.ndarray] = {}
         self.marks = {name: pg.ScatterPlotItem() for name in ("proposed", "low", "doubtful")}
-        for item in (*self.lines.values(), *self.marks.values()):
+        for item in (*self.dimmed.values(), *self.lines.values(), *self.marks.values()):
             plot.addItem(item)
             item.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.handle = pg.InfiniteLine(angle=0, movable=True, bounds=(0, 1), label="")
@@ -62,6 +65,13 @@ class ScorePlot:
         self._text_color = theme.text
         self._named = []
 
+    def keep_outdated(self, old: Curves | None, new: Curves) -> None:
+        """Scores that are being computed again keep their old values, which are drawn dimmed."""
+        for name in self.dimmed:
+            values = getattr(new, name)
+            latest = np.where(np.isnan(getattr(old, name)), self._outdated[name], getattr(old, name)) if old else np.nan
+            self._outdated[name] = np.where(np.isnan(values), latest, np.nan)
+
     def draw(self, curves: Curves, frames: range, *, shows_true: bool) -> None:
         window = slice(frames.start, frames.stop)
         x = np.arange(frames.start, frames.stop, dtype=np.float32)
@@ -74,6 +84,10 @@ class ScorePlot:
         for name, (color, style) in self._pens.items():
             self.lines[name].setPen(pg.mkPen(color, width=(1.8 if detailed else 1) * self._weight, style=style))
             self.lines[name].setData(*_thinned(x, values[name]), connect="finite", antialias=detailed)
+        for name, line in self.dimmed.items():
+            values[f"outdated {name}"] = outdated = self._outdated[name][window]
+            line.setPen(pg.mkPen(self._pens[name][0] + _DIMMED_ALPHA, width=1.8 if detailed else 1))
+            line.setData(*_thinned(x, outdated), connect="finite", antialias=detailed)
         # Each shot's threshold reaches half a frame past its ends, and isn't joined to the next.
         levels = values["threshold"]
         edges = np.flatnonzero(np.diff(np.nan_to_num(levels, nan=-1), prepend=-2, append=-2))

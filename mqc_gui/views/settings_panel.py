@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QPushButton, QS
 from mqc.footage.source import MAX_FRAMES, Selection
 from mqc.imaging.picture_files import MAX_SIDE
 from mqc.models.registry import Readiness
-from mqc.settings import MAX_N, MIN_WORKING_SIZE, MODEL_FIELDS, Policy, Role, Settings
+from mqc.settings import CHOSEN_ROLES, MAX_N, MIN_WORKING_SIZE, MODEL_FIELDS, Policy, Role, Settings
 from mqc_gui.views.common import tooltip
 from mqc_gui.views.model_choice import ModelChoice, ModelSheet
 
@@ -41,7 +41,7 @@ class SettingsPanel(QWidget):
         self.device.setCurrentText(device)
         self.scene_cuts, self.screening = QCheckBox("Detect"), QCheckBox("At half size")
         self.equalize, self.repair = QCheckBox("Equalize"), QCheckBox("The picked flows")
-        self.flow, self.color, self.motion = map(ModelChoice, Role)
+        self.flow, self.color, self.motion = map(ModelChoice, CHOSEN_ROLES)
         self.compare = ModelChoice(Role.FLOW, optional=True)
         self._choices = dict(zip(MODEL_FIELDS.values(), (self.flow, self.color, self.motion), strict=True))
         self._choices["compare_flow", "compare_weights"] = self.compare

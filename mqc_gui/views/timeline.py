@@ -15,13 +15,14 @@ from mqc_gui.views.score_plot import ScorePlot
 from mqc_gui.views.theme import Theme, theme_of
 
 _AXIS_WIDTH = 76
+_LANE_HEIGHT = 11
 _LEAST_FRAMES = 8
 _HEAT_LEVELS = (0.4, 1.0)
 _MOST_CUTS = 100
 
 
 class _Track(pg.ViewBox):  # type: ignore[misc]
-    """Drag pans, the wheel zooms, a click goes to a frame, and Shift+drag marks a range."""
+    """Drag pans, the wheel zooms, a click goes to a frame, and Shift+drag selects a range."""
 
     clicked = Signal(float, float, object)
     swept = Signal(int, int)
@@ -79,9 +80,6 @@ class Timeline(QWidget):
         self.scores = ScorePlot(top, legend, weight)
         self.scores.handle.sigPositionChangeFinished.connect(lambda line: self.threshold_dragged.emit(line.value()))
         top.getAxis("left").setToolTip(tooltip(S_M_HELP))
-        lanes.setFixedHeight(len(LANES) * 11)
-        lanes.getAxis("left").setTicks([[(row + 0.5, name) for row, name in enumerate(LANES)]])
-        lanes.setYRange(0, len(LANES), padding=0)
         lanes.invertY()
         heat.showAxis("bottom")
         heat.setFixedHeight(76)
@@ -104,7 +102,11 @@ class Timeline(QWidget):
         self.canvas.ci.setVisible(snapshot is not None)
         if snapshot is None:
             return
-        offsets = snapshot.curves.offsets
+        offsets, lanes = snapshot.curves.offsets, LANES[: len(snapshot.curves.lanes)]
+        self.scores.keep_outdated(old.curves if old and old.numbering == snapshot.numbering else None, snapshot.curves)
+        self.plots[1].setFixedHeight(len(lanes) * _LANE_HEIGHT)
+        self.plots[1].getAxis("left").setTicks([[(row + 0.5, name) for row, name in enumerate(lanes)]])
+        self.plots[1].setYRange(0, len(lanes), padding=0)
         labelled = [(row + 0.5, signed(offsets[row])) for row in (0, len(offsets) - 1)]
         self.plots[2].getAxis("left").setTicks([labelled])
         self.plots[2].setYRange(0, len(offsets), padding=0)
@@ -218,13 +220,13 @@ class Timeline(QWidget):
         # Where frames outnumber pixels, a group shows its worst, so that no lone frame vanishes.
         starts = np.arange(0, len(frames), math.ceil(len(frames) / max(self.plots[0].vb.width(), 200)))
         marks = (theme.low, theme.picked, theme.adjacent, theme.alarm, theme.faint, theme.text, theme.true)
-        colors = [QColor(color).getRgb() for color in marks]
+        colors = [QColor(color).getRgb() for color in (*marks, theme.text, theme.low)[: len(curves.lanes)]]
         spans = np.logical_or.reduceat(curves.lanes[:, window], starts, axis=1)
         rows = np.repeat(spans[..., None] * np.array(colors, np.uint8)[:, None], 6, axis=0)
         rows[::6] = rows[5::6] = 0
         self.lanes.setImage(rows, levels=(0, 255))
         self.heat.setImage(np.fmin.reduceat(curves.heat[:, window], starts, axis=1), levels=_HEAT_LEVELS)
-        for image, height in ((self.lanes, len(LANES)), (self.heat, len(curves.offsets))):
+        for image, height in ((self.lanes, len(curves.lanes)), (self.heat, len(curves.offsets))):
             image.setRect(QRectF(frames.start - 0.5, 0, len(frames), height))
         cuts = [shot.start - 0.5 for shot in snapshot.review.shots[1:] if shot.start in frames][:_MOST_CUTS]
         self.cuts.setData(np.repeat(cuts, 2), np.tile([0, 1.1], len(cuts)), connect="pairs")

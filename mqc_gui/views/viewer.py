@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
+from PySide6.QtGui import QColor, QImage, QPainter, QPolygonF, QTransform
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from mqc.imaging.geometry import Box
@@ -16,6 +16,7 @@ from mqc.view.repair_status import RepairStatus
 from mqc_gui.timers import timer
 from mqc_gui.views import overlays
 from mqc_gui.views.common import signed, to_image
+from mqc_gui.views.mark_tool import MarkTool
 from mqc_gui.views.overlays import cell_at, draw_tag, rectangle
 from mqc_gui.views.panel import Camera, Panel
 from mqc_gui.views.theme import theme_of
@@ -28,19 +29,19 @@ _NOT_YET = "Not computed yet"
 
 
 class Viewer(QWidget):
-    boxed = Signal(int, object)
     pointed = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
         self.camera = Camera(self)
+        self.tool = MarkTool(self)
+        self.tool.changed.connect(self.update)
         self.view: FrameView | None = None
         self.outlines: Collection[str] = ()
         self.arrows = False
         self.readout = ""
         self.final_caption = ""
         self.shows_partner = False
-        self._box: Box | None = None
         self._pointer: tuple[Panel, QPointF] | None = None
         self._enlarged: Panel | None = None
         self._shows_repair = False
@@ -48,12 +49,12 @@ class Viewer(QWidget):
         self._images: dict[str, QImage] = {}
         self._shapes: dict[str, list[QPolygonF]] = {}
         self._flicker = timer(self, _FLICKER_MS, self._flip)
-        self.frame_panel = Panel(self.camera, self._draw_frame)
-        self.flow_panel = Panel(self.camera, partial(self._draw_flow, repaired=False))
-        self.repaired_panel = Panel(self.camera, partial(self._draw_flow, repaired=True))
-        self.reference_panel = Panel(self.camera, self._draw_reference)
-        self.motion_panel = Panel(self.camera, partial(self._draw_motion, repaired=False))
-        self.repaired_motion_panel = Panel(self.camera, partial(self._draw_motion, repaired=True))
+        self.frame_panel = Panel(self.camera, self.tool, self._draw_frame)
+        self.flow_panel = Panel(self.camera, self.tool, partial(self._draw_flow, repaired=False))
+        self.repaired_panel = Panel(self.camera, self.tool, partial(self._draw_flow, repaired=True))
+        self.reference_panel = Panel(self.camera, self.tool, self._draw_reference)
+        self.motion_panel = Panel(self.camera, self.tool, partial(self._draw_motion, repaired=False))
+        self.repaired_motion_panel = Panel(self.camera, self.tool, partial(self._draw_motion, repaired=True))
         self._repair_panels = (self.repaired_panel, self.repaired_motion_panel)
         self.panels = (
             *(self.frame_panel, self.flow_panel, self.repaired_panel),
@@ -65,13 +66,15 @@ class Viewer(QWidget):
         for position, panel in enumerate(self.panels):
             grid.addWidget(panel, *divmod(position, 3))
             panel.hovered.connect(partial(self._point_at, panel))
-            panel.boxed.connect(self._emit_box)
             panel.enlarged.connect(partial(self._enlarge, panel))
         self._arrange()
 
     def show_frame(self, view: FrameView | None) -> None:
         self.view = view
         self._images, self._shapes = {}, {}
+        self.tool.show_objects(
+            view.frame if view else None, view.size if view else self.camera.size, view.objects if view else ()
+        )
         if view is not None:
             if view.size != self.camera.size:
                 self.camera.fit(view.size)
@@ -102,9 +105,9 @@ class Viewer(QWidget):
         self.outlines, self.arrows = outlines, arrows
         self.update()
 
-    def describe(self, frame: FrameReview, box: Box | None, final_caption: str) -> None:
+    def describe(self, frame: FrameReview, final_caption: str) -> None:
         """`frame` is the one on show."""
-        self._box, self.final_caption = box, final_caption
+        self.final_caption = final_caption
         view = self.view
         offset = view.offset if view else frame.pick.offset
         score = frame.score_of(offset)
@@ -142,10 +145,6 @@ class Viewer(QWidget):
         for (flow, motion), name, score in zip(sides, names, scores, strict=True):
             flow.title, motion.title = f"Adjacent flow · {name}", f"Motion saliency · {name} · S-M {score:.3f}"
 
-    def set_drawing_boxes(self, drawing: bool) -> None:
-        for panel in self.panels:
-            panel.draws_boxes = drawing
-
     def _draw_frame(self, painter: QPainter, transform: QTransform, area: QRectF) -> None:
         if (view := self.view) is None:
             return
@@ -170,10 +169,11 @@ class Viewer(QWidget):
                     self._shapes[kind] = overlays.polygons(view.outlines[kind])
                 overlays.draw_outline(painter, transform, kind, self._shapes[kind])
                 legend.setLeft(draw_tag(painter, legend, _BOTTOM | _LEFT, f"{sample} {kind}", color).right() + 3)
-        if self._box:
-            painter.setPen(QPen(QColor("#ffe14d"), 2))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawRect(transform.mapRect(rectangle(self._box)))
+        self.tool.draw_outlines(painter, transform)
+        if not self.tool.active:  # While it is, every panel shows them.
+            self.tool.draw_marks(painter, transform)
+        if gone := [str(each.mark.object) for each in view.objects if each.mark.gone]:
+            draw_tag(painter, area, _TOP | _RIGHT, f"not here: object {', '.join(gone)}")
 
     def _draw_reference(self, painter: QPainter, transform: QTransform, area: QRectF) -> None:
         self._draw_layer(
@@ -254,11 +254,6 @@ class Viewer(QWidget):
         if panel in self._repair_panels and view.repaired is None:
             return None
         return view.shown if wiped else view.compared or view.repaired or view.shown
-
-    def _emit_box(self, drawn: QRectF) -> None:
-        if self.view and drawn.intersects(QRectF(0, 0, *self.view.size)):
-            box = Box(*(round(value) for value in (drawn.left(), drawn.top(), drawn.width(), drawn.height())))
-            self.boxed.emit(self.view.frame, box.within(self.view.size))
 
     def _enlarge(self, panel: Panel) -> None:
         self._enlarged = None if self._enlarged else panel

@@ -11,23 +11,25 @@ from PySide6.QtWidgets import (
     QLabel,
     QMenu,
     QSplitter,
+    QStackedWidget,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
 from mqc.reference.base import Reference
-from mqc.reference.kinds import REFERENCES
+from mqc.reference.kinds import CHOICES, REFERENCES
 from mqc.view.frame import ColorScale, ScaleMode
 from mqc_gui.views.candidates import CandidateGrid
 from mqc_gui.views.common import action_button, plain_label, tooltip
+from mqc_gui.views.mark_bar import MarkBar
 from mqc_gui.views.timeline import Timeline
 from mqc_gui.views.viewer import Viewer
 
 _TIMELINE_MENU = (
     "cut",
-    "mark_start",
-    "mark_end",
+    "range_start",
+    "range_end",
     "escape",
     "repair",
     "reset_threshold",
@@ -54,14 +56,14 @@ class Workspace(QWidget):
         self.scale.setToolTip(
             tooltip("The speed that gets full color: each picture's own, the clip's, or one that you set.")
         )
-        self.reference.addItems([kind.label for kind in REFERENCES.values()])
+        self.reference.addItems([REFERENCES[name].label for name in CHOICES])
         self.reference.setToolTip(tooltip("What the motion maps are scored against."))
         for choice in (self.scale, self.reference):
             choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.fixed_scale = QDoubleSpinBox(minimum=0.1, maximum=999, value=10, decimals=1, suffix=" px")
         self.fixed_scale.editingFinished.connect(self.fixed_scale.clearFocus)
         self.fixed_scale.hide()
-        self.reference.activated.connect(lambda index: self.reference_chosen.emit(list(REFERENCES)[index]))
+        self.reference.activated.connect(lambda index: self.reference_chosen.emit(CHOICES[index]))
         for signal in (self.scale.currentIndexChanged, self.fixed_scale.valueChanged):
             signal.connect(self._change_scale)
         self.timeline_menu = QMenu(self)
@@ -93,6 +95,13 @@ class Workspace(QWidget):
         )
         repairing = self._row(self.exported, "repair")
         repairing.setStretchFactor(self.exported, 1)
+        repairing.setContentsMargins(0, 0, 0, 0)
+        # One takes the other's place, so that the pictures don't move under the mouse.
+        self._under_viewer, self.mark_bar = QStackedWidget(), MarkBar(actions)
+        self._under_viewer.addWidget(repair_bar := QWidget())
+        self._under_viewer.addWidget(self.mark_bar)
+        self._under_viewer.setFixedHeight(self.mark_bar.sizeHint().height())
+        repair_bar.setLayout(repairing)
         deciding = self._row("accept", "keep_adjacent", "exclude", None, "apply")
         moving = self._row(
             "play",
@@ -102,14 +111,14 @@ class Workspace(QWidget):
             None,
             QLabel("Reference"),
             self.reference,
-            "box",
+            "mark",
             "analyze",
             "segment",
             "export",
         )
 
         self.columns = QSplitter(childrenCollapsible=False)
-        self.columns.addWidget(_column(looking, self.viewer, repairing))
+        self.columns.addWidget(_column(looking, self.viewer, self._row(self._under_viewer)))
         self.columns.addWidget(_column(deciding, self.candidates))
         self.columns.setSizes([640, 400])
         self.rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -131,6 +140,11 @@ class Workspace(QWidget):
     def show_explanation(self, text: str) -> None:
         self.explanation.setText(text)
         self.explanation.setToolTip(tooltip(text))
+
+    def show_marking(self, active: bool) -> None:
+        self._under_viewer.setCurrentIndex(active)
+        self.viewer.tool.active = active
+        self.viewer.update()
 
     def show_exported(self, text: str) -> None:
         self.exported.setText(text)
@@ -156,7 +170,7 @@ class Workspace(QWidget):
 
 _BUTTONS = (
     *("arrows", "wipe", "flicker", "warp_error", "compare", "fit", "accept", "keep_adjacent", "exclude", "apply"),
-    *("play", "loop", "previous_flagged", "next_flagged", "box", "analyze", "segment", "export", "repair"),
+    *("play", "loop", "previous_flagged", "next_flagged", "mark", "analyze", "segment", "export", "repair"),
 )
 
 

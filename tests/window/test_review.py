@@ -179,23 +179,3 @@ def test_loaded_masks_become_the_reference_and_give_true_scores(new_window, quic
         [frame.score for frame in user.frames[1:]]
     )
     assert kit.manifest(user.export(tmp_path / "out"))[4]["reference"] == "mask"
-
-
-def test_a_box_is_followed_and_fixes_a_wrong_reference(new_window, quick, tmp_path):
-    pictures, masks = kit.scene(kit.PAUSING, pan=0)
-    for picture, mask in zip(pictures, masks, strict=True):
-        picture[mask] = picture[mask][:, ::-1]  # The subject turns blue, and a red sign stands still.
-        picture[10:50, 140:180] = (250, 40, 40)
-    user = new_window()
-    user.open(kit.write_frames(tmp_path / "decoy", pictures))
-    user.go(0)
-    assert user.frames[4].proposal is None
-    panel = user.viewer.frame_panel
-    user.press("B")
-    user.drag(panel, panel.to_widget(26, 32).toPoint(), panel.to_widget(74, 80).toPoint())
-    assert (user.workspace.reference.currentText(), user.snapshot.flagged) == ("boxes", kit.AT_REST)
-    assert user.frames[4].score_of(user.frames[4].proposal) > 0.85
-    user.go(10)
-    assert user.viewer.view.outlines["reference"][0].mean(0) == pytest.approx((85, 56), abs=4)
-    user.press("Ctrl+Z")
-    assert (user.snapshot.reference, user.snapshot.boxes) == ("color", {})

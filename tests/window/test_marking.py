@@ -1,0 +1,124 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtGui import QColor
+
+import kit
+from driver import pixels
+from mqc import api
+from mqc.marks.records import Mark
+from mqc.models.registry import listings
+from mqc.view.snapshot import LANES
+from mqc_gui.views.theme import OBJECT_COLORS
+
+
+@pytest.fixture
+def marker(new_window, quick, tmp_path, monkeypatch):
+    """On the first frame of a clip whose color map has the wrong object, with the marking tool on."""
+    monkeypatch.setattr("mqc_gui.controllers.marking.PAUSE_MS", 600_000)
+    user = new_window()
+    user.open(kit.write_frames(tmp_path / "decoy", kit.decoy_scene()[0]))
+    user.press("Home", "B")
+    return user
+
+
+def middles(user):
+    """Of each object's outline on show."""
+    return {
+        each.mark.object: [tuple(np.ptp(piece, 0) / 2 + np.min(piece, 0)) for piece in each.outline]
+        for each in user.viewer.view.objects
+        if each.outline is not None
+    }
+
+
+def near(*place):
+    return pytest.approx(place, abs=3)
+
+
+def test_a_click_is_outlined_at_once_and_followed_when_the_clicking_stops(marker):
+    user, old = marker, marker.snapshot.curves.adjacent
+    assert user.frames[4].proposal is None
+    user.point(50, 56)
+    assert middles(user) == {1: [near(50, 56)]}
+    assert user.workspace.reference.currentText() == "marks"
+    scores = user.timeline.scores
+    assert np.isnan(user.snapshot.curves.adjacent[1:]).all()
+    assert scores.dimmed["adjacent"].yData[1:] == pytest.approx(old[1:])
+
+    user.press("End")
+    assert middles(user) == {1: [near(85, 56)]}
+    assert user.snapshot.flagged == kit.AT_REST
+    assert user.frames[4].score_of(user.frames[4].proposal) > 0.85
+    assert np.isnan(scores.dimmed["adjacent"].yData).all()
+    assert list(np.flatnonzero(user.snapshot.curves.lanes[LANES.index("marks")])) == [0]
+    user.press("Shift+Y")
+    assert user.at == 0
+
+    user.press("Escape", "Ctrl+Z")
+    assert (user.snapshot.reference, user.snapshot.marks, middles(user)) == ("color", {}, {})
+    assert user.snapshot.curves.adjacent == pytest.approx(old)
+
+
+def test_following_starts_by_itself_after_a_pause(new_window, project, monkeypatch):
+    monkeypatch.setattr("mqc_gui.controllers.marking.PAUSE_MS", 50)
+    user = new_window()
+    user.open(project)
+    user.choose(user.workspace.reference, "marks")
+    user.point(60, 56)
+    user.until(lambda: user.snapshot.summary.complete and user.frames[10].reference == "marked")
+
+
+def test_marks_are_added_moved_removed_and_undone(marker):
+    user = marker
+    user.point(50, 56, settle=False)
+    user.point(160, 30)
+    assert sorted(middles(user)[1]) == [near(50, 56), near(160, 30)]
+    user.point(170, 40, on_object=False)
+    user.point(160, 30)
+    assert middles(user) == {1: [near(50, 56)]}
+    ((mark,),) = user.snapshot.marks.values()
+    assert (mark.points, mark.not_points) == ((near(50, 56),), (near(170, 40),))
+
+    user.point(170, 40)
+    user.sweep((50, 56), (150, 20))
+    assert middles(user) == {1: [near(160, 30)]}
+    user.press("Ctrl+Z")
+    assert middles(user) == {1: [near(50, 56)]}
+    user.press("Shift+B")
+    assert (user.snapshot.marks, user.snapshot.reference) == ({}, "color")
+
+
+def test_two_objects_have_their_own_colors_and_a_box_can_be_resized(marker):
+    user = marker
+    user.sweep((26, 32), (60, 70))
+    user.sweep((60, 70), (74, 80))
+    assert user.snapshot.marks[0][0].box == near(26, 32, 49, 49)
+    user.press("D")
+    user.point(160, 30)
+    user.press("B", "End")
+    assert middles(user) == {1: [near(85, 56)], 2: [near(160, 30)]}
+    drawn = pixels(user.viewer.frame_panel)
+    for color in OBJECT_COLORS[:2]:
+        assert (np.abs(drawn - QColor(color).getRgb()[:3]).sum(2) < 30).sum() > 40
+
+    user.press("Shift+D")
+    assert user.snapshot.marks[10] == (Mark(object=2, gone=True),)
+    assert middles(user)[2] == []
+    user.menu("remove_all_marks")
+    user.settle()
+    assert user.snapshot.marks == {}
+
+
+def test_a_refused_click_says_why_and_leaves_nothing_to_undo(marker):
+    marker.press("D")
+    marker.point(50, 56, on_object=False)
+    assert "Mark a point on it" in marker.banner
+    assert not marker.window.commands["undo"].isEnabled()
+
+
+def test_without_sam_the_tool_turns_off_and_says_why(user):
+    with api.registered(*(replace(each, factory=None) for each in listings() if each.name == "sam2")):
+        user.press("B")
+    assert "sam2" in user.banner
+    assert not user.window.commands["mark"].isChecked()
