@@ -248,7 +248,10 @@ def export(
     report: Report = silent,
     notify: Notify = _untold,
 ) -> ExportPlan:
-    """Writes the picks as they stand into a new folder. Models load only for flows that aren't stored."""
+    """Writes the picks as they stand into a new folder, or updates an earlier export.
+
+    Models load only for flows that aren't stored.
+    """
     engine = Engine(device, report, models)
     with Project(project) as opened:
         frozen = opened.frozen()

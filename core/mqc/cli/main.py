@@ -12,7 +12,7 @@ from mqc.cli import models
 from mqc.cli.console import err, out, progress_bar
 from mqc.cli.evaluate import evaluate
 from mqc.cli.mark import mark
-from mqc.cli.options import Device, MaskFolder, NewFolder, ProjectFolder, Sequences, SkipUnfinished
+from mqc.cli.options import Device, MaskFolder, ProjectFolder, Sequences, SkipUnfinished
 from mqc.cli.run import run
 from mqc.cli.segment import segment
 from mqc.cli.train import train
@@ -35,7 +35,7 @@ app.command()(mark)
 @app.command()
 def export(
     project: ProjectFolder,
-    folder: NewFolder,
+    folder: Annotated[Path, Option("--output", "-o", help="A new or empty folder, or an earlier export to update.")],
     layout: Annotated[str, Option(help=", ".join(LAYOUTS))] = "lims",
     dataset: Annotated[str | None, Option(help=f"LIMS's name for it: {', '.join(LIMS_DATASETS)}")] = None,
     flo: Annotated[bool, Option("--flo", help="Write the vectors too, as .flo files.")] = False,
@@ -61,7 +61,7 @@ def export(
     )
     with progress_bar() as report:
         plan = api.export(project, folder, options, device=device, report=report, notify=out.print)
-    out.print(f"Exported to {plan.folder}")
+    out.print(plan.outcome)
 
 
 @app.command()

@@ -16,23 +16,34 @@ _CONTENT = "unfinished"
 
 def check_target(target: Path) -> None:
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise ExportError(f"{target} exists and isn't empty. An export overwrites nothing: choose a new folder.")
+        raise ExportError(f"{target} exists and isn't empty. Choose a new folder.")
 
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
-    """Yields a folder that becomes `target` on success. It clears what a killed export to `target` left."""
+    """Yields a folder that becomes `target` on success."""
+    with scratch_beside(target) as content:
+        check_target(target)
+        yield content
+        become(content, target)
+
+
+def become(content: Path, target: Path) -> None:
+    with suppress(FileNotFoundError):
+        target.rmdir()  # Fails if files have appeared there meanwhile.
+    content.rename(target)
+
+
+@contextmanager
+def scratch_beside(target: Path) -> Iterator[Path]:
+    """Yields an empty folder on the same disk, and removes it. It clears what a killed export to `target` left."""
     stage = target.with_name(target.name + PARTIAL)
     try:
-        check_target(target)
         stage.mkdir(parents=True, exist_ok=True)
         if (names := {path.name for path in stage.iterdir()}) and _MARKER not in names:
             raise ExportError(f"{stage} is in the way, and no export made it. Choose another folder.")
         with _owned(stage) as content:
             yield content
-            with suppress(FileNotFoundError):
-                target.rmdir()  # Fails if files have appeared there meanwhile.
-            content.rename(target)
     except Timeout as error:
         raise ExportError(f"Another export to {target} is running.") from error
     except OSError as error:

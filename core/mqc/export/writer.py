@@ -2,9 +2,9 @@
 
 import json
 import time
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -14,6 +14,7 @@ from mqc.analysis.engine import Engine
 from mqc.cost import Cost
 from mqc.errors import ExportError
 from mqc.export import manifest
+from mqc.export.destination import Destination
 from mqc.export.finished import check_finished
 from mqc.export.frames import ExportedFrame, FrameExporter, Place
 from mqc.export.layout import Content, Layout
@@ -21,7 +22,8 @@ from mqc.export.layouts import LAYOUTS
 from mqc.export.names import folder_names, split_names
 from mqc.export.options import ExportOptions
 from mqc.export.splits import TRAIN, SequenceFrames, assign_splits
-from mqc.export.staging import check_target, staged
+from mqc.export.staging import scratch_beside
+from mqc.export.update import DESCRIPTION_FILE, Changes, EarlierExport, earlier_export
 from mqc.files import free_bytes
 from mqc.models.hub import DINOV2
 from mqc.pick.review import Review
@@ -31,7 +33,6 @@ from mqc.project.sequence import OpenSequence
 from mqc.settings import DINO
 from mqc.threads import in_order, thread_count
 
-DESCRIPTION_FILE = "export.json"
 _PACKAGES = ("mqc-gui", "torch", "transformers", "numpy", "av", "opencv-python", "torchvision", "ptlflow")
 _OFFSET_NOTE = (
     "A flow whose offset isn't 1 is a motion cue over that many frames, not a correspondence to the next frame."
@@ -49,12 +50,24 @@ class ExportPlan:
     places: dict[str, Place] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     cost: Cost
+    earlier: EarlierExport | None = None
+    """The export that it updates."""
+    changes: Changes | None = None
+    """Once an update is written."""
+
+    @property
+    def outcome(self) -> str:
+        if self.changes:
+            return f"Updated {self.folder}: {self.changes}"
+        return f"Exported {self.cost.frames:,} frames to {self.folder}."
 
 
 def plan_export(project: Project, folder: Path, options: ExportOptions, engine: Engine, report: Report) -> ExportPlan:
     """Checks everything that can be checked first, and measures the cost on a frame of each sequence."""
     folder = folder.resolve()
-    check_target(folder)
+    if earlier := earlier_export(folder):
+        earlier.check(options)
+        options = _with_earlier_sequences(options, earlier, project)
     notices: list[str] = []
 
     def inspect(sequence: OpenSequence, review: Review) -> _Measured:
@@ -63,6 +76,8 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, engine: 
         return measured
 
     found = finish(check_finished(project, options, inspect, verb="export", notices=notices, report=report), report)
+    if earlier:
+        _check_covers(earlier, found)
     reviews = {name: each.review for name, each in found.items()}
     frames = {name: each.frames for name, each in found.items()}
     seconds, size = sum(each.seconds for each in found.values()), sum(each.size for each in found.values())
@@ -74,8 +89,28 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, engine: 
     places = _places(frames, layout)
     notices += _split_notices(frames, places, layout)
     return ExportPlan(
-        folder=folder, options=options, reviews=reviews, frames=frames, places=places, notices=notices, cost=cost
+        folder=folder,
+        options=options,
+        reviews=reviews,
+        frames=frames,
+        places=places,
+        notices=notices,
+        cost=cost,
+        earlier=earlier,
     )
+
+
+def _with_earlier_sequences(options: ExportOptions, earlier: EarlierExport, project: Project) -> ExportOptions:
+    """An update takes no sequence away."""
+    _check_covers(earlier, project.names)
+    if not options.sequences:
+        return options
+    return replace(options, sequences=tuple(dict.fromkeys([*earlier.sequences, *options.sequences])))
+
+
+def _check_covers(earlier: EarlierExport, names: Iterable[str]) -> None:
+    if lacking := sorted({*earlier.sequences} - {*names}):
+        raise ExportError(f"{earlier.folder} holds {lacking[0]}, which this project can't export. Choose a new folder.")
 
 
 class _Measured(NamedTuple):
@@ -125,12 +160,19 @@ def _split_notices(frames: Mapping[str, SequenceFrames], places: Mapping[str, Pl
 
 
 def write_export(project: Project, plan: ExportPlan, engine: Engine) -> Generator[Progress]:
-    """Closing the iterator early leaves nothing behind, and never raises."""
-    layout = LAYOUTS[plan.options.layout]
+    """Closing the iterator early leaves nothing behind and an earlier export as it was, and never raises."""
+    with scratch_beside(plan.folder) as stage:
+        destination = Destination(folder=plan.folder, stage=stage, earlier=plan.earlier)
+        yield from _write_all(project, plan, engine, destination)
+        plan.changes = destination.finish()
+
+
+def _write_all(project: Project, plan: ExportPlan, engine: Engine, destination: Destination) -> Iterator[Progress]:
+    layout, root = LAYOUTS[plan.options.layout], destination.stage
     described = []
     with_samples: set[str] = set()
     done = 0
-    with staged(plan.folder) as root, ExitStack() as tables:
+    with ExitStack() as tables:
         columns = list(dict.fromkeys([*manifest.MANIFEST_COLUMNS, *layout.columns]))
         write_row = tables.enter_context(manifest.table(root / manifest.MANIFEST_FILE, columns))
         if plan.options.candidates:
@@ -141,9 +183,9 @@ def write_export(project: Project, plan: ExportPlan, engine: Engine) -> Generato
                 exporter = FrameExporter(sequence, review, plan.places[name], plan.options, engine)
                 if exporter.frames != plan.frames[name]:
                     raise ExportError(f"The frames or masks of {name} changed while the export waited. Export again.")
-                # Closing waits for the files in flight, before the folder is removed.
-                with closing(in_order(partial(_write_files, root), map(exporter.export, review.frames))) as written:
-                    for exported in written:
+                files = in_order(partial(_write_files, destination), map(exporter.export, review.frames))
+                with closing(files):  # Closing waits for the files in flight, before the folder is removed.
+                    for exported in files:
                         yield Progress("Exporting", done, plan.cost.frames)
                         write_row(exported.row)
                         for row in exported.candidate_rows:
@@ -152,31 +194,25 @@ def write_export(project: Project, plan: ExportPlan, engine: Engine) -> Generato
                             with_samples.add(name)
                         done += 1
                 described.append(_describe_sequence(sequence, review, plan.places[name]))
-        _write_splits(root, layout, [place for name, place in plan.places.items() if name in with_samples])
-        description = _describe(project, plan) | {"sequences": described}
-        (root / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2, default=str))
+    _write_splits(destination, layout, [place for name, place in plan.places.items() if name in with_samples])
+    description = _describe(project, plan) | {"sequences": described}
+    (root / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2, default=str))
 
 
-def _write_splits(root: Path, layout: Layout, places: Sequence[Place]) -> None:
+def _write_splits(destination: Destination, layout: Layout, places: Sequence[Place]) -> None:
     """`places` are those of the sequences with a sample, as a loader fails on an empty one."""
     for split in {*layout.required_splits, *(place.split for place in places)}:
         for folder in layout.split_folders:
-            (root / folder.format(split=split)).mkdir(parents=True, exist_ok=True)
+            (destination.stage / folder.format(split=split)).mkdir(parents=True, exist_ok=True)
         if layout.split_list:
             names = sorted(place.folder for place in places if place.split == split)
-            _write_file(root / layout.split_list.format(split=split), "".join(f"{name}\n" for name in names).encode())
+            destination.write(layout.split_list.format(split=split), "".join(f"{name}\n" for name in names).encode())
 
 
-def _write_files(root: Path, exported: ExportedFrame) -> ExportedFrame:
+def _write_files(destination: Destination, exported: ExportedFrame) -> ExportedFrame:
     for path, render in exported.files.items():
-        _write_file(root / path, render())
+        destination.write(path, render())
     return exported
-
-
-def _write_file(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("xb") as file:  # Two names must never meet, even on a disk that ignores case.
-        file.write(content)
 
 
 def versions() -> dict[str, str]:

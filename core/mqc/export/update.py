@@ -1,0 +1,137 @@
+"""Updating an earlier export. Its list of checksums tells its own files from those that a user added or altered."""
+
+import csv
+import hashlib
+import io
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from mqc.errors import ExportError
+from mqc.export.manifest import MANIFEST_FILE
+from mqc.export.options import ExportOptions
+from mqc.files import write_whole
+
+DESCRIPTION_FILE = "export.json"
+CHECKSUMS_FILE = "checksums.csv"
+UNFINISHED_FILE = "UPDATE-UNFINISHED.txt"
+_UNFINISHED = "An update of this export was cut short, so it holds both old and new files. Export into it again.\n"
+_SPARE_MANIFEST = "manifest.new.csv"
+_MOST_NAMED = 3
+
+
+@dataclass
+class Changes:
+    written: int = 0
+    removed: int = 0
+    kept: list[str] = field(default_factory=list)
+    """The user's files, where the export would have written or removed one."""
+
+    def __str__(self) -> str:
+        text = f"{self.written:,} file{'s' * (self.written != 1)} written, {self.removed:,} removed."
+        if self.kept:
+            named = ", ".join(self.kept[:_MOST_NAMED]) + f" and {len(self.kept) - _MOST_NAMED:,} more" * (
+                len(self.kept) > _MOST_NAMED
+            )
+            text += f" You added or altered these, so they stay as they are and aren't up to date: {named}."
+        return text + f" The new manifest is {_SPARE_MANIFEST}." * (MANIFEST_FILE in self.kept)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EarlierExport:
+    folder: Path
+    options: ExportOptions
+    sequences: tuple[str, ...]
+
+    def check(self, options: ExportOptions) -> None:
+        """Another kind of export would replace it, and not update it."""
+        if options.layout != self.options.layout:
+            raise ExportError(
+                f"{self.folder} holds a {self.options.layout} export. Choose that layout or a new folder."
+            )
+        if options.adjacent != self.options.adjacent:
+            held = "a control set of adjacent flows" if self.options.adjacent else "picked flows, not a control set"
+            raise ExportError(f"{self.folder} holds {held}. Choose a new folder.")
+
+    def update(self, stage: Path, checksums: Mapping[str, str]) -> Changes:
+        """`checksums` are of all the new files, of which `stage` holds at least those that differ."""
+        own, changes = _read_checksums(self.folder / CHECKSUMS_FILE), Changes()
+        write_whole(self.folder / UNFINISHED_FILE, _UNFINISHED.encode())
+        # Until the end, a file is ours in either version.
+        write_checksums(self.folder, own | set(checksums.items()))
+        listed = dict(checksums)
+        for path in sorted(path for path in checksums if (stage / path).exists()):
+            found = checksum_at(self.folder / path)
+            if found is None or (found != checksums[path] and (path, found) in own):
+                self._move(stage / path, path)
+                changes.written += 1
+            elif found != checksums[path]:
+                changes.kept.append(path)
+                if path == MANIFEST_FILE:
+                    self._move(stage / path, _SPARE_MANIFEST)
+                    listed[_SPARE_MANIFEST] = checksums[path]
+        for path in sorted({path for path, _ in own} - listed.keys()):
+            if (found := checksum_at(self.folder / path)) is None:
+                continue
+            if (path, found) in own:
+                self._remove(path)
+                changes.removed += 1
+            else:
+                changes.kept.append(path)
+        for folder in (path for path in stage.rglob("*") if path.is_dir()):  # A trainer may open an empty one.
+            (self.folder / folder.relative_to(stage)).mkdir(parents=True, exist_ok=True)
+        kept = set(changes.kept)
+        write_checksums(self.folder, {*listed.items(), *(each for each in own if each[0] in kept)})
+        (self.folder / UNFINISHED_FILE).unlink()
+        return changes
+
+    def _move(self, file: Path, path: str) -> None:
+        (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+        file.replace(self.folder / path)
+
+    def _remove(self, path: str) -> None:
+        (self.folder / path).unlink()
+        with suppress(OSError):  # It stops at the first folder that isn't empty.
+            for parent in PurePosixPath(path).parents[:-1]:
+                (self.folder / parent).rmdir()
+
+
+def earlier_export(folder: Path) -> EarlierExport | None:
+    """None for a new or empty folder. Any other that holds no export is refused."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return None
+    if not (folder / DESCRIPTION_FILE).is_file():
+        raise ExportError(f"{folder} isn't empty, and isn't an earlier export. Choose a new folder.")
+    if not (folder / CHECKSUMS_FILE).is_file():
+        raise ExportError(
+            f"{folder} has no {CHECKSUMS_FILE}, so its own files can't be told from yours. Choose a new folder."
+        )
+    try:
+        described = json.loads((folder / DESCRIPTION_FILE).read_bytes())
+        sequences = tuple(each["name"] for each in described["sequences"])
+        return EarlierExport(folder=folder, options=ExportOptions(**described["options"]), sequences=sequences)
+    except (ValueError, KeyError, TypeError) as error:
+        raise ExportError(f"Can't read {folder / DESCRIPTION_FILE}: it is damaged. Choose a new folder.") from error
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def checksum_at(path: Path) -> str | None:
+    return checksum(path.read_bytes()) if path.is_file() else None
+
+
+def write_checksums(folder: Path, rows: Iterable[tuple[str, str]]) -> None:
+    text = io.StringIO()
+    csv.writer(text).writerows([("sha256", "path"), *((digest, path) for path, digest in sorted(rows))])
+    write_whole(folder / CHECKSUMS_FILE, text.getvalue().encode(errors="surrogateescape"))
+
+
+def _read_checksums(file: Path) -> set[tuple[str, str]]:
+    """Paths with their checksums. One that leads out of the folder is none of ours."""
+    with file.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as lines:
+        rows = [(row.get("path") or "", row.get("sha256") or "") for row in csv.DictReader(lines)]
+    return {(path, digest) for path, digest in rows if path and not Path(path).anchor and ".." not in Path(path).parts}
