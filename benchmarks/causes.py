@@ -1,4 +1,4 @@
-"""The confusion matrix of the causes, on rendered clips."""
+"""How true the causes are: on rendered clips, and on real footage where masks can tell."""
 
 import tempfile
 from collections import Counter
@@ -7,11 +7,40 @@ from pathlib import Path
 import typer
 
 from benchmarks.cause_clips import CLIPS, told_causes
+from mqc.analysis.causes import cause_steps
 from mqc.analysis.engine import Engine
 from mqc.diagnosis.causes import Cause
+from mqc.evaluate.protocol import against
+from mqc.imaging.render import source_map
+from mqc.project.project import Project
+from mqc.view.snapshot import take_snapshot
+
+app = typer.Typer(add_completion=False)
+_WRONG = 0.7
 
 
-def main(first_seed: int = 10, clips: int = 4) -> None:
+@app.command()
+def real(projects: list[Path]) -> None:
+    """Of the frames whose reference is called doubtful, how many have a color map that is truly wrong."""
+    engine, told, wrong = Engine(), Counter[Cause](), 0
+    for folder in projects:
+        with Project(folder, writable=True) as project:
+            for name in project.names:
+                with project.sequence(name) as sequence:
+                    for _ in cause_steps(sequence, engine.analysis(sequence).scorer):
+                        pass
+                    clip = sequence.clip
+                    for frame, diagnosis in take_snapshot(sequence).diagnoses.items():
+                        told[diagnosis.cause] += 1
+                        color = sequence.results.reference_map(frame)
+                        if diagnosis.cause == Cause.DOUBTFUL and color is not None:
+                            wrong += against(source_map(color, clip.survey), clip.annotation(frame)).s_measure < _WRONG
+    print(", ".join(f"{cause} {count}" for cause, count in told.most_common()))
+    print(f"{wrong} of {told[Cause.DOUBTFUL]} doubtful references score under {_WRONG} against the masks.")
+
+
+@app.command()
+def rendered(first_seed: int = 10, clips: int = 4) -> None:
     """The rules' thresholds were set on seeds under 10."""
     engine, columns = Engine(), [*Cause, None]
     print("| True cause |", " | ".join(column or "not flagged" for column in columns), "|")
@@ -24,4 +53,4 @@ def main(first_seed: int = 10, clips: int = 4) -> None:
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    app()

@@ -20,7 +20,7 @@ _SHORT_CAUSES = {
     Cause.TOO_SMALL: "too small",
     Cause.TOO_FAST: "too fast",
     Cause.DOUBTFUL: "reference",
-    Cause.UNKNOWN: "unknown",
+    Cause.TEXTURELESS: "textureless",
 }
 _FILTERS: dict[str, Callable[[FrameReview], bool]] = {
     "All flagged frames": lambda frame: True,

@@ -36,7 +36,8 @@ def _symptoms(
     partner = frame.frame + step
     forward = results.flow(frame.frame, step)
     reference, partner_reference = results.reference_map(frame.frame, keys[0]), results.reference_map(partner, keys[1])
-    if forward is None or reference is None or partner_reference is None:
+    motion_map = results.motion_map(frame.frame, step)
+    if forward is None or motion_map is None or reference is None or partner_reference is None:
         return None
     pictures = {number: scorer.picture(number) for number in sorted((frame.frame, partner))}
     around = range(frame.frame - _NEIGHBORHOOD, frame.frame + _NEIGHBORHOOD + 1)
@@ -45,6 +46,7 @@ def _symptoms(
         forward=forward,
         backward=scorer.flows([(partner, -step)], {partner: partner_reference})[0].flow,
         references=(reference, partner_reference),
+        motion_map=motion_map,
         usual_area=float(np.percentile([areas.get(other, 0) for other in around if other in frame.shot], 80)),
     )
     return measure_symptoms(seen)

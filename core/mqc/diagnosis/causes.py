@@ -6,16 +6,20 @@ from enum import StrEnum
 from mqc.diagnosis.symptoms import Symptoms
 from mqc.footage.cuts import CUT_MISMATCH
 from mqc.pick.records import Candidate, FlowKind, FrameReview, Unresolved
+from mqc.reference.kinds import REFERENCES
 
 # Lengths are in pixels at the reference area.
 _IDENTICAL = 0.3
 _AT_REST = 0.35
 _SMALL = 22
 _FAST = 28
-_INCONSISTENT = 0.15
-# Where the object's outline is broken or has shrunk as well, less inconsistency is proof enough.
-_INCONSISTENT_IF_HIDDEN = 0.03
+_INCONSISTENT = 0.1
+_PARTLY_HIDDEN = 0.7
 _WHOLE = 0.85
+_SHARP = 0.8
+_MOSTLY_AT_REST = 0.5
+_MOSTLY = 0.6
+_NOTABLY = 0.25
 _WORTH_TELLING = 0.005
 
 
@@ -25,9 +29,11 @@ class Cause(StrEnum):
     TOO_SMALL = "object too small"
     TOO_FAST = "object too fast"
     OCCLUSION = "occlusion"
+    PARALLAX = "parallax"
+    TEXTURELESS = "textureless background"
     DOUBTFUL = "reference doubtful"
     CUT = "scene cut"
-    UNKNOWN = "cause unknown"
+    UNCLEAR = "unclear"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,27 +54,55 @@ def diagnose(frame: FrameReview, seen: Symptoms) -> Diagnosis:
         return Diagnosis(Cause.REPEATED, "the neighboring frame is the same picture, so there is no flow")
     if still:
         return Diagnosis(Cause.AT_REST, "nothing moves by more than the noise")
-    whole = seen.visible > _WHOLE and seen.pieces == 1
-    occluded = seen.relative_speed > _AT_REST and seen.inconsistent > (
-        _INCONSISTENT if whole else _INCONSISTENT_IF_HIDDEN
-    )
-    too_fast = whole and seen.travel > _FAST
-    # No candidate overlaps a half-hidden object either, but then the flow on it is in disorder, not at rest.
-    if frame.doubt and not (frame.doubt == Unresolved.REFERENCE_UNMATCHED and (occluded or too_fast)):
-        return Diagnosis(Cause.DOUBTFUL, f"{frame.doubt}, so the flow may be better than its score")
+    return _of_background(frame, seen) or _of_object(seen) or Diagnosis(Cause.UNCLEAR, _what_is_seen(frame, seen))
+
+
+def _of_background(frame: FrameReview, seen: Symptoms) -> Diagnosis | None:
+    """Where the object's own flow may be good, and something else lowers the score."""
+    clearly_moves, by_model = seen.motion_sharpness > _SHARP, not REFERENCES[frame.reference].by_person
+    if by_model and clearly_moves and (seen.area == 0 or seen.missed_at_rest > _MOSTLY_AT_REST):
+        shown = f"{seen.missed_at_rest:.0%} of it stands still" if seen.area else "it shows no object"
+        return Diagnosis(
+            Cause.DOUBTFUL, f"{shown} while something else moves, so the flow may be better than its score"
+        )
+    if seen.plain > _MOSTLY and ((seen.stray > _NOTABLY and seen.stray_plain > _MOSTLY) or not clearly_moves):
+        return Diagnosis(Cause.TEXTURELESS, f"{seen.plain:.0%} of it is too plain to be matched, so its flow is noise")
+    if seen.stray > _NOTABLY and seen.stray_parallax > _MOSTLY:
+        return Diagnosis(Cause.PARALLAX, f"{seen.stray:.0%} of the motion map is near things that the camera passes")
+    return None
+
+
+def _of_object(seen: Symptoms) -> Diagnosis | None:
     if seen.area == 0:
-        return Diagnosis(Cause.UNKNOWN, str(Unresolved.NO_OBJECT))
-    if too_fast:
+        return None
+    whole = seen.visible > _WHOLE and seen.pieces == 1
+    if whole and seen.travel > _FAST:
         return Diagnosis(Cause.TOO_FAST, f"it jumps {seen.travel / seen.diameter:.0%} of its own size in one frame")
     if seen.relative_speed < _AT_REST:
         return Diagnosis(Cause.AT_REST, f"it moves {seen.relative_speed:.1f} px against its surroundings")
     if seen.diameter < _SMALL:
         return Diagnosis(Cause.TOO_SMALL, f"it covers {seen.area:.2%} of the picture")
-    if occluded:
-        return Diagnosis(
-            Cause.OCCLUSION, f"forward and backward flow disagree on {seen.inconsistent:.0%} of the object"
+    # Fast limbs make the flows disagree too, and an object that moves away shrinks, but neither breaks it up.
+    if seen.pieces > 1 and seen.visible < _PARTLY_HIDDEN and seen.inconsistent > _INCONSISTENT:
+        disagree = f"forward and backward flow disagree on {seen.inconsistent:.0%} of it"
+        return Diagnosis(Cause.OCCLUSION, f"the object's outline is broken and has shrunk, and {disagree}")
+    return None
+
+
+def _what_is_seen(frame: FrameReview, seen: Symptoms) -> str:
+    if seen.area == 0:
+        return str(Unresolved.NO_OBJECT)
+    if seen.missed_at_rest > _NOTABLY:
+        return f"{seen.missed_at_rest:.0%} of the reference stands still, which may be part of the object or not"
+    if max(seen.stray, seen.missed) < _NOTABLY:
+        return (
+            "no measurement stands out"
+            if frame.weak
+            else "no fault stands out, and it only scores under the shot's threshold"
         )
-    return Diagnosis(Cause.UNKNOWN, "no measurement stands out")
+    if seen.stray > seen.missed:
+        return f"{seen.stray:.0%} of the motion map lies away from the object"
+    return f"the motion map misses {seen.missed:.0%} of the object"
 
 
 def passed_over(frame: FrameReview) -> list[Candidate]:

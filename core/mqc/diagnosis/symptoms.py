@@ -12,6 +12,12 @@ from mqc.imaging.arrays import Floats, Flow, Map, Mask, Picture
 from mqc.imaging.flow_field import REFERENCE_AREA, magnitude, resize_flow, warp
 from mqc.imaging.geometry import Size, resize
 
+_RESTING = 0.35
+_LEAST_SLOPE = 0.7
+"""In gray levels a pixel."""
+_SAME_WAY = 0.95
+"""The cosine between two flows."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Symptoms:
@@ -32,6 +38,21 @@ class Symptoms:
     """How far the object's outline moves against its surroundings, whatever the flow says."""
     inconsistent: float
     """The share of the object where the backward flow doesn't undo the forward flow."""
+    # Older projects hold symptoms without the rest, and are measured again.
+    missed: float = 0
+    """The share of the object that the motion map leaves out."""
+    missed_at_rest: float = 0
+    """The share of the object that is left out, has texture, and moves as its surroundings do."""
+    stray: float = 0
+    """The share of the motion map that lies away from the object."""
+    stray_plain: float = 0
+    """The share of that where the picture has too little texture to be matched."""
+    stray_parallax: float = 0
+    """The share of it that moves the way the camera moves the background, but faster."""
+    plain: float = 0
+    """The share of the background with too little texture."""
+    motion_sharpness: float = 1
+    """By Σp² / Σp. The map of a flow in which nothing clearly moves is hazy."""
 
     @property
     def diameter(self) -> float:
@@ -45,6 +66,7 @@ class Observation:
     backward: Flow
     references: tuple[Map, Map]
     """The frame's and its partner's."""
+    motion_map: Map
     usual_area: float
 
 
@@ -58,6 +80,10 @@ def measure_symptoms(seen: Observation) -> Symptoms:
     # A pixel that stays visible comes back to where it was (Sundaram et al. 2010, with more slack for DIS).
     inconsistent = magnitude(forward + warp(backward, forward)) > 1.5 + 0.1 * relative
     area = float(subject.mean())
+    motion = resize(seen.motion_map, grid) / np.float32(max(seen.motion_map.max(), 1))
+    missed, stray = subject & (motion < 0.5), (motion > 0.5) & ~_grown(subject, 5)
+    plain = _is_plain(resize(seen.pictures[0], grid))
+    far = np.median(forward[~stray & ~subject] if (~stray & ~subject).any() else forward.reshape(-1, 2), axis=0)
     return Symptoms(
         difference=float(cv2.absdiff(*seen.pictures).mean()),
         mismatch=mismatch(*(resize(picture, THUMBNAIL) for picture in seen.pictures)),
@@ -67,7 +93,38 @@ def measure_symptoms(seen: Observation) -> Symptoms:
         relative_speed=float(np.percentile(relative[subject], 60)) if area else 0.0,
         travel=float(np.hypot(*(_center(later) - _center(subject) - camera))) if area and later.any() else 0.0,
         inconsistent=float(inconsistent[subject].mean()) if area else 0.0,
+        missed=_share(missed, subject),
+        missed_at_rest=_share(missed & ~plain & (relative < _RESTING + 0.1 * np.hypot(*camera)), subject),
+        stray=_share(stray, motion > 0.5),
+        stray_plain=_share(plain, stray),
+        stray_parallax=_share(_is_nearer(forward, far) & ~inconsistent, stray),
+        plain=_share(plain, ~subject),
+        motion_sharpness=_sharpness(seen.motion_map),
     )
+
+
+def _is_plain(picture: Picture) -> Mask:
+    gray = cv2.GaussianBlur(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32), (0, 0), 1)
+    slopes = np.hypot(*np.gradient(gray))
+    return np.asarray(cv2.blur(slopes, (9, 9)) < _LEAST_SLOPE, np.bool_)
+
+
+def _is_nearer(flow: Flow, background: Floats) -> Mask:
+    """When a camera travels, near things shift the same way as far ones, and farther."""
+    speed = float(np.hypot(*background))
+    if speed < _RESTING:
+        return np.zeros(flow.shape[:2], np.bool_)
+    along = flow @ background / speed
+    return np.asarray((along > speed) & (along > _SAME_WAY * magnitude(flow)), np.bool_)
+
+
+def _share(part: Mask, whole: Mask) -> float:
+    return float(part[whole].mean()) if whole.any() else 0.0
+
+
+def _sharpness(saliency: Map) -> float:
+    levels = saliency / np.float32(255)
+    return float(np.square(levels).sum() / max(levels.sum(), 1e-6))
 
 
 def _grown(mask: Mask, pixels: int) -> Mask:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from mqc.diagnosis.symptoms import Symptoms
@@ -181,7 +181,8 @@ class Results:
 
     def symptoms(self, key: str) -> dict[tuple[int, int], Symptoms]:
         rows = self._located("SELECT frame, partner, json FROM symptoms WHERE analysis = ? AND reference = ?", key)
-        return {(frame, offset): Symptoms(**json.loads(text)) for frame, offset, (text,) in rows}
+        stored = {(frame, offset): json.loads(text) for frame, offset, (text,) in rows}
+        return {pair: Symptoms(**each) for pair, each in stored.items() if len(each) == len(fields(Symptoms))}
 
     def keep_flow(self, frame: int, offset: int) -> None:
         """Takes a flow out of the disposable cache, if it is there."""
