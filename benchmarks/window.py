@@ -1,24 +1,21 @@
-"""How quickly the window answers, on 480p video: at start, stepping, and while it analyzes."""
+"""How quickly the window answers, on 480p video: at start, stepping, while it analyzes, and on a large data set."""
 
 import os
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import typer
-from PySide6.QtCore import QEventLoop
+from PySide6.QtCore import QEventLoop, Qt
 
 from benchmarks.footage import write_long_video
-from mqc.footage.discover import discover
+from benchmarks.projects import large_project, long_project
 from mqc.imaging.geometry import Size
-from mqc.pick.records import Candidate
-from mqc.project.keys import COLOR_KEY
-from mqc.project.project import Project
-from mqc.project.results import ReferenceResult
-from mqc.settings import DIS, Settings
 from mqc_gui.app.assembly import App
 from mqc_gui.app.startup import create_application
 from mqc_gui.state.places import HOME_VARIABLE
@@ -26,6 +23,9 @@ from mqc_gui.timers import timer
 
 _TICK_MS = 5
 _SIZE = Size(854, 480)
+_STEPPED = 80
+
+commands = typer.Typer(add_completion=False, help="CACHE keeps what is generated. It needs a display, such as Xvfb.")
 
 
 def _wait(app: App, condition: Callable[[], object]) -> list[float]:
@@ -64,28 +64,26 @@ def _idle(app: App) -> bool:
     return not (app.threads.active() or app.candidates.settling)
 
 
-def _invent_scores(video: Path, folder: Path, unscored: int) -> None:
-    """Fills the timeline with random scores, as computing 20,000 would take hours. The rest is really analyzed."""
-    random = np.random.default_rng(0)
-    with Project.open_or_create(folder) as project:
-        project.configure(Settings(flow=DIS))
-        with project.sequence(project.add(discover(video))[0]) as sequence:
-            count = len(sequence.clip)
-            frames, blank = range(unscored, count), np.zeros((2, 2), np.uint8)
-            scores = [
-                (frame, Candidate(offset, score + 0.01 * (offset - 1), 0.8))
-                for frame, score in zip(frames, random.uniform(0.6, 1, len(frames)).tolist(), strict=True)
-                for offset in ((-4, -3, -2, -1, 1, 2, 3, 4) if score < 0.8 else (-1, 1))
-                if frame + offset < count
-            ]
-            sequence.results.add_step(colors=[ReferenceResult(frame, blank, 0.1) for frame in frames])
-            sequence.results.add_scores(COLOR_KEY, scores)
+def _steps(app: App, name: str) -> None:
+    app.playhead.go(0)
+    for way, direction in (("forward", 1), ("back", -1)):
+        times = []
+        for _ in range(_STEPPED - 10):
+            times.append(_step(app, direction))
+            until = time.monotonic() + 0.06
+            _wait(app, lambda until=until: time.monotonic() > until)  # type: ignore[misc]
+        _report(f"Step {way}, {name}", times)
 
 
-def main(cache: Path, frames: int = 20_000, seconds: int = 30) -> None:
-    """CACHE keeps the generated videos between runs. It needs a display, such as Xvfb."""
-    short = write_long_video(cache / "480p-80.mp4", _SIZE, 80)
-    long = write_long_video(cache / f"480p-{frames}.mp4", _SIZE, frames)
+def _timed(work: Callable[[], object], app: App) -> float:
+    start = time.perf_counter()
+    work()
+    app.window.repaint()
+    return 1000 * (time.perf_counter() - start)
+
+
+@contextmanager
+def _window() -> Iterator[App]:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ[HOME_VARIABLE] = scratch
         application = create_application()
@@ -93,28 +91,55 @@ def main(cache: Path, frames: int = 20_000, seconds: int = 30) -> None:
         app.window.show()
         application.processEvents()
         print(f"Window up; torch imported: {'torch' in sys.modules}")
-
-        app.projects.open(short)
-        _report("Event loop while the models load", _wait(app, lambda: app.queue.usable))
-        _report("Event loop during analysis, 80 frames", _wait(app, lambda: _idle(app)))
-        app.playhead.go(0)
-        for name, direction in (("forward", 1), ("back", -1)):
-            times = []
-            for _ in range(70):
-                times.append(_step(app, direction))
-                until = time.monotonic() + 0.06
-                _wait(app, lambda until=until: time.monotonic() > until)  # type: ignore[misc]
-            _report(f"Step {name}", times)
-
-        app.projects.close()
-        _wait(app, lambda: _idle(app))
-        _invent_scores(long, Path(scratch) / "long", unscored=1000)
-        app.projects.open(Path(scratch) / "long")
-        _wait(app, lambda: app.session.snapshot and app.queue.analysis_job.active)
-        end = time.monotonic() + seconds
-        _report(f"Event loop during analysis, {frames} frames", _wait(app, lambda: time.monotonic() > end))
+        yield app
         app.window.close()
 
 
+@commands.command()
+def short(cache: Path) -> None:
+    """A new clip, from opening it to stepping through it."""
+    video = write_long_video(cache / f"480p-{_STEPPED}.mp4", _SIZE, _STEPPED)
+    with _window() as app:
+        app.projects.open(video)
+        _report("Event loop while the models load", _wait(app, lambda: app.queue.usable))
+        _report(f"Event loop during analysis, {_STEPPED} frames", _wait(app, lambda: _idle(app)))
+        _steps(app, f"{_STEPPED} frames")
+
+
+@commands.command()
+def long(cache: Path, frames: int = 20_000, seconds: int = 20) -> None:
+    """A long shot with a marked object and final masks."""
+    video = write_long_video(cache / f"480p-{frames}.mp4", _SIZE, frames)
+    project = long_project(video, cache / f"project-{frames}", real=_STEPPED)
+    with _window() as app:
+        app.projects.open(project)
+        _wait(app, lambda: app.queue.usable and app.queue.analysis_job.active)
+        end = time.monotonic() + seconds
+        _report(f"Event loop during analysis, {frames} frames", _wait(app, lambda: time.monotonic() > end))
+        app.queue.cancel()
+        app.window.commands["final_mask"].setChecked(True)
+        _wait(app, lambda: _idle(app))
+        _steps(app, f"{frames} frames with marks and final masks")
+
+
+@commands.command()
+def overview(cache: Path, sequences: int = 3000) -> None:
+    """A data set whose overviews are cached, as they are from its second opening on."""
+    project = large_project(cache / f"set-{sequences}", sequences)
+    with _window() as app:
+        start, page, listed = time.perf_counter(), app.window.overview, app.window.flagged
+        app.projects.open(project)
+        delays = _wait(app, lambda: len(app.session.finished()) == sequences)
+        print(f"All {sequences} overviews are in after {time.perf_counter() - start:.1f} s")
+        _report("Event loop meanwhile", delays)
+        _wait(app, lambda: _idle(app))
+        _report("Showing the overview", [_timed(app.window.commands["overview"].trigger, app)])
+        order, bar = Qt.SortOrder.AscendingOrder, page.table.verticalScrollBar()
+        _report("Sorting", [_timed(partial(page.table.sortByColumn, column, order), app) for column in range(1, 9)])
+        _report("Scrolling", [_timed(partial(bar.setValue, row), app) for row in range(0, bar.maximum(), 50)])
+        _report("Filtering", [_timed(partial(page.search.setText, text), app) for text in ("1", "12", "")])
+        _report("Listing all sequences' frames", [_timed(listed.everywhere.click, app)])
+
+
 if __name__ == "__main__":
-    typer.run(main)
+    commands()

@@ -101,6 +101,11 @@ class Driver:
     def sweep(self, start, end):
         self.drag(self.viewer.frame_panel, self.place(*start), self.place(*end))
 
+    def send_double_click(self, widget):
+        """Without the press that comes before it."""
+        places = QPointF(widget.rect().center()), QPointF(widget.mapToGlobal(widget.rect().center()))
+        QApplication.sendEvent(widget, QMouseEvent(QEvent.Type.MouseButtonDblClick, *places, LEFT, LEFT, PLAIN))
+
     def hover(self, widget, point):
         self._move(widget, point, PLAIN, Qt.MouseButton.NoButton)
 
@@ -119,7 +124,7 @@ class Driver:
         QApplication.sendEvent(widget, event)
 
     def go(self, frame):
-        self.click(self.timeline.canvas.viewport(), self.timeline.position_of(frame, 4.5, row=1))
+        self.click(self.timeline.canvas.viewport(), self.timeline.position_of(frame, 0.5, row=1))
 
     def click_tile(self, offset):
         self.click(self.grid, self.grid.tiles()[offset].center().toPoint())
@@ -179,7 +184,7 @@ class Driver:
         self.fill(dialog.folder, folder)
         prepare(dialog)
         self.click(dialog.export_button)
-        assert self.banner.startswith("Exported"), self.banner
+        assert self.banner.startswith(("Exported", "Updated")), self.banner
         return folder
 
     def _move(self, widget, point, modifier, buttons=LEFT):

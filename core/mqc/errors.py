@@ -37,8 +37,12 @@ class ExportError(MqcError):
     """An export can't be written."""
 
 
+def install_line(extra: str) -> str:
+    return f'pip install ".[{extra}]"'
+
+
 def how_to_install(extra: str) -> str:
-    return f'In the folder of mqc-gui, run: pip install ".[{extra}]"'
+    return f"In the folder of mqc-gui, run: {install_line(extra)}"
 
 
 @contextmanager

@@ -81,6 +81,8 @@ class Settings:
     compare_flow: str | None = None
     """A second flow model, whose adjacent flows are scored too, to be looked at."""
     compare_weights: Path | None = None
+    compare_on_request: bool = False
+    """The second model runs only on the frames that it is tried on in the window."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.n <= MAX_N:
@@ -114,6 +116,8 @@ class Settings:
         for model, weights in (*MODEL_FIELDS.values(), ("compare_flow", "compare_weights")):
             if changes.get(model, getattr(self, model)) != getattr(self, model):
                 changes.setdefault(weights, None)
+        if "compare_flow" in changes:
+            changes.setdefault("compare_on_request", False)
         return replace(self, **changes)
 
     def model(self, role: Role) -> tuple[str, Path | None]:

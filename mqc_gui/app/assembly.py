@@ -6,11 +6,13 @@ from PySide6.QtGui import QCloseEvent
 from mqc_gui.controllers.analysis_queue import AnalysisQueue
 from mqc_gui.controllers.candidate_loader import CandidateLoader
 from mqc_gui.controllers.commands import CommandEnabler
+from mqc_gui.controllers.demo_guide import DemoGuide
 from mqc_gui.controllers.editor import Editor
 from mqc_gui.controllers.evaluation import EvaluationController
 from mqc_gui.controllers.exports import ExportController
 from mqc_gui.controllers.figures import FigureController
 from mqc_gui.controllers.file_chooser import FileChooser
+from mqc_gui.controllers.flow_trial import FlowTrialController
 from mqc_gui.controllers.frame_loader import FrameLoader
 from mqc_gui.controllers.history import History
 from mqc_gui.controllers.inputs import InputController
@@ -18,6 +20,7 @@ from mqc_gui.controllers.marking import MarkingController
 from mqc_gui.controllers.navigation import NavigationController
 from mqc_gui.controllers.projects import ProjectController
 from mqc_gui.controllers.reference import ReferenceController
+from mqc_gui.controllers.resume import ResumeController
 from mqc_gui.controllers.review import ReviewController
 from mqc_gui.controllers.segmentation import SegmentationController
 from mqc_gui.controllers.sequences import SequenceController
@@ -57,23 +60,28 @@ class App(QObject):
         self.watcher = FootageWatcher(session, playhead, threads, snapshots, queue)
 
         chooser = FileChooser(window, preferences)
-        self.projects = ProjectController(window, session, threads, snapshots, chooser)
-        self._exports = ExportController(window, session, threads, snapshots, editor, chooser, self.projects)
+        self.projects = ProjectController(window, session, threads, snapshots, chooser, preferences)
+        self._exports = ExportController(
+            window, session, threads, snapshots, editor, chooser, self.projects, preferences
+        )
         self._segmentation = SegmentationController(window, session, threads, snapshots, queue)
         self._controllers = (
             WindowController(window, session, preferences, threads, queue),
-            CommandEnabler(window, session, playhead, history),
+            CommandEnabler(window, session, history),
             InputController(window, session, threads, editor, chooser),
             SettingsController(window, session, threads, history, queue),
-            SequenceController(window, session, snapshots, queue),
-            NavigationController(window, session, playhead),
+            SequenceController(window, history),
+            NavigationController(window, session, playhead, snapshots),
             ReviewController(window, session, playhead, editor, self.candidates),
             ReferenceController(window, session, editor),
             MarkingController(window, history, threads, frames),
             ViewerController(window, session, display, frames),
             FigureController(window, session, chooser),
             EvaluationController(window, session, threads),
+            FlowTrialController(window, history, threads),
+            DemoGuide(window, session),
         )
+        self._resume = ResumeController(window, session, playhead, preferences)
         history.footage_changed.connect(self.watcher.reload)
         queue.finished.connect(playhead.show_worst)
         window.on_commands(cancel=self._cancel)
@@ -88,6 +96,7 @@ class App(QObject):
             event.ignore()
             return
         self.window.docks.save()
+        self._resume.save()
         self.window.hide()  # The threads may take a moment to stop.
         self.watcher.stop()
         self.playhead.play(False)

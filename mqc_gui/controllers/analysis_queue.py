@@ -4,12 +4,13 @@ import gc
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from mqc.cost import Cost
 from mqc.jobs.worker import Failed, JobHandle, Priority
 from mqc.models.identity import Identity
-from mqc.pick.review import Summary
+from mqc.project.overview import Overview
 from mqc.project.project import Project
 from mqc.settings import AUTO
 from mqc_gui.controllers.snapshot_loader import SnapshotLoader
@@ -19,6 +20,8 @@ from mqc_gui.timers import timer
 
 _WORTH_TELLING_SECONDS = 120
 _REFRESH_MS = 300
+LONG_VIDEO = 1000
+"""With more frames than this still to score, a sequence waits for the user to start it."""
 
 
 class AnalysisQueue(QObject):
@@ -35,10 +38,11 @@ class AnalysisQueue(QObject):
         self.usable = False
         """Whether the project's own models are loaded."""
         self.models_job = JobHandle[tuple[str, Identity]]()
-        self.analysis_job = JobHandle[Summary]()
+        self.analysis_job = JobHandle[Overview]()
         self._cost_job = JobHandle[Cost | None]()
         self._cancelled: set[str] = set()
         self._held = False
+        self._awaiting_range: set[str] = set()
         timer(self, _REFRESH_MS, self._show_new_results).start()
         session.opened.connect(self._load_models)
         session.loaded.connect(self._resume_shown)
@@ -49,6 +53,7 @@ class AnalysisQueue(QObject):
         if project is None:
             return
         self._cancelled -= set(names)
+        self._awaiting_range -= set(names)
         self.waiting += [name for name in names if name not in self.waiting]
         if session.snapshot is None and session.name in names:
             self._snapshots.reload()
@@ -62,7 +67,7 @@ class AnalysisQueue(QObject):
 
     def restart(self, name: str) -> None:
         """Puts a sequence first, after an edit that changed what it needs."""
-        if not self.usable and not self.models_job.active:
+        if (not self.usable and not self.models_job.active) or name in self._awaiting_range:
             return
         self._cancelled.discard(name)
         self.waiting = [name, *(other for other in self.waiting if other != name)]
@@ -75,6 +80,9 @@ class AnalysisQueue(QObject):
                 self.restart(name)
         elif self.analysis_job.active:  # It may be past that frame, so it keeps its place for another pass.
             self.analysis_job.done = partial(self._finish, dequeue=False)
+
+    def awaits_range(self, name: str) -> bool:
+        return name in self._awaiting_range
 
     def hold(self) -> None:
         """Keeps the models' thread free until `release`. What is waiting keeps its place."""
@@ -106,7 +114,7 @@ class AnalysisQueue(QObject):
         self.analysis_job.cancel()
         self.usable = False
         if not keep_queue:
-            self.waiting, self._cancelled = [], set()
+            self.waiting, self._cancelled, self._awaiting_range = [], set(), set()
         self.changed.emit()
         if project is None:
             return
@@ -144,7 +152,16 @@ class AnalysisQueue(QObject):
 
     def _resume_shown(self) -> None:
         session = self._session
-        if session.name not in self._cancelled:
+        unscored = int(np.isnan(session.snapshot.curves.adjacent).sum()) if session.snapshot else 0
+        self._awaiting_range.discard(session.name)
+        if unscored > LONG_VIDEO and session.name not in self.waiting:
+            self._awaiting_range.add(session.name)
+            self.changed.emit()
+            session.noticed.emit(
+                f"{session.name} has {unscored:,} frames to analyze. To analyze only a part, look through it and "
+                "press I and O at that part's ends. Then choose Analyze."
+            )
+        elif session.name not in self._cancelled:
             if self.usable and session.project:
                 self._estimate(session.project, [session.name])
             self.restart(session.name)
@@ -152,7 +169,7 @@ class AnalysisQueue(QObject):
     def _estimate(self, project: Project, names: Sequence[str]) -> None:
         def tell(cost: Cost | None) -> None:
             if cost and cost.seconds > _WORTH_TELLING_SECONDS:
-                self._session.noticed.emit(f"Analyzing {cost} Cancel keeps what is done; Settings has a frame range.")
+                self._session.noticed.emit(f"Analyzing {cost} Cancel keeps what is done.")
 
         thread, names = self._threads.models, list(names)
         self._cost_job = thread.call(
@@ -176,7 +193,7 @@ class AnalysisQueue(QObject):
         if self.analysis_job.active:
             self._snapshots.refresh_if_due()
 
-    def _finish(self, outcome: Summary | str, *, dequeue: bool = True) -> None:
+    def _finish(self, outcome: Overview | str, *, dequeue: bool = True) -> None:
         name = self.waiting.pop(0) if dequeue else self.waiting[0]
         self._session.record({name: outcome})
         if name == self._session.name and self._session.snapshot:

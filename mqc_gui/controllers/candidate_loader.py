@@ -6,7 +6,8 @@ from PySide6.QtCore import QObject, Signal
 
 from mqc.jobs.worker import JobHandle, Priority
 from mqc.progress import Job, Progress
-from mqc.view.frame import FlowView, FrameView, load_flow
+from mqc.view.flows import FlowView, load_flow
+from mqc.view.frame import FrameView
 from mqc_gui.controllers.analysis_queue import AnalysisQueue
 from mqc_gui.controllers.frame_loader import FrameLoader
 from mqc_gui.controllers.snapshot_loader import SnapshotLoader

@@ -3,42 +3,49 @@
 from PySide6.QtCore import QObject
 
 from mqc_gui.controllers.history import History
-from mqc_gui.state.playhead import Playhead
 from mqc_gui.state.session import Session
 from mqc_gui.views.actions import COMMANDS
 from mqc_gui.views.main_window import MainWindow
 
 
 class CommandEnabler(QObject):
-    def __init__(self, window: MainWindow, session: Session, playhead: Playhead, history: History) -> None:
+    def __init__(self, window: MainWindow, session: Session, history: History) -> None:
         super().__init__(session)
         self._commands, self._buttons = window.commands, window.workspace.buttons
-        self._session, self._playhead, self._history = session, playhead, history
+        self._session, self._history = session, history
         for signal in (session.selected, session.loaded):
             signal.connect(self._enable_all)
-        for signal in (session.refreshed, playhead.range_changed):
-            signal.connect(self._enable_for_snapshot)
+        window.on_toggles(overview=lambda _: self._enable_all())
+        session.refreshed.connect(self._enable_for_snapshot)
+        for signal in (session.opened, session.summarized):
+            signal.connect(self._enable_apply_all)
         for signal in (session.opened, history.indexChanged):
             signal.connect(self._enable_undo)
         self._enable_all()
         self._enable_undo()
 
     def _enable_all(self) -> None:
+        # Behind the overview, a key would edit a frame that can't be seen.
+        snapshot = None if self._commands["overview"].isChecked() else self._session.snapshot
         for command in COMMANDS:
             if command.needs:
-                present = self._session.project if command.needs == "project" else self._session.snapshot
+                present = self._session.project if command.needs == "project" else snapshot
                 self._commands[command.name].setEnabled(present is not None)
         self._enable_for_snapshot()
+        self._enable_apply_all()
+
+    def _enable_apply_all(self) -> None:
+        unapplied = sum(summary.unapplied for summary in self._session.finished().values())
+        self._commands["apply_all"].setEnabled(unapplied > 0)
+        self._commands["apply_all"].setIconText(
+            f"Apply all {unapplied:,} proposals" if unapplied else "Apply all proposals"
+        )
 
     def _enable_for_snapshot(self) -> None:
-        snapshot, span, commands = self._session.snapshot, self._playhead.range, self._commands
-        if snapshot is None:
+        snapshot, commands = self._session.snapshot, self._commands
+        if snapshot is None or commands["overview"].isChecked():
             return
-        unapplied = (
-            sum(frame.unapplied for frame in snapshot.frames[span.start : span.stop])
-            if span
-            else snapshot.summary.unapplied
-        )
+        unapplied = snapshot.summary.unapplied
         compares = len(snapshot.curves.flow_names) > 1
         possible = {
             "apply": unapplied > 0,

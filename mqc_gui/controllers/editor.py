@@ -45,13 +45,14 @@ class Editor:
             self.history.edit(f"Turn repair {'off' if off else 'on'} for {_named(frames)}", change)
 
     def apply_proposals(self) -> None:
-        """To the selected range, or else the whole sequence."""
-        snapshot = self._session.snapshot
-        frames = self._targets() if self._playhead.range else snapshot.frames if snapshot else []
+        """To the whole sequence. Accepting does it for a range."""
+        frames = self._session.snapshot.frames if self._session.snapshot else []
         if unapplied := [frame for frame in frames if frame.unapplied]:
             self.history.edit(f"Apply the proposals of {_named(unapplied)}", proposals_of(unapplied))
 
     def apply_all_proposals(self, names: Sequence[str]) -> None:
+        if not names:
+            return
         self.history.beginMacro("Apply the proposals")
         for name in names:
             self.history.edit("Apply the proposals", lambda sequence: proposals_of(sequence.review().frames), name)

@@ -17,6 +17,7 @@ from mqc_gui.controllers.file_chooser import FileChooser
 from mqc_gui.controllers.projects import ProjectController
 from mqc_gui.controllers.snapshot_loader import SnapshotLoader
 from mqc_gui.controllers.threads import Threads
+from mqc_gui.state.preferences import Preferences
 from mqc_gui.state.session import Session
 from mqc_gui.views.dialogs import confirm, user_agrees
 from mqc_gui.views.export_dialog import ExportDialog, FinalMapsDialog
@@ -37,10 +38,11 @@ class ExportController:
         editor: Editor,
         chooser: FileChooser,
         projects: ProjectController,
+        preferences: Preferences,
     ) -> None:
         self._window, self._session, self._threads, self._snapshots = window, session, threads, snapshots
         self._editor, self._chooser, self._projects = editor, chooser, projects
-        self._context = threads.models.context
+        self._context, self._preferences = threads.models.context, preferences
         self._export_job = JobHandle[Any]()
         self._video_job = JobHandle[Path]()
         projects.may_leave = self.may_discard
@@ -57,7 +59,8 @@ class ExportController:
 
     def _export(self) -> None:
         if (finished := self._exportable()) and (project := self._session.project):
-            folder, repairs = self._new_folder("export"), project.settings.repairs
+            last = self._preferences.last_export(project.folder)
+            folder, repairs = last if last and last.is_dir() else self._new_folder("export"), project.settings.repairs
             dialog = ExportDialog(self._window, folder, finished, self._session.name, repairs=repairs)
             dialog.accepted.connect(lambda: self._plan(dialog))
             dialog.open()
@@ -81,9 +84,11 @@ class ExportController:
             confirm(self._window, "Export", f"{plan.cost} Go on?", lambda: self._write(project, plan))
 
     def _write(self, project: Project, plan: ExportPlan) -> None:
-        message = " ".join([f"Exported {plan.cost.frames:,} frames to {plan.folder}.", *plan.notices[:3]])
-        job = write_export(project, plan, self._context.engine)
-        self._submit(job, Priority.SOON, lambda _: self._session.noticed.emit(message))
+        def tell(_: object) -> None:
+            self._preferences.set_last_export(project.folder, plan.folder)
+            self._session.noticed.emit(" ".join([plan.outcome, *plan.notices[:3]]))
+
+        self._submit(write_export(project, plan, self._context.engine), Priority.SOON, tell)
 
     def _export_final_maps(self) -> None:
         if finished := self._exportable():
@@ -96,7 +101,7 @@ class ExportController:
         self._chooser.remember_saved(folder)
 
         def tell(result: SegmentResult) -> None:
-            self._session.noticed.emit(" ".join([f"Exported the final maps to {result.folder}.", *result.notices[:3]]))
+            self._session.noticed.emit(" ".join([f"Exported the final masks to {result.folder}.", *result.notices[:3]]))
             self._snapshots.refresh()
 
         def start(frozen: Project) -> None:

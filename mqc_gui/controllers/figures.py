@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from mqc.reference.kinds import REFERENCES
 from mqc_gui.controllers.file_chooser import FileChooser
 from mqc_gui.state.session import Session
 from mqc_gui.views.figures import save_image, save_plot
 from mqc_gui.views.main_window import MainWindow
+from mqc_gui.views.sheet import candidate_sheet
 
 
 class FigureController:
@@ -20,12 +22,15 @@ class FigureController:
         self._ask("Save the plot", "plot.png", ["png", "svg"], partial(save_plot, self._workspace.timeline))
 
     def _save_sheet(self) -> None:
-        grid = self._workspace.candidates
-        if grid.frame is None or any(offset not in grid.images for offset in grid.frame.offsets) or not grid.offsets:
+        grid, view = self._workspace.candidates, self._workspace.viewer.view
+        frame = grid.frame
+        if not (
+            frame and view and view.frame == frame.frame and grid.images and grid.images.keys() >= {*frame.offsets}
+        ):
             self._session.noticed.emit("This frame's candidates aren't ready yet.")
             return
-        ending = f"frame-{grid.frame.frame}.png"
-        self._ask("Save the candidate sheet", ending, ["png"], partial(save_image, grid.sheet()))
+        sheet = candidate_sheet(grid, view, sequence=self._session.name, reference=REFERENCES[frame.reference].label)
+        self._ask("Save the candidate sheet", f"frame-{frame.frame}.png", ["png"], partial(save_image, sheet))
 
     def _ask(self, title: str, ending: str, suffixes: Sequence[str], write: Callable[[Path], None]) -> None:
         def save(path: Path) -> None:

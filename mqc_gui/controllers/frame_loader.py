@@ -68,7 +68,7 @@ class FrameLoader(QObject):
         self.loaded.emit(view)
         if view.mask_error and view.mask_error not in self._mask_errors:  # A dismissed error stays dismissed.
             self._mask_errors.add(view.mask_error)
-            self._session.failed.emit(view.mask_error, f"Frame {view.frame} is shown without its mask.")
+            self._session.failed.emit(view.mask_error, f"Frame {view.frame} is shown without its true mask.")
 
     def _clear(self) -> None:
         self.job.cancel()

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from mqc.errors import FootageError
+from mqc.footage.source import Selection
 from mqc.jobs.worker import Failed, Priority
 from mqc.project.catalog import Catalog
 from mqc.project.edits import Change
@@ -46,6 +47,12 @@ class History(QUndoStack):
         """For settings, frame ranges, masks and relinking. `renumbers` says that the frames may be others after it."""
         if project := self.session.project:
             self.push(_CatalogEdit(text, self, project, change, renumbers=renumbers))
+
+    def change_frames(self, selection: Selection) -> None:
+        name = self.session.name
+        self.change_catalog(
+            "Change the frames", lambda project: project.add([project.entry(name).source], selection), renumbers=True
+        )
 
 
 class _SavedCommand(QUndoCommand):
@@ -120,12 +127,15 @@ class _SequenceEdit(_SavedCommand):
         if not self._project_is_open:
             return
         if self._name != history.session.name:
-            history.snapshots.summarize()
+            history.snapshots.summarize([self._name])
         elif change.marks:
             history.marks_saved.emit()
         else:
             history.snapshots.refresh()
-        (history.queue.restart if change.changes_what_is_flagged else history.queue.top_up)(self._name)
+        if change.changes_what_is_flagged:
+            history.queue.restart(self._name)
+        elif self._name == history.session.name and change.reviewed is None:
+            history.queue.top_up(self._name)
         self._report_changed_footage()
 
     def _failed(self, _: Failed) -> None:

@@ -38,10 +38,10 @@ class InputController:
 
         def load(folder: Path) -> None:
             self._history.change_catalog(
-                "Load masks", lambda project: project.add(with_masks([project.entry(name).source], folder))
+                "Load true masks", lambda project: project.add(with_masks([project.entry(name).source], folder))
             )
 
-        self._chooser.open("Choose the folder of masks", load, folder=True)
+        self._chooser.open("Choose the folder of true masks", load, folder=True)
 
     def _forget_imports(self) -> None:
         name = self._session.name

@@ -1,9 +1,12 @@
 """Joins the playhead to the Go menu, the timeline and the list of flagged frames."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import QObject
 
+from mqc.project.overview import Overview
+from mqc_gui.controllers.snapshot_loader import SnapshotLoader
 from mqc_gui.state.playhead import Playhead
 from mqc_gui.state.session import Session
 from mqc_gui.views.actions import DIRECT_OFFSETS
@@ -11,9 +14,10 @@ from mqc_gui.views.main_window import MainWindow
 
 
 class NavigationController(QObject):
-    def __init__(self, window: MainWindow, session: Session, playhead: Playhead) -> None:
+    def __init__(self, window: MainWindow, session: Session, playhead: Playhead, snapshots: SnapshotLoader) -> None:
         super().__init__(session)
-        self._session, self._playhead = session, playhead
+        self._session, self._playhead, self._snapshots = session, playhead, snapshots
+        self._overview = window.commands["overview"]
         timeline, flagged = self._timeline, self._flagged = window.workspace.timeline, window.flagged
         window.on_commands(
             next_frame=partial(playhead.step, 1),
@@ -22,8 +26,8 @@ class NavigationController(QObject):
             back=partial(playhead.step, -10),
             first_frame=partial(playhead.go, 0),
             last_frame=lambda: playhead.go(len(session.snapshot.frames) if session.snapshot else 0),
-            next_flagged=partial(playhead.next_flagged, 1),
-            previous_flagged=partial(playhead.next_flagged, -1),
+            next_flagged=partial(self._next_flagged, 1),
+            previous_flagged=partial(self._next_flagged, -1),
             next_key=partial(playhead.next_key_frame, 1),
             previous_key=partial(playhead.next_key_frame, -1),
             next_unsure=playhead.next_unsure,
@@ -39,8 +43,11 @@ class NavigationController(QObject):
         window.on_commands(**{f"offset{offset:+d}": partial(playhead.choose, offset) for offset in offsets})
         window.commands["loop"].setChecked(playhead.loops)
         window.on_toggles(play=playhead.play, loop=playhead.set_looping, true_score=timeline.show_true_scores)
-        for view in (timeline, flagged):
-            view.frame_clicked.connect(playhead.go)
+        window.commands["true_score"].setChecked(True)
+        timeline.frame_clicked.connect(playhead.go)
+        flagged.frame_clicked.connect(self._go)
+        session.opened.connect(lambda: flagged.clear(several=len(session.names) > 1))
+        session.summarized.connect(self._show_listed)
         timeline.candidate_clicked.connect(playhead.choose)
         timeline.range_swept.connect(playhead.set_range)
         for signal in (session.selected, session.refreshed):
@@ -50,14 +57,30 @@ class NavigationController(QObject):
         playhead.playing_changed.connect(window.commands["play"].setChecked)
         self._show_range()
 
+    def _next_flagged(self, direction: int) -> None:
+        (self._flagged.step if self._flagged.everywhere.isChecked() else self._playhead.next_flagged)(direction)
+
+    def _go(self, name: str, frame: int) -> None:
+        self._overview.setChecked(False)
+        if name == self._session.name and self._session.snapshot:
+            self._playhead.go(frame)
+        else:
+            self._snapshots.select(name)
+            self._playhead.go_once_loaded(name, frame)
+
+    def _show_listed(self, outcomes: Mapping[str, Overview | str | None]) -> None:
+        self._flagged.show_listed(
+            {name: each.listed if isinstance(each, Overview) else () for name, each in outcomes.items()}
+        )
+
     def _show_snapshot(self) -> None:
         self._timeline.show_snapshot(self._session.snapshot)
-        self._flagged.show_snapshot(self._session.snapshot)
         self._show_range()
+        self._flagged.show_frame(self._session.name, self._playhead.frame if self._session.snapshot else -1)
 
     def _show_position(self) -> None:
         self._timeline.show_frame(self._playhead.frame)
-        self._flagged.show_frame(self._playhead.frame)
+        self._flagged.show_frame(self._session.name, self._playhead.frame)
 
     def _show_range(self) -> None:
         self._timeline.show_range(self._playhead.range)

@@ -18,7 +18,8 @@ from mqc.project.recovery import recover
 from mqc_gui.controllers.file_chooser import FileChooser
 from mqc_gui.controllers.snapshot_loader import SnapshotLoader
 from mqc_gui.controllers.threads import Threads
-from mqc_gui.state.places import default_project, home
+from mqc_gui.state.places import default_project, demo_folder
+from mqc_gui.state.preferences import Preferences
 from mqc_gui.state.session import Session
 from mqc_gui.views.dialogs import confirm
 from mqc_gui.views.main_window import MainWindow
@@ -26,12 +27,18 @@ from mqc_gui.views.main_window import MainWindow
 
 class ProjectController(QObject):
     def __init__(
-        self, window: MainWindow, session: Session, threads: Threads, snapshots: SnapshotLoader, chooser: FileChooser
+        self,
+        window: MainWindow,
+        session: Session,
+        threads: Threads,
+        snapshots: SnapshotLoader,
+        chooser: FileChooser,
+        preferences: Preferences,
     ) -> None:
         super().__init__(session)
         self._window, self._session, self._threads = window, session, threads
-        self._snapshots, self._chooser = snapshots, chooser
-        self.open_job = JobHandle[tuple[Project, str]]()
+        self._snapshots, self._chooser, self._preferences = snapshots, chooser, preferences
+        self.open_job = JobHandle[tuple[Project, list[str]]]()
         self.may_leave: Callable[[], bool] = lambda: True
         """Asked before the open project is left, which stops its jobs."""
         window.on_commands(
@@ -50,11 +57,11 @@ class ProjectController(QObject):
         self._open(lambda: path, folder)
 
     def open_demo(self, folder: Path | None = None) -> None:
-        self._open(partial(render_demo, home() / "demo", self._threads.files.context.report), folder)
+        self._open(partial(render_demo, demo_folder(), self._threads.files.context.report), folder)
 
     def close(self) -> None:
         if self.may_leave():
-            self._switch_to(None, "")
+            self._switch_to(None, [])
 
     def _open_dropped(self, paths: list[Path]) -> None:
         self.open(paths[0])
@@ -67,7 +74,7 @@ class ProjectController(QObject):
         current = self._session.project
         found: list[Path] = []
 
-        def work() -> tuple[Project, str]:
+        def work() -> tuple[Project, list[str]]:
             found.append(path := find())
             return open_input(path, folder or default_project(path), current)
 
@@ -95,18 +102,20 @@ class ProjectController(QObject):
         """Restores the project's project.json, and opens it."""
         report, current = self._threads.files.context.report, self._session.project
         if current and current.folder == folder.resolve():
-            self._switch_to(None, "")  # Recovery needs its lock.
+            self._switch_to(None, [])  # Recovery needs its lock.
             current = None
 
-        def work() -> tuple[Project, str]:
+        def work() -> tuple[Project, list[str]]:
             notices = recover(folder, discover(footage) if footage else [], report)
-            project, name = open_input(folder, folder, current)
+            project, names = open_input(folder, folder, current)
             project.notices.append(" ".join(notices))
-            return project, name
+            return project, names
 
         self._start(work)
 
-    def _start(self, work: Callable[[], tuple[Project, str]], failed: Callable[[Failed], None] | None = None) -> None:
+    def _start(
+        self, work: Callable[[], tuple[Project, list[str]]], failed: Callable[[Failed], None] | None = None
+    ) -> None:
         self.open_job = self._threads.files.call(
             work,
             Priority.NOW,
@@ -116,8 +125,13 @@ class ProjectController(QObject):
             visible=True,
         )
 
-    def _switch_to(self, project: Project | None, name: str) -> None:
-        old = self._session.project
+    def _switch_to(self, project: Project | None, names: list[str]) -> None:
+        """Of the sequences with these `names`, it shows the one that was last looked at."""
+        old, name = self._session.project, next(iter(names), "")
+        if old is project and self._session.name in names:
+            name = self._session.name
+        elif project and (place := self._preferences.place(project.folder)) and place.sequence in names:
+            name = place.sequence
         self._threads.leave_project()
         if old and old is not project:
             self._threads.files.call(old.close, Priority.SAVE)

@@ -31,6 +31,9 @@ class ReviewController(QObject):
             exclude=editor.toggle_excluded,
             repair=editor.toggle_repair,
             apply=editor.apply_proposals,
+            apply_all=lambda: editor.apply_all_proposals(
+                [name for name, summary in session.finished().items() if summary.unapplied]
+            ),
             escape=self._escape,
             cut=lambda: editor.toggle_cut(playhead.frame),
             reset_threshold=partial(editor.set_threshold, None),
@@ -51,6 +54,7 @@ class ReviewController(QObject):
             workspace.explanation.clear()
             return
         workspace.candidates.show_frame(frame, playhead.offset, n=snapshot.settings.n, length=len(snapshot.frames))
+        workspace.candidates.true_scores = snapshot.true_scores.get(frame.frame, {})
         workspace.candidates.refusals = refusals(frame, snapshot)
         workspace.show_explanation(explain(frame, snapshot))
         offset = signed(playhead.offset if playhead.has_choice else frame.preferred_offset)
@@ -67,9 +71,10 @@ class ReviewController(QObject):
 
     def _accept_and_go_on(self) -> None:
         self._editor.accept()
-        self._playhead.next_flagged(1)
+        self._commands["next_flagged"].trigger()
 
     def _escape(self) -> None:
         self._commands["mark"].setChecked(False)
+        self._workspace.viewer.enlarge(None)
         self._playhead.set_range(None)
         self._playhead.choose(None)

@@ -1,48 +1,105 @@
-"""Joins the list of sequences and the Analyze commands to the analysis queue."""
+"""Joins the sidebar of sequences, the overview and the Analyze commands to the analysis queue."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import QObject
 
-from mqc_gui.controllers.analysis_queue import AnalysisQueue
-from mqc_gui.controllers.snapshot_loader import SnapshotLoader
-from mqc_gui.state.session import Session
+from mqc.footage.source import Selection
+from mqc.project.edits import Change
+from mqc.project.overview import Overview
+from mqc_gui.controllers.history import History
 from mqc_gui.views.main_window import MainWindow
+from mqc_gui.views.sequence_rows import SequenceRows
 
 
 class SequenceController(QObject):
-    def __init__(self, window: MainWindow, session: Session, snapshots: SnapshotLoader, queue: AnalysisQueue) -> None:
+    def __init__(self, window: MainWindow, history: History) -> None:
+        session, queue = self._session, self._queue = history.session, history.queue
         super().__init__(session)
-        self._list, self._analyze_button = window.sequences, window.workspace.buttons["analyze"]
-        self._session, self._snapshots, self._queue = session, snapshots, queue
+        self._window, self._history = window, history
+        self._list, self._page, self._commands = window.sequences, window.overview, window.commands
+        self._rows = SequenceRows()
         window.on_commands(
             next_sequence=partial(self._step, 1),
             previous_sequence=partial(self._step, -1),
-            analyze=lambda: queue.start([session.name]),
+            analyze=self._analyze,
             analyze_all=lambda: queue.start(session.names),
+            reviewed=self._toggle_reviewed,
         )
-        self._list.opened.connect(self._select)
+        window.on_toggles(overview=self._show_overview)
+        for view in (self._list, self._page):
+            view.opened.connect(self._select)
         self._list.queued.connect(queue.start)
-        session.opened.connect(lambda: self._list.set_names(session.names))
+        self._page.reviewed.connect(self._set_reviewed)
+        session.opened.connect(self._show_project)
         for signal in (session.selected, session.loaded):
             signal.connect(self._show_current)
-        for signal in (session.summarized, queue.changed):
-            signal.connect(self._show_states)
+        session.summarized.connect(self._record)
+        queue.changed.connect(self._show_queue)
+        history.playhead.range_changed.connect(self._show_analyze_button)
+
+    def _show_project(self) -> None:
+        self._commands["overview"].setChecked(False)
+        self._rows = SequenceRows(self._session.names)
+        for view in (self._list, self._page):
+            view.set_rows(list(self._rows.by_name.values()))
+
+    def _show_overview(self, shown: bool) -> None:
+        if self._session.project:
+            self._history.playhead.play(False)
+            self._commands["mark"].setChecked(False)
+            self._window.show_overview(shown)
 
     def _show_current(self) -> None:
         self._list.show_current(self._session.name)
-        self._show_states()
+        self._show_analyze_button()
 
-    def _show_states(self) -> None:
-        snapshot, queue = self._session.snapshot, self._queue
-        self._list.show_states(self._session.summaries, queue.waiting)
+    def _record(self, outcomes: Mapping[str, Overview | str | None]) -> None:
+        self._rows.record(outcomes)
+        self._redraw()
+
+    def _show_queue(self) -> None:
+        self._rows.set_queue(self._queue.waiting)
+        self._redraw()
+
+    def _redraw(self) -> None:
+        self._list.model.redraw()
+        self._page.refresh()
+        self._show_analyze_button()
+
+    def _show_analyze_button(self) -> None:
+        snapshot, queue, span = self._session.snapshot, self._queue, self._chosen_range()
         stalled = not queue.waiting and not queue.models_job.active
         unfinished = not (snapshot and snapshot.summary.complete and queue.usable)
-        self._analyze_button.setVisible(stalled and unfinished)
+        self._window.workspace.buttons["analyze"].setVisible(stalled and unfinished)
+        self._commands["analyze"].setIconText(f"Analyze only these {len(span):,} frames" if span else "Analyze")
+
+    def _chosen_range(self) -> range | None:
+        """For a long video that waits to be analyzed."""
+        span = self._history.playhead.range
+        return span if span and len(span) > 1 and self._queue.awaits_range(self._session.name) else None
+
+    def _analyze(self) -> None:
+        name, snapshot = self._session.name, self._session.snapshot
+        if (span := self._chosen_range()) and snapshot:
+            numbers = snapshot.numbers[span.start : span.stop]
+            self._history.change_frames(Selection(start=numbers[0], stop=numbers[-1] + 1, stride=numbers.step))
+        self._queue.start([name])
+
+    def _toggle_reviewed(self) -> None:
+        if snapshot := self._session.snapshot:
+            self._set_reviewed(snapshot.name, not snapshot.overview.reviewed)
+
+    def _set_reviewed(self, name: str, reviewed: bool) -> None:
+        self._history.edit(
+            f"Mark {name} as {'reviewed' if reviewed else 'not reviewed'}", Change(reviewed=reviewed), name
+        )
 
     def _select(self, name: str) -> None:
+        self._commands["overview"].setChecked(False)
         if name != self._session.name or self._session.snapshot is None:
-            self._snapshots.select(name)
+            self._history.snapshots.select(name)
 
     def _step(self, direction: int) -> None:
         if names := self._session.names:

@@ -4,7 +4,6 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from mqc.footage.source import Selection
 from mqc.jobs.worker import JobHandle, Priority
 from mqc.models.registry import Readiness
 from mqc.settings import Role, Settings
@@ -25,7 +24,7 @@ class SettingsController(QObject):
         self._trial_job = JobHandle[Settings]()
         self._inventory_job = JobHandle[list[Readiness]]()
         self._panel.settings_changed.connect(self._change_settings)
-        self._panel.selection_changed.connect(self._change_selection)
+        self._panel.selection_changed.connect(history.change_frames)
         self._panel.device_changed.connect(self._use_device)
         for signal in (queue.models_loaded, session.opened):
             signal.connect(self._take_inventory)
@@ -54,12 +53,6 @@ class SettingsController(QObject):
 
     def _adopt(self, settings: Settings) -> None:
         self._history.change_catalog("Change the settings", lambda project: project.configure(settings))
-
-    def _change_selection(self, selection: Selection) -> None:
-        name = self._session.name
-        self._history.change_catalog(
-            "Change the frames", lambda project: project.add([project.entry(name).source], selection), renumbers=True
-        )
 
     def _use_device(self, device: str) -> None:
         self._thread.call(partial(self._thread.context.use_device, device), Priority.SAVE)

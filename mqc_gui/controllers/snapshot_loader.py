@@ -1,9 +1,10 @@
 """Keeping the session's snapshot and summaries up to date."""
 
 import time
+from collections.abc import Sequence
 
 from mqc.jobs.worker import Failed, JobHandle, Priority
-from mqc.pick.review import Summary
+from mqc.project.overview import Overview
 from mqc.project.sequence import OpenSequence
 from mqc.view.snapshot import Snapshot, take_snapshot
 from mqc_gui.controllers.threads import Threads
@@ -17,7 +18,9 @@ class SnapshotLoader:
     def __init__(self, session: Session, threads: Threads) -> None:
         self._session, self._threads = session, threads
         self._snapshot_job = JobHandle[tuple[Snapshot, float]]()
-        self._summary_job = JobHandle[dict[str, Summary | str]]()
+        self._summary_job = JobHandle[dict[str, Overview | str | None]]()
+        self._reading: list[str] = []
+        self._unread: dict[str, None] = {}
         self._loading = False
         self._refresh_at = 0.0
 
@@ -50,11 +53,29 @@ class SnapshotLoader:
         if self._session.snapshot and time.monotonic() > self._refresh_at and not self._snapshot_job.active:
             self.refresh()
 
-    def summarize(self) -> None:
-        session, files = self._session, self._threads.files
-        if session.project and len(session.names) > 1:
-            job = files.context.summarize(session.project)
-            self._summary_job = files.submit(job, Priority.BACKGROUND, session.record, replaces=self._summary_job)
+    def summarize(self, names: Sequence[str] | None = None) -> None:
+        """Reads these sequences' overviews again, ahead of others that are waiting; or all of them."""
+        if names is None:
+            self._summary_job.cancel()
+            self._unread = dict.fromkeys(self._session.names if len(self._session.names) > 1 else ())
+        else:
+            self._unread = dict.fromkeys(names) | self._unread
+        if not self._summary_job.active:
+            self._read_overviews()
+
+    def _read_overviews(self) -> None:
+        files, project = self._threads.files, self._session.project
+        if project and self._unread:
+            self._reading, self._unread = list(self._unread), {}
+            self._summary_job = files.submit(
+                files.context.summarize(project, self._reading), Priority.BACKGROUND, self._record
+            )
+
+    def _record(self, outcomes: dict[str, Overview | str | None]) -> None:
+        self._unread |= dict.fromkeys(self._reading[len(outcomes) :])
+        shown = self._session.snapshot and self._session.name  # Its snapshot is newer.
+        self._session.record({name: outcome for name, outcome in outcomes.items() if name != shown})
+        self._read_overviews()
 
     def _show(self, taken: tuple[Snapshot, float]) -> None:
         snapshot, seconds = taken

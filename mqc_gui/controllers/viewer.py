@@ -1,8 +1,9 @@
 """Joins the viewer to the View menu and to the loaded frames."""
 
+from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QRectF
 
 from mqc.view.explain import describe_final
 from mqc.view.frame import FrameMode, FrameView
@@ -13,7 +14,8 @@ from mqc_gui.state.session import Session
 from mqc_gui.views.main_window import MainWindow
 
 _MODES = {"flicker": FrameMode.FLICKER, "warp_error": FrameMode.WARP_ERROR, "compare": FrameMode.COMPARE}
-_OUTLINES = {"outline_reference": "reference", "outline_motion": "motion", "outline_mask": "mask"}
+_OUTLINES = {"outline_reference": "reference", "outline_motion": "motion", "outline_mask": "true mask"}
+_ROOM = 0.8
 
 
 class ViewerController(QObject):
@@ -26,11 +28,19 @@ class ViewerController(QObject):
             zoom_in=partial(camera.zoom_by, 1.5), zoom_out=partial(camera.zoom_by, 1 / 1.5), fit=self._workspace.fit
         )
         window.on_toggles(**{name: partial(self._set_mode, name) for name in _MODES})
-        window.on_toggles(**dict.fromkeys((*_OUTLINES, "final_mask", "arrows", "wipe"), lambda _: self._set_options()))
+        window.on_toggles(
+            **dict.fromkeys(
+                (*_OUTLINES, "final_mask", "arrows", "wipe", "without_camera"), lambda _: self._set_options()
+            )
+        )
         self._workspace.scale_changed.connect(self._set_options)
         display.changed.connect(self._show_options)
         frames.loaded.connect(self._show_frame)
         session.selected.connect(camera.fit)
+        session.opened.connect(partial(self._viewer.enlarge, None))
+        camera.changed.connect(self._frame_tiles)
+        window.on_toggles(frame_tiles=lambda _: self._frame_tiles())
+        window.commands["frame_tiles"].setChecked(True)
         session.refreshed.connect(self._describe_frame)
 
     def _set_mode(self, name: str, checked: bool) -> None:
@@ -41,7 +51,7 @@ class ViewerController(QObject):
     def _set_options(self) -> None:
         checked = {name for name, command in self._commands.items() if command.isChecked()}
         options = DisplayOptions(
-            scale=self._workspace.color_scale(),
+            scale=replace(self._workspace.color_scale(), without_camera="without_camera" in checked),
             mode=next((mode for name, mode in _MODES.items() if name in checked), FrameMode.FRAME),
             wipe="wipe" in checked,
             final_mask="final_mask" in checked,
@@ -51,14 +61,25 @@ class ViewerController(QObject):
         self._display.set_options(options)
 
     def _show_options(self) -> None:
-        self._viewer.show_overlays(self._display.options.outlines, arrows=self._display.options.arrows)
+        options = self._display.options
+        self._viewer.show_overlays(options.outlines, arrows=options.arrows, without_camera=options.scale.without_camera)
         self._describe_frame()
 
     def _show_frame(self, view: FrameView | None) -> None:
         self._viewer.show_frame(view)
+        self._frame_tiles()
         if view is None:
             self._workspace.show_exported("")
         self._describe_frame()
+
+    def _frame_tiles(self) -> None:
+        """They show what the viewer is zoomed in on, or else a small object with room round it."""
+        view, camera, region = self._viewer.view, self._viewer.camera, None
+        if view and camera.zoom > 1:
+            region = camera.visible()
+        elif view and view.small_object and self._commands["frame_tiles"].isChecked():
+            region = QRectF(*view.small_object.grown(_ROOM))
+        self._workspace.candidates.show_region(region, view.crop if view else None)
 
     def _describe_frame(self) -> None:
         snapshot, view = self._session.snapshot, self._viewer.view

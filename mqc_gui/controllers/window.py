@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from mqc.project.catalog import is_project
+from mqc.project.project import Project
 from mqc_gui.controllers.analysis_queue import AnalysisQueue
 from mqc_gui.controllers.threads import Threads
 from mqc_gui.state.preferences import Preferences
@@ -27,7 +28,7 @@ class WindowController(QObject):
         session.failed.connect(window.banner.show_error)
         session.noticed.connect(window.banner.show_notice)
         session.selected.connect(self._show_title)
-        for signal in (session.selected, session.summarized, window.workspace.viewer.pointed):
+        for signal in (session.selected, session.refreshed, window.workspace.viewer.pointed):
             signal.connect(self._show_status)
         queue.models_loaded.connect(window.status.show_device)
         timer(self, _PROGRESS_MS, lambda: window.status.show_progress(threads.progress())).start()
@@ -42,14 +43,26 @@ class WindowController(QObject):
         self._window.banner.clear()
         if project := self._session.project:
             self._window.show_workspace(len(project.names))
-            self._preferences.remember(project.folder)
+            self._preferences.remember(project.folder, _label(project))
         else:
-            self._window.show_welcome([path for path in self._preferences.recent() if is_project(path)])
+            recent = filter(is_project, self._preferences.recent())
+            self._window.show_welcome({path: self._preferences.label(path) for path in recent})
 
     def _show_title(self) -> None:
         project = self._session.project
-        self._window.show_title(f"{self._session.name} — {project.folder} — mqc-gui" if project else "mqc-gui")
+        self._window.show_title(f"{self._session.name} — mqc-gui" if project else "mqc-gui")
 
     def _show_status(self) -> None:
         snapshot, readout = self._session.snapshot, self._window.workspace.viewer.readout
         self._window.status.show_text(readout or (f"{snapshot.name}: {snapshot.summary}" if snapshot else ""))
+
+
+def _label(project: Project) -> str:
+    """What its footage is, and under that, where."""
+    sources = [entry.source for entry in project.catalog.entries]
+    first = sources[0].path
+    place = next(
+        (each for each in (first, *first.parents) if all(other.path.is_relative_to(each) for other in sources)), first
+    )
+    several = f"{sources[0].dataset or place.name}, {len(sources):,} sequences"
+    return f"{sources[0].name if len(sources) == 1 else several}\n{place}"

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from PySide6.QtCore import QObject, Signal
 
-from mqc.view.frame import ColorScale, FrameMode, ScaleMode
+from mqc.view.flows import ColorScale, ScaleMode
+from mqc.view.frame import FrameMode
 from mqc_gui.state.session import Session
 
 

@@ -18,3 +18,7 @@ def default_project(source: Path) -> Path:
     """The same for the same footage, so that opening it again finds the work. Data sets' folders stay clean."""
     source = source.resolve()
     return home() / "projects" / f"{source.stem[:40]}-{fingerprint([], str(source))[:8]}"
+
+
+def demo_folder() -> Path:
+    return home() / "demo"

@@ -26,8 +26,10 @@ class Playhead(QObject):
         self._chosen: int | None = None
         self._untouched = True
         self._started = (0.0, 0)
+        self._awaited: tuple[str, int] | None = None
         self._timer = timer(self, 5, self._advance)
         session.selected.connect(self._reset)
+        session.refreshed.connect(self._go_to_awaited)
 
     @property
     def review(self) -> FrameReview | None:
@@ -54,6 +56,10 @@ class Playhead(QObject):
         self._untouched = False
         self._move(frame)
         self._started = (time.monotonic(), self.frame)
+
+    def go_once_loaded(self, name: str, frame: int) -> None:
+        """For a sequence that is about to be shown."""
+        self._awaited = name, frame
 
     def step(self, frames: int) -> None:
         self.play(False)
@@ -139,6 +145,11 @@ class Playhead(QObject):
         if frame != self.frame:
             self.frame, self._chosen = frame, None
             self.moved.emit()
+
+    def _go_to_awaited(self) -> None:
+        awaited, self._awaited = self._awaited, None
+        if awaited and awaited[0] == self._session.name:
+            self.go(awaited[1])
 
     def _count(self) -> int:
         return len(self._session.snapshot.frames) if self._session.snapshot else 0

@@ -1,12 +1,22 @@
 """What the window remembers between runs."""
 
+import json
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QByteArray, QSettings
 
+from mqc.files import fingerprint
 from mqc_gui.state.places import home
 
 _RECENT = 8
+
+
+class Place(NamedTuple):
+    sequence: str
+    frame: int
+    toggles: list[str]
+    """The View menu's commands that are on."""
 
 
 class Preferences:
@@ -30,6 +40,28 @@ class Preferences:
     def recent(self) -> list[Path]:
         return [Path(line) for line in self.text("recent", "").splitlines()]
 
-    def remember(self, project: Path) -> None:
+    def place(self, project: Path) -> Place | None:
+        stored = self.text(_key(project, "place"), "")
+        return Place(*json.loads(stored)) if stored else None
+
+    def set_place(self, project: Path, place: Place) -> None:
+        self.set(_key(project, "place"), json.dumps(place))
+
+    def last_export(self, project: Path) -> Path | None:
+        return Path(stored) if (stored := self.text(_key(project, "export"), "")) else None
+
+    def set_last_export(self, project: Path, folder: Path) -> None:
+        self.set(_key(project, "export"), str(folder))
+
+    def label(self, project: Path) -> str:
+        return self.text(_key(project, "label"), f"{project.name}\n{project.parent}")
+
+    def remember(self, project: Path, label: str) -> None:
+        """`label` names its footage, in the list of recent projects."""
+        self.set(_key(project, "label"), label)
         others = [path for path in self.recent() if path != project]
         self.set("recent", "\n".join(map(str, [project, *others][:_RECENT])))
+
+
+def _key(project: Path, name: str) -> str:
+    return f"projects/{fingerprint([], str(project))}/{name}"

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from PySide6.QtCore import QObject, Signal
 
 from mqc.pick.review import Summary
+from mqc.project.overview import Overview
 from mqc.project.project import Project
 from mqc.view.snapshot import Snapshot
 
@@ -12,12 +13,15 @@ from mqc.view.snapshot import Snapshot
 class Session(QObject):
     opened = Signal()
     """Another project is open, or none."""
+    leaving = Signal()
+    """The project is about to be closed."""
     selected = Signal()
     """The snapshot is gone, and the next may be of other frames."""
     refreshed = Signal()
     loaded = Signal()
     """The first snapshot after a selection or a reload is in."""
-    summarized = Signal()
+    summarized = Signal(object)
+    """With what was recorded."""
     failed = Signal(str, str)
     """A message for the user, and its details."""
     noticed = Signal(str)
@@ -27,8 +31,7 @@ class Session(QObject):
         self.project: Project | None = None
         self.name = ""
         self.snapshot: Snapshot | None = None
-        self.summaries: dict[str, Summary | str] = {}
-        """Each started sequence's figures, or why it failed."""
+        self._summaries: dict[str, Summary | None] = {}
         self._told: set[str] = set()
 
     @property
@@ -37,14 +40,11 @@ class Session(QObject):
 
     def finished(self) -> dict[str, Summary]:
         """The sequences whose analysis is complete, in the project's order."""
-        return {
-            name: summary
-            for name in self.names
-            if isinstance(summary := self.summaries.get(name), Summary) and summary.complete
-        }
+        return {name: each for name in self.names if (each := self._summaries.get(name)) and each.complete}
 
     def set_project(self, project: Project | None, name: str) -> None:
-        self.project, self.name, self.snapshot, self.summaries = project, name, None, {}
+        self.leaving.emit()
+        self.project, self.name, self.snapshot, self._summaries = project, name, None, {}
         self._told.clear()
         self.opened.emit()
         while project and project.notices:
@@ -56,13 +56,16 @@ class Session(QObject):
 
     def set_snapshot(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.record({self.name: snapshot.summary})
+        self.record({self.name: snapshot.overview})
         self.refreshed.emit()
         for notice in snapshot.notices:
             if notice not in self._told:
                 self._told.add(notice)
                 self.noticed.emit(notice)
 
-    def record(self, summaries: Mapping[str, Summary | str]) -> None:
-        self.summaries |= summaries
-        self.summarized.emit()
+    def record(self, outcomes: Mapping[str, Overview | str | None]) -> None:
+        """Each sequence's overview, or why it failed, or None if it is new."""
+        self._summaries |= {
+            name: each.summary if isinstance(each, Overview) else None for name, each in outcomes.items()
+        }
+        self.summarized.emit(outcomes)

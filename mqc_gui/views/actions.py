@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from mqc_gui.views.common import tooltip
+from mqc_gui.views.words import COMMAND_HELP
 
 Standard = QKeySequence.StandardKey
 DIRECT_OFFSETS = range(1, 9)
@@ -41,15 +42,15 @@ MENUS: dict[str, list[Command | None]] = {
         _always("open_folder", "Open Folder or Project…", "Ctrl+Shift+O", short="Open a folder or project…"),
         _always("demo", "Open the Demo", short="Try the demo"),
         None,
-        _project("load_masks", "Load Masks…"),
+        _project("load_masks", "Load True Masks…"),
         Command("load_maps", "Load Saliency Maps as the Reference…"),
         Command("load_flows", "Load Adjacent Flows…"),
         _project("forget_imports", "Stop Using the Loaded Maps and Flows"),
         _project("relink", "Relink Moved Footage…"),
         _project("show_project", "Show the Project's Folder"),
         None,
-        Command("export", "Export the Flows…", ("Ctrl+E",), "Export…"),
-        Command("export_final", "Export the Final Maps…", ("Ctrl+Shift+F",)),
+        _project("export", "Export the Flows…", "Ctrl+E", short="Export…"),
+        Command("export_final", "Export the Final Masks…", ("Ctrl+Shift+F",)),
         Command("save_plot", "Save the Plot…"),
         Command("save_sheet", "Save the Candidate Sheet…"),
         Command("save_video", "Save a Before/After Video…"),
@@ -68,10 +69,12 @@ MENUS: dict[str, list[Command | None]] = {
         Command("exclude", "Exclude from Training, or Include", ("X",), "Exclude"),
         Command("repair", "Turn Repair Off, or On Again", ("U",), "Turn repair off"),
         Command("apply", "Apply the Proposals", ("Ctrl+Return",), "Apply proposals"),
+        _project("apply_all", "Apply the Proposals of All Sequences", "Ctrl+Shift+Return", short="Apply all proposals"),
+        Command("reviewed", "Mark This Sequence as Reviewed, or Not", ("Shift+R",)),
         None,
         Command("range_start", "Start a Range Here", ("I",)),
         Command("range_end", "End the Range Here", ("O",)),
-        Command("escape", "Clear the Range and the Choice", ("Escape",)),
+        Command("escape", "Clear the Range, the Choice and the Enlargement", ("Escape",)),
         None,
         Command("cut", "Add or Remove a Cut Before This Frame", ("C",)),
         Command("reset_threshold", "Reset the Threshold to avgSM"),
@@ -107,16 +110,20 @@ MENUS: dict[str, list[Command | None]] = {
         _toggle("loop", "Loop", "L", "Loop"),
     ],
     "&View": [
+        Command("overview", "Overview of All Sequences", ("Ctrl+D",), "Overview", checkable=True, needs="project"),
+        None,
         _toggle("outline_reference", "Outline of the Reference", "R"),
         _toggle("outline_motion", "Outline of the Motion Map", "M"),
-        _toggle("outline_mask", "Outline of the Mask", "G"),
+        _toggle("outline_mask", "Outline of the True Mask", "G"),
         _toggle("final_mask", "Final Mask", "S"),
-        _toggle("arrows", "Flow Arrows", "A", "Arrows"),
-        _toggle("wipe", "Wipe Against the Adjacent and the Unrepaired Flow", "W", "Wipe"),
+        _toggle("arrows", "Flow Arrows", "A"),
+        _toggle("without_camera", "Flow Without the Camera's Motion", "Z", "No camera"),
+        _toggle("wipe", "Wipe Between Two Flows", "W", "Wipe"),
         _toggle("flicker", "Flicker with the Partner Frame", "F", "Flicker"),
         _toggle("warp_error", "Warp Error", "E", "Warp error"),
         _toggle("compare", "Compare the Two Flow Models", "V", "Compare"),
-        _toggle("true_score", "True Score Against the Masks", "T"),
+        _toggle("true_score", "Scores Against the True Masks", "T"),
+        Command("frame_tiles", "Tiles Zoom In on a Small Object", checkable=True),
         None,
         Command("zoom_in", "Zoom In", (Standard.ZoomIn, "+", "=")),
         Command("zoom_out", "Zoom Out", (Standard.ZoomOut, "-")),
@@ -129,14 +136,19 @@ MENUS: dict[str, list[Command | None]] = {
     ],
     "&Analysis": [
         _project("analyze", "Analyze This Sequence", "Ctrl+R", short="Analyze"),
-        _project("analyze_all", "Analyze All Sequences", "Ctrl+Shift+R"),
+        _project("analyze_all", "Analyze All Sequences", "Ctrl+Shift+R", short="Analyze all"),
+        Command("try_flow", "Try Another Flow Model on the Range…", ("Shift+V",)),
         Command("segment", "Segment This Sequence by the LIMS Scheme", ("Ctrl+G",), "Segment"),
         _project("segment_all", "Segment All Sequences", "Ctrl+Shift+G"),
-        _project("evaluate", "Evaluate Against the Masks…", "Ctrl+Shift+E"),
+        _project("evaluate", "Evaluate Against the True Masks…", "Ctrl+Shift+E"),
         _always("cancel", "Cancel", "Ctrl+.", short="Cancel"),
         _project("settings", "Settings", "Ctrl+,"),
     ],
-    "&Help": [_always("shortcuts", "Keyboard Shortcuts", "F1", "?"), _always("about", "About mqc-gui")],
+    "&Help": [
+        _always("manual", "Manual", "F1"),
+        _always("shortcuts", "Keyboard Shortcuts", "?", "Shift+F1"),
+        _always("about", "About mqc-gui"),
+    ],
 }
 _UNLISTED = [
     Command(f"offset{sign}{reach}", f"Choose {sign}{reach}", (f"{modifier}{reach}",))
@@ -144,6 +156,7 @@ _UNLISTED = [
     for reach in DIRECT_OFFSETS
 ]
 COMMANDS = [command for commands in MENUS.values() for command in commands if command] + _UNLISTED
+VIEW_TOGGLES = [each.name for each in MENUS["&View"] if each and each.checkable and each.needs == "sequence"]
 OTHER_CONTROLS = {
     "1 … 8": "Choose the candidate that many frames on",
     "Ctrl+1 … 8": "Choose the candidate that many frames back",
@@ -178,5 +191,6 @@ def _action(command: Command, window: QMainWindow) -> QAction:
     )
     action.setShortcuts([binding for group in bindings for binding in group])
     action.setIconText(command.short or command.text)
-    action.setToolTip(tooltip(command.text + (f" ({key_text(action)})" if command.keys else "")))
+    meaning = f". {COMMAND_HELP[command.name]}" if command.name in COMMAND_HELP else ""
+    action.setToolTip(tooltip(command.text + (f" ({key_text(action)})" if command.keys else "") + meaning))
     return action

@@ -3,22 +3,26 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QHelpEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from mqc.imaging.geometry import Size
-from mqc.pick.records import FlowKind, FrameReview
-from mqc.view.frame import FlowView
-from mqc_gui.views.common import S_M_HELP, fitted, signed, to_image, tooltip
+from mqc.imaging.geometry import Box, Size
+from mqc.pick.records import Candidate, FlowKind, FrameReview
+from mqc.view.flows import FlowView
+from mqc_gui.views.common import fitted, signed, to_image, tooltip
 from mqc_gui.views.overlays import draw_tag
-from mqc_gui.views.theme import DARK, LIGHT, Theme, theme_of
+from mqc_gui.views.theme import DARK, Theme, theme_of
+from mqc_gui.views.words import S_M_HELP
 
 _GAP = 4
 # Backward on the left and forward on the right is worth somewhat smaller pictures.
 _TWO_COLUMN_BONUS = 1.25
-_SHEET_TILE_WIDTH = 720
-_TILE_HELP = "Offset, S-M, and the gain over the adjacent flow. Click to look, double-click to use."
+_TILE_HELP = (
+    "The flow to the frame this far away, and its motion map. The figures are its S-M and its gain over the adjacent "
+    "flow. Click to look, double-click to use."
+)
+_TRUE_HELP = "The true score is the S-M against the true mask."
 _KIND_NOTES = {FlowKind.STILL: "no motion", FlowKind.INVALID: "invalid flow"}
 _MISMATCH_HELP = (
     "This is a failed match: on its object it neither explains the pixels nor agrees with the adjacent flows. "
@@ -37,6 +41,9 @@ class CandidateGrid(QWidget):
         self.images: dict[int, tuple[QImage, QImage]] = {}
         self.refusals: Mapping[int, str] = {}
         """Why each candidate that scores higher than the proposal isn't proposed."""
+        self.true_scores: Mapping[int, Candidate] = {}
+        self.region: QRectF | None = None
+        """The part of the pictures to show, from 0 to 1 across them."""
         self._selected: int | None = None
         self._length = 0
         self._shape = Size(16, 9)
@@ -57,9 +64,17 @@ class CandidateGrid(QWidget):
             self._shape = Size.of(tiles[0].picture) if tiles else self._shape
             self.update()
 
-    def tiles(self, area: QRectF | None = None, header: float | None = None) -> dict[int, QRectF]:
+    def show_region(self, region: QRectF | None, crop: Box | None) -> None:
+        """Both are in source pixels, and the pictures cover `crop`."""
+        self.region = None
+        if region and crop:
+            to_shares = QTransform.fromScale(1 / crop.width, 1 / crop.height).translate(-crop.left, -crop.top)
+            self.region = to_shares.mapRect(region)
+        self.update()
+
+    def tiles(self) -> dict[int, QRectF]:
         """In as many columns as make the pictures largest."""
-        area, header = area or QRectF(self.rect()), header or self.fontMetrics().height() + 4
+        area, header = QRectF(self.rect()), self.fontMetrics().height() + 4
         count = max(len(self.offsets), 1)
 
         def cell(columns: int) -> tuple[float, float]:
@@ -92,10 +107,10 @@ class CandidateGrid(QWidget):
             figures += f"  {score:.3f}"
             if offset != frame.adjacent_offset and frame.adjacent_score is not None:
                 figures += f"  ({score - frame.adjacent_score:+z.3f})".replace("-", "−")
-        roles = {"★ proposal": frame.proposal, "adjacent": frame.adjacent_offset}
+        roles = {"★ proposed": frame.proposal, "adjacent": frame.adjacent_offset}
         role = next((name for name, holder in roles.items() if holder == offset), "")
         if offset == frame.pick.offset and (frame.replaced or frame.by_hand):
-            role = ("★ " if offset == frame.proposal else "") + ("✔ yours" if frame.by_hand else "✔ applied")
+            role = ("★ " if offset == frame.proposal else "") + ("✔ hand-picked" if frame.by_hand else "✔ in use")
         kind = frame.candidates[offset].kind if offset in frame.candidates else FlowKind.MOVING
         return figures, role, _KIND_NOTES.get(kind, "" if offset in self.images else "…")
 
@@ -103,22 +118,9 @@ class CandidateGrid(QWidget):
         candidate = self.frame.candidates.get(offset) if self.frame else None
         return candidate is not None and candidate.kind == FlowKind.MISMATCHED
 
-    def sheet(self) -> QImage:
-        """The grid as a figure: large, on white, and without the selection."""
-        font = QFont(self.font())
-        font.setPixelSize(24)
-        tile_height = _SHEET_TILE_WIDTH / 2 * self._shape.height / self._shape.width + 36 + 2 * _GAP
-        size = QSize(2 * _SHEET_TILE_WIDTH, math.ceil(math.ceil(len(self.offsets) / 2) * tile_height))
-        image = QImage(size, QImage.Format.Format_RGB32)
-        image.fill(Qt.GlobalColor.white)
-        with QPainter(image) as painter:
-            painter.setFont(font)
-            self._paint(painter, QRectF(image.rect()), LIGHT, None)
-        return image
-
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            self._paint(painter, QRectF(self.rect()), theme_of(self.palette()), self._selected)
+            self.paint_tiles(painter, self.tiles(), theme_of(self.palette()), self._selected)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (offset := self._offset_at(event.position())) is not None:
@@ -133,7 +135,9 @@ class CandidateGrid(QWidget):
             figures = " ".join(filter(None, self.texts(offset)))
             refusal = f"It isn't proposed: {self.refusals[offset]}." if offset in self.refusals else ""
             verdict = _MISMATCH_HELP if self.is_mismatched(offset) else refusal
-            text = " ".join(filter(None, (f"{figures}.", verdict, _TILE_HELP, S_M_HELP)))
+            text = " ".join(
+                filter(None, (f"{figures}.", verdict, _TILE_HELP, _TRUE_HELP * (offset in self.true_scores), S_M_HELP))
+            )
             QToolTip.showText(event.globalPos(), tooltip(text), self)
             return True
         return super().event(event)
@@ -141,10 +145,10 @@ class CandidateGrid(QWidget):
     def _offset_at(self, position: QPointF) -> int | None:
         return next((offset for offset, tile in self.tiles().items() if tile.contains(position)), None)
 
-    def _paint(self, painter: QPainter, area: QRectF, theme: Theme, selected: int | None) -> None:
+    def paint_tiles(self, painter: QPainter, tiles: Mapping[int, QRectF], theme: Theme, selected: int | None) -> None:
         painter.setRenderHints(QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing)
         header = painter.fontMetrics().height() + 4
-        for offset, tile in self.tiles(area, header).items():
+        for offset, tile in tiles.items():
             figures, role, note = self.texts(offset)
             starred = self.frame is not None and offset == self.frame.proposal
             border = theme.adjacent if offset == selected else theme.picked if starred else theme.line
@@ -156,15 +160,16 @@ class CandidateGrid(QWidget):
             )
             body = tile.adjusted(3, header, -3, -3)
             if offset in self.images:
-                both = fitted(2 * self._shape.width, self._shape.height, body)
+                both = body if self.region else fitted(2 * self._shape.width, self._shape.height, body)
                 for half, image in enumerate(self.images[offset]):
-                    painter.drawImage(
-                        QRectF(both.left() + half * both.width() / 2, both.top(), both.width() / 2, both.height()),
-                        image,
-                    )
+                    place = QRectF(both.left() + half * both.width() / 2, both.top(), both.width() / 2, both.height())
+                    painter.drawImage(place, image, _part(image, self.region, place))
                 body = both.adjusted(both.width() / 2, 0, 0, 0)
             painter.setPen(QColor("#b8bfc9" if offset in self.images else theme.faint))
             painter.drawText(body, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, note)
+            if true := self.true_scores.get(offset):
+                corner = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignLeft
+                draw_tag(painter, tile, corner, f"true {true.score:.2f}")
             if self.is_mismatched(offset):
                 corner = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight
                 draw_tag(painter, tile, corner, "✕ failed match", DARK.alarm)
@@ -183,3 +188,17 @@ class CandidateGrid(QWidget):
         painter.setPen(QColor(theme.faint if role == "adjacent" else theme.picked))
         painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, role)
         painter.restore()
+
+
+def _part(image: QImage, region: QRectF | None, place: QRectF) -> QRectF:
+    """Of the image: round the region, in the proportions of the place that it is drawn in."""
+    whole = QRectF(image.rect())
+    if region is None:
+        return whole
+    wanted = QTransform.fromScale(whole.width(), whole.height()).mapRect(region)
+    size = place.size().scaled(wanted.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding)
+    if size.width() > whole.width() or size.height() > whole.height():
+        size = size.scaled(whole.size(), Qt.AspectRatioMode.KeepAspectRatio)
+    left = min(max(wanted.center().x() - size.width() / 2, 0), whole.width() - size.width())
+    top = min(max(wanted.center().y() - size.height() / 2, 0), whole.height() - size.height())
+    return QRectF(QPointF(left, top), size)

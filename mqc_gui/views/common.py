@@ -9,14 +9,6 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QToolButton
 
 from mqc.imaging.arrays import Map, Picture
 
-S_M_HELP = (
-    "S-M (S-measure) says how well a flow's motion map matches the reference, from 0 to 1. "
-    "A blank map scores about 0.5."
-)
-AVG_SM_HELP = (
-    "avgSM is the shot's mean S-M over its adjacent flows. A frame at or under it is low quality. "
-    "Drag the dashed line to use another threshold."
-)
 _CHECKED_STYLE = """QToolButton {
     background: palette(highlight); color: palette(highlighted-text); border-radius: 3px; padding: 0; }"""
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea, QWidget
 
 from mqc_gui.views.workspace import Workspace
 
-_WIDTH = 290
+_WIDTH = 310
 
 
 class LayoutStore(Protocol):
@@ -35,6 +35,7 @@ class Docks:
         scroll.setWidget(settings)
         self._sequences = self._add("Sequences", sequences)
         self._flagged = self._add("Flagged frames", flagged)
+        self._flagged.setWindowTitle("Frames to review")
         self._settings = self._add("Settings", scroll)
         self._all = (self._sequences, self._flagged, self._settings)
         window.tabifyDockWidget(self._flagged, self._settings)

@@ -7,15 +7,16 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from mqc.export.layouts import LAYOUTS, LIMS_DATASETS
 from mqc.export.options import ExportOptions, SegmentOptions
+from mqc.export.update import earlier_export
 from mqc.pick.review import Summary
-from mqc_gui.views.common import plain_label
+from mqc_gui.views.common import plain_label, tooltip
 from mqc_gui.views.folder_dialog import FolderDialog, scopes_of
 
 _EXTRAS = {
-    "flo": "Write the vectors too, as .flo files",
-    "raw": "Raw displacement, not divided by the offset",
-    "candidates": "Write every frame's candidates too",
-    "adjacent": "Adjacent flows only, unrepaired, as a control set",
+    "flo": ("Write the vectors too, as .flo files", "The numbers behind the flow pictures. They take much room."),
+    "raw": ("Raw displacement, not divided by the offset", "A flow over four frames is then four times as long."),
+    "candidates": ("Write every frame's candidates too", "All 2n flows of each frame, and not only the one in use."),
+    "adjacent": ("Adjacent flows only, unrepaired, as a control set", "What you would have had without this program."),
 }
 
 
@@ -29,7 +30,11 @@ class ExportDialog(FolderDialog):
         self.layouts, self.dataset = QComboBox(), QComboBox()
         self.layouts.addItems(list(LAYOUTS))
         self.dataset.addItems(["from the input", *LIMS_DATASETS])
-        self.extras = {name: QCheckBox(text) for name, text in _EXTRAS.items()}
+        self.layouts.setToolTip(tooltip("The trainer whose folders and file names the export follows."))
+        self.dataset.setToolTip(tooltip("The name under which LIMS's scripts look for this data set."))
+        self.extras = {name: QCheckBox(text) for name, (text, _) in _EXTRAS.items()}
+        for name, (_, tip) in _EXTRAS.items():
+            self.extras[name].setToolTip(tooltip(tip))
         self.unrepaired = QCheckBox("Leave repair out: write the picks as they were estimated")
         self.apply = QCheckBox()
         self.apply.setChecked(True)
@@ -41,7 +46,20 @@ class ExportDialog(FolderDialog):
         self.extras["adjacent"].toggled.connect(self.unrepaired.setDisabled)
         for choice in (self.scope, self.layouts):
             choice.currentIndexChanged.connect(self._update)
+        self.extras["adjacent"].toggled.connect(self.check)
+        self._adopted: Path | None = None
         self._update()
+
+    def check_folder(self) -> str:
+        earlier = earlier_export(self.target())
+        self.export_button.setText("Update" if earlier else "Export")
+        if earlier is None:
+            return ""
+        if self._adopted != earlier.folder:
+            self._adopted = earlier.folder
+            self._show_options(earlier.options)
+        earlier.check(self.options())
+        return "This is an earlier export. Only what changed is written, and files that you added or altered stay."
 
     def options(self) -> ExportOptions:
         return ExportOptions(
@@ -61,14 +79,23 @@ class ExportDialog(FolderDialog):
         self.apply.setText(f"Apply the {unapplied} unapplied proposal{'s' * (unapplied != 1)} first")
         self.apply.setVisible(unapplied > 0)
         self.dataset.setEnabled(self.layouts.currentText() == "lims")
+        self.check()
+
+    def _show_options(self, options: ExportOptions) -> None:
+        self.layouts.setCurrentText(options.layout)
+        self.dataset.setCurrentIndex(max(self.dataset.findText(options.dataset or ""), 0))
+        self.unrepaired.setChecked(not options.repair)
+        for name, box in self.extras.items():
+            box.setChecked(getattr(options, name))
 
 
 class FinalMapsDialog(FolderDialog):
     def __init__(self, parent: QWidget, folder: Path, finished: Mapping[str, Summary], current: str) -> None:
-        super().__init__(parent, "Export the final maps", folder, scopes_of(list(finished), current)[::-1])
+        super().__init__(parent, "Export the final masks", folder, scopes_of(list(finished), current)[::-1])
         self.overlay = QCheckBox("Write a video with the masks drawn on, too")
         self.add_option(self.overlay)
         self.add_option(plain_label("What isn't segmented, or was edited since, is segmented first.", wraps=True))
+        self.check()
 
     def options(self) -> SegmentOptions:
         return SegmentOptions(sequences=self.sequences(), overlay=self.overlay.isChecked())

@@ -10,7 +10,7 @@ from mqc.files import write_whole
 from mqc_gui.views.theme import LIGHT
 from mqc_gui.views.timeline import Timeline
 
-_PLOT_SIZE = QSize(960, 380)
+_PLOT_SIZE = QSize(1040, 380)
 _PNG_SCALE = 3
 
 

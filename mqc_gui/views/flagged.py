@@ -1,181 +1,188 @@
-"""The list of flagged frames."""
+"""The list of frames to review, of one sequence or of all."""
 
-from collections.abc import Callable
-from typing import Any
+import heapq
+from collections.abc import Callable, Mapping, Sequence
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtWidgets import QAbstractItemView, QComboBox, QHeaderView, QTableView, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from mqc.diagnosis.causes import Cause
-from mqc.pick.records import FrameReview
-from mqc.view.explain import explain
-from mqc.view.snapshot import Snapshot
-from mqc_gui.views.common import S_M_HELP, signed, tooltip
+from mqc.project.overview import ListedFrame, State
+from mqc_gui.views.common import signed, tooltip
+from mqc_gui.views.tables import Column, RowModel, table_of
+from mqc_gui.views.words import CAUSE_HELP, S_M_HELP, STATE_HELP
 
-Index = QModelIndex | QPersistentModelIndex
-_COLUMNS = ("#", "S-M", "Gain", "State", "Cause")
-_SHORT_CAUSES = {
+_ANY = "Flagged or proposed"
+_MOST_OF_OTHERS = 3000
+_SHOWN_FIRST = (State.EXCLUDED, State.HAND_PICKED, State.UNRESOLVED, State.PROPOSED, State.REPLACED, State.FLAGGED)
+_SHORT_CAUSES: dict[str, str] = {
     Cause.AT_REST: "at rest",
     Cause.REPEATED: "repeated",
     Cause.TOO_SMALL: "too small",
     Cause.TOO_FAST: "too fast",
-    Cause.DOUBTFUL: "reference",
     Cause.TEXTURELESS: "textureless",
-}
-_FILTERS: dict[str, Callable[[FrameReview], bool]] = {
-    "All flagged frames": lambda frame: True,
-    "Unresolved": lambda frame: frame.needs_person,
-    "Proposal not applied": lambda frame: frame.unapplied,
-    "Replaced": lambda frame: frame.replaced,
-    "Hand-picked": lambda frame: frame.by_hand,
-    "Excluded": lambda frame: frame.excluded,
-    "Repair off": lambda frame: frame.repair_off,
+    Cause.DOUBTFUL: "reference",
 }
 
 
-def _gain(frame: FrameReview) -> float:
-    after, before = frame.score_of(frame.preferred_offset), frame.adjacent_score
-    return after - before if after is not None and before is not None else 0
+def _state(row: ListedFrame) -> str:
+    return next((state for state in _SHOWN_FIRST if state in row.states), row.states[0])
 
 
-def _state(frame: FrameReview) -> str:
-    if frame.excluded:
-        return "excluded"
-    # A small gain is proposed, and still leaves a weak frame unresolved.
-    open_mark = " !" if frame.needs_person else ""
-    if frame.by_hand or (frame.replaced and not frame.unapplied):
-        return f"✔ {signed(frame.pick.offset)}{' you' if frame.by_hand else open_mark}"
-    if frame.proposal:
-        return f"★ {signed(frame.proposal)}{open_mark}"
-    return "…" if frame.missing else "! open" if frame.unresolved else "kept"
+def _state_tip(row: ListedFrame) -> str:
+    states = " ".join(f"{state.capitalize()}: {STATE_HELP[state]}" for state in row.states)
+    return states + f" The gain is that of offset {signed(row.offset)}." * bool(row.gain)
 
 
-class _Model(QAbstractTableModel):
-    """It sorts and filters in Python: a proxy would call back into it thousands of times for each sort."""
+def _score(row: ListedFrame) -> float:
+    return row.score or 0
 
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.snapshot: Snapshot | None = None
-        self.rows: list[FrameReview] = []
-        self.filter = next(iter(_FILTERS))
-        self._order = (1, Qt.SortOrder.AscendingOrder)
 
-    def rebuild(self) -> None:
-        rows = []
-        if snapshot := self.snapshot:
-            keeps = _FILTERS.get(self.filter) or (lambda frame: self._cause(frame) == self.filter.lower())
-            numbers = snapshot.flagged
-            if self.filter in list(_FILTERS)[1:]:  # A frame needn't be flagged to be in one of these states.
-                numbers = range(len(snapshot.frames))
-            rows = [frame for number in numbers if keeps(frame := snapshot.frames[number])]
-        keys: tuple[Callable[[FrameReview], Any], ...] = (
-            lambda frame: frame.frame,
-            lambda frame: frame.adjacent_score or 0,
-            _gain,
-            _state,
-            self._cause,
-        )
-        rows.sort(key=keys[self._order[0]], reverse=self._order[1] == Qt.SortOrder.DescendingOrder)
-        self.beginResetModel()
-        self.rows = rows
-        self.endResetModel()
-
-    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        self._order = (column, order)
-        self.rebuild()
-
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.rows)
-
-    def columnCount(self, parent: Index | None = None) -> int:
-        return len(_COLUMNS)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> str | None:
-        if orientation != Qt.Orientation.Horizontal:
-            return None
-        if role == Qt.ItemDataRole.ToolTipRole:
-            tips = {1: f"The adjacent flow's score. {S_M_HELP}", 3: "★ proposed, ✔ in use, ! unresolved."}
-            return tooltip(tips[section]) if section in tips else None
-        return _COLUMNS[section] if role == Qt.ItemDataRole.DisplayRole else None
-
-    def data(self, index: Index, role: int = 0) -> str | None:
-        if role not in (0, 3):  # Display and tooltip; plain numbers keep this hot path fast.
-            return None
-        frame = self.rows[index.row()]
-        diagnosis = self.snapshot.diagnoses.get(frame.frame) if self.snapshot else None
-        if role:
-            return tooltip(explain(frame, self.snapshot)) if self.snapshot else None
-        score = "" if frame.adjacent_score is None else f"{frame.adjacent_score:.2f}"
-        gain = f"{_gain(frame):+z.2f}" if _gain(frame) else ""
-        cause = _SHORT_CAUSES.get(diagnosis.cause, str(diagnosis.cause)) if diagnosis else ""
-        return (str(frame.frame), score, gain, _state(frame), cause)[index.column()]
-
-    def _cause(self, frame: FrameReview) -> str:
-        diagnosis = self.snapshot.diagnoses.get(frame.frame) if self.snapshot else None
-        return diagnosis.cause if diagnosis else ""
+_COLUMNS: tuple[Column[ListedFrame], ...] = (
+    Column("Sequence", "The frame's sequence.", "Sequence", lambda row: row.sequence, tip=lambda row: row.sequence),
+    Column("#", "The frame's number.", "0000", lambda row: str(row.frame), lambda row: row.frame),
+    Column(
+        "S-M",
+        f"The score of the flow to the next frame. {S_M_HELP}",
+        "S-M ▲",
+        lambda row: "" if row.score is None else f"{row.score:.2f}",
+        _score,
+    ),
+    Column(
+        "Gain",
+        "How much higher the proposal or your pick scores.",
+        "+0.00",
+        lambda row: f"{row.gain:+z.2f}" if row.gain else "",
+        lambda row: row.gain,
+    ),
+    Column("State", "What is decided about the frame.", "hand-picked", _state, tip=_state_tip),
+    Column(
+        "Cause",
+        "Why the flow is bad. It is measured for flagged frames, once their sequence is opened.",
+        "",
+        lambda row: _SHORT_CAUSES.get(row.cause, str(row.cause)),
+        tip=lambda row: CAUSE_HELP.get(row.cause, ""),
+    ),
+)
 
 
 class FlaggedList(QWidget):
-    frame_clicked = Signal(int)
+    frame_clicked = Signal(str, int)
+    """With its sequence."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.model = _Model(self)
-        self._frame = 0
+        self._listed: dict[str, Sequence[ListedFrame]] = {}
+        self._others: list[ListedFrame] | None = None
+        self._name, self._frame = "", 0
         self._row_of: dict[int, int] = {}
+        self._last_row: int | None = None
+        self._from_top = False
         self.filter = QComboBox()
-        self.filter.addItems([*_FILTERS, *(cause.capitalize() for cause in Cause)])
-        self.filter.insertSeparator(len(_FILTERS))
-        self.filter.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.filter.currentTextChanged.connect(self._set_filter)
-        self.table = QTableView()
-        self.table.setModel(self.model)
-        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.table.setShowGrid(False)
-        self.table.setWordWrap(False)
-        self.table.verticalHeader().hide()
-        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
-        header = self.table.horizontalHeader()
-        header.setSortIndicator(1, Qt.SortOrder.AscendingOrder)
-        header.setMinimumSectionSize(20)
-        header.setHighlightSections(False)
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        for column, sample in enumerate(("00000", "S-M ▲", "+0.00", "✔ +0 you")):
-            header.resizeSection(column, self.fontMetrics().horizontalAdvance(sample) + 9)
-        header.setSectionResizeMode(len(_COLUMNS) - 1, QHeaderView.ResizeMode.Stretch)
-        self.table.setSortingEnabled(True)
-        self.table.clicked.connect(lambda index: self.frame_clicked.emit(self.model.rows[index.row()].frame))
+        helps: dict[str, str] = {
+            _ANY: "Every frame that may need a decision.",
+            **{each: STATE_HELP[each] for each in State},
+            **CAUSE_HELP,
+        }
+        for position, (name, text) in enumerate(helps.items()):
+            self.filter.addItem(name.capitalize())
+            self.filter.setItemData(position, tooltip(text), Qt.ItemDataRole.ToolTipRole)
+        self.filter.insertSeparator(1 + len(State))
+        self.filter.setToolTip(tooltip("Which frames are listed: by state, or by cause."))
+        self.filter.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.everywhere = QCheckBox("All sequences")
+        self.everywhere.setToolTip(tooltip("One list for the whole project. N and P then follow its order."))
+        self.model = RowModel(self, _COLUMNS)
+        self.table = table_of(self.model, sorted_by=2)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.hideColumn(0)
+        self.table.clicked.connect(lambda index: self._go(index.row()))
         self.model.modelReset.connect(self._index_rows)
+        choices = QHBoxLayout()
+        choices.addWidget(self.filter, 1)
+        choices.addWidget(self.everywhere)
+        for choice, signal in (
+            (self.filter, self.filter.currentTextChanged),
+            (self.everywhere, self.everywhere.toggled),
+        ):
+            choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            signal.connect(self._change_choice)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 0, 0)
-        layout.addWidget(self.filter)
+        layout.addLayout(choices)
         layout.addWidget(self.table)
 
-    def show_snapshot(self, snapshot: Snapshot | None) -> None:
-        scroll = self.table.verticalScrollBar().value()
-        self.model.snapshot = snapshot
-        self.model.rebuild()
-        self.table.verticalScrollBar().setValue(scroll)
+    def clear(self, *, several: bool) -> None:
+        """For another project, which has `several` sequences or one."""
+        self._listed, self._name = {}, ""
+        self.everywhere.setVisible(several)
+        self.everywhere.setChecked(False)
+        self._change_choice()
 
-    def show_frame(self, frame: int) -> None:
-        self._frame = frame
-        if frame in self._row_of:
-            self.table.selectRow(self._row_of[frame])
+    def show_listed(self, listed: Mapping[str, Sequence[ListedFrame]]) -> None:
+        """Of the sequences that have changed."""
+        self._listed |= listed
+        if listed.keys() - {self._name}:
+            self._others = None
+        if self._name in listed or self.everywhere.isChecked():
+            self._rebuild()
+
+    def show_frame(self, name: str, frame: int) -> None:
+        moves, self._name, self._frame = name != self._name, name, frame
+        if moves:
+            self._others = self._last_row = None
+            self._rebuild()
+        elif frame in self._row_of:
+            self._last_row = self._row_of[frame]
+            self.table.selectRow(self._last_row)
         else:
             self.table.clearSelection()
 
     def step(self, direction: int) -> None:
         """To the next or previous row, in the list's own order."""
-        if rows := self.model.rows:
-            row = self._row_of[self._frame] + direction if self._frame in self._row_of else 0
-            self.frame_clicked.emit(rows[row % len(rows)].frame)
+        if not self.model.rows:
+            return
+        if self._from_top:
+            row = 0
+        elif self._frame in self._row_of:
+            row = self._row_of[self._frame] + direction
+        else:  # A decision may have taken the frame off the list, and the next has moved up into its place.
+            row = 0 if self._last_row is None else self._last_row - (direction < 0)
+        self._go(row % len(self.model.rows))
+
+    def _go(self, position: int) -> None:
+        row, self._from_top = self.model.rows[position], False
+        self.frame_clicked.emit(row.sequence, row.frame)
+
+    def _change_choice(self) -> None:
+        self._others = self._last_row = None
+        self._from_top = everywhere = self.everywhere.isChecked()
+        # There is room for the sequence or the gain.
+        self.table.setColumnHidden(0, not everywhere)
+        self.table.setColumnHidden(3, everywhere)
+        self._rebuild()
+
+    def _keeps(self) -> Callable[[ListedFrame], bool]:
+        chosen = self.filter.currentText().lower()
+        if chosen == _ANY.lower():
+            return lambda row: State.FLAGGED in row.states or State.PROPOSED in row.states
+        return lambda row: chosen in row.states or chosen == row.cause
+
+    def _rebuild(self) -> None:
+        keeps, scroll = self._keeps(), self.table.verticalScrollBar().value()
+        if self._others is None:
+            others = (rows for name, rows in self._listed.items() if name != self._name and self.everywhere.isChecked())
+            self._others = heapq.nsmallest(
+                _MOST_OF_OTHERS, (row for rows in others for row in rows if keeps(row)), _score
+            )
+        rows = [*self._others, *filter(keeps, self._listed.get(self._name, ()))]
+        if self._others:  # Ties keep one order, whichever sequence is on show.
+            rows.sort(key=lambda row: (row.sequence, row.frame))
+        self.model.set_rows(rows)
+        self.table.verticalScrollBar().setValue(scroll)
 
     def _index_rows(self) -> None:
-        self._row_of = {frame.frame: row for row, frame in enumerate(self.model.rows)}
-        self.show_frame(self._frame)
-
-    def _set_filter(self, name: str) -> None:
-        self.model.filter = name
-        self.model.rebuild()
+        self._row_of = {
+            row.frame: position for position, row in enumerate(self.model.rows) if row.sequence == self._name
+        }
+        self.show_frame(self._name, self._frame)

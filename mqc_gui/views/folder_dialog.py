@@ -1,8 +1,9 @@
-"""What the dialogs that fill a new folder share. They start nothing."""
+"""What the dialogs that fill a folder share. They start nothing."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
@@ -17,7 +18,10 @@ from PySide6.QtWidgets import (
 
 from mqc.errors import ExportError
 from mqc.export.staging import check_target
+from mqc.export.update import DESCRIPTION_FILE
 from mqc_gui.views.common import plain_label
+
+_WIDTH = 560
 
 
 class FolderDialog(QDialog):
@@ -25,7 +29,7 @@ class FolderDialog(QDialog):
         """Each of the `scopes` is a choice of sequences."""
         super().__init__(parent)
         self.setWindowTitle(title)
-        self.setMinimumWidth(560)
+        self.setMinimumWidth(_WIDTH)
         self._scopes = scopes
         self.folder, self.scope = QLineEdit(str(folder)), QComboBox()
         browse = QPushButton("Browse…", autoDefault=False)
@@ -37,18 +41,18 @@ class FolderDialog(QDialog):
             [names[0] if len(names) == 1 else f"All {len(names)} finished sequences" for names in scopes]
         )
         self.problem = plain_label(wraps=True)
+        self.problem.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.export_button = self.buttons.addButton("Export", QDialogButtonBox.ButtonRole.AcceptRole)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         self._form = QFormLayout(self)
-        self._form.addRow("New folder", place)
+        self._form.addRow("Folder", place)
         self._form.addRow("Sequences", self.scope)
         self._form.addRow(self.problem)
         self._form.addRow(self.buttons)
-        self.folder.textChanged.connect(self._check)
+        self.folder.textChanged.connect(self.check)
         self.finished.connect(self.deleteLater)
-        self._check()
 
     def add_option(self, widget: QWidget, label: str = "") -> None:
         self._form.insertRow(self._form.rowCount() - 2, label, widget)
@@ -59,18 +63,28 @@ class FolderDialog(QDialog):
     def sequences(self) -> tuple[str, ...]:
         return self._scopes[self.scope.currentIndex()]
 
-    def _check(self) -> None:
+    def check(self) -> None:
         try:
-            check_target(self.target())
-            self.problem.clear()
+            remark, usable = self.check_folder(), True
         except (ExportError, OSError) as error:
-            self.problem.setText(str(error))
-        self.export_button.setEnabled(not self.problem.text())
+            remark, usable = str(error), False
+        self.export_button.setEnabled(usable)
+        # A form doesn't grow with a wrapped label, and a long path has no place to wrap at.
+        metrics, width = self.problem.fontMetrics(), _WIDTH - 30
+        words = (metrics.elidedText(word, Qt.TextElideMode.ElideMiddle, width) for word in remark.split(" "))
+        self.problem.setText(" ".join(words))
+        self.problem.setMinimumHeight(self.problem.heightForWidth(width))
+
+    def check_folder(self) -> str:
+        """Raises ExportError if it can't be used, or else returns what to say of it."""
+        check_target(self.target())
+        return ""
 
     def _browse(self) -> None:
         if picked := QFileDialog.getExistingDirectory(self, "Export into", str(self.target().parent)):
             folder = Path(picked)
-            self.folder.setText(str(unused(folder / self.target().name) if any(folder.iterdir()) else folder))
+            as_it_is = not any(folder.iterdir()) or (folder / DESCRIPTION_FILE).exists()
+            self.folder.setText(str(folder if as_it_is else unused(folder / self.target().name)))
 
 
 def unused(path: Path) -> Path:

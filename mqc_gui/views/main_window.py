@@ -1,6 +1,6 @@
 """The main window: it arranges the views, and holds the menus."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from mqc_gui.views.banner import Banner
 from mqc_gui.views.docks import Docks, LayoutStore
 from mqc_gui.views.flagged import FlaggedList
 from mqc_gui.views.help import ShortcutSheet
+from mqc_gui.views.manual import Manual
+from mqc_gui.views.overview import OverviewPage
 from mqc_gui.views.sequences import SequenceList
 from mqc_gui.views.settings_panel import SettingsPanel
 from mqc_gui.views.status import StatusBar
@@ -20,6 +22,11 @@ from mqc_gui.views.theme import THEMES, apply_theme
 from mqc_gui.views.welcome import Welcome
 from mqc_gui.views.workspace import Workspace
 from mqc_resources import ICON
+
+
+def first_size(screen: QSize) -> QSize:
+    """It leaves room for the title bar and borders, and for a window manager's offset."""
+    return (screen - QSize(60, 90)).boundedTo(QSize(1600, 940))
 
 
 class MainWindow(QMainWindow):
@@ -41,6 +48,8 @@ class MainWindow(QMainWindow):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.workspace)
+        self.overview = OverviewPage(self.commands)
+        self._pages.addWidget(self.overview)
         center = QWidget()
         layout = QVBoxLayout(center)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -51,8 +60,9 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(self.commands["cancel"])
         self.setStatusBar(self.status)
 
-        self.sequences, self.flagged, self.settings = SequenceList(), FlaggedList(), SettingsPanel(device)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 940)))
+        self.sequences = SequenceList(self.commands["overview"], self.commands["analyze_all"])
+        self.flagged, self.settings = FlaggedList(), SettingsPanel(device)
+        self.resize(first_size(self.screen().availableSize()))
         self.docks = Docks(
             self, self.workspace, layouts, sequences=self.sequences, flagged=self.flagged, settings=self.settings
         )
@@ -60,7 +70,11 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(QIcon(str(ICON)))
         self.setAcceptDrops(True)
         self.on_commands(
-            quit=self.close, settings=self.docks.show_settings, shortcuts=self._show_shortcuts, about=self._show_about
+            quit=self.close,
+            settings=self.docks.show_settings,
+            shortcuts=self._show_shortcuts,
+            about=self._show_about,
+            manual=lambda: Manual(self).show(),
         )
 
     def on_commands(self, **handlers: Callable[[], object]) -> None:
@@ -73,7 +87,7 @@ class MainWindow(QMainWindow):
         for name, handler in handlers.items():
             self.commands[name].toggled.connect(handler)
 
-    def show_welcome(self, recent: Sequence[Path]) -> None:
+    def show_welcome(self, recent: Mapping[Path, str]) -> None:
         self.docks.show_for(0)
         self._pages.setCurrentWidget(self.welcome)
         self.welcome.show_recent(recent)
@@ -82,6 +96,11 @@ class MainWindow(QMainWindow):
         self.docks.show_for(sequences)
         self._pages.setCurrentWidget(self.workspace)
         self.workspace.setFocus()
+
+    def show_overview(self, shown: bool) -> None:
+        self._pages.setCurrentWidget(page := self.overview if shown else self.workspace)
+        self.overview.refresh()
+        page.setFocus()
 
     def show_title(self, title: str) -> None:
         # Qt would take "[*]" in a name for its marker of unsaved work; doubling it keeps it as text.

@@ -1,23 +1,26 @@
 """Choosing a model and its weights, and the list of all models."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
+    QApplication,
     QComboBox,
     QDialog,
     QFileDialog,
     QHBoxLayout,
     QInputDialog,
     QMenu,
+    QMessageBox,
     QTextBrowser,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
+from mqc.errors import how_to_install, install_line
 from mqc.models.registry import PTLFLOW_NOTE, Readiness, listing, names
 from mqc.settings import Role
 from mqc_gui.views.common import tooltip
@@ -82,11 +85,39 @@ class ModelChoice(QWidget):
 
     def _choose(self, name: str | None) -> None:
         listed = listing(self._role, name or "")
-        if name != self._name and listed and listed.supply:
+        state = self._states.get(name or "")
+        if name == self._name:
+            return
+        if state and state.lacks_extra and (extra := state.listing.extra):
+            self._fill()
+            self._offer(
+                f"{name} isn't installed. {how_to_install(extra.name)}",
+                "Copy that line",
+                lambda: QApplication.clipboard().setText(install_line(extra.name)),
+            )
+        elif listed and listed.supply:
             self._fill()
             self._browse(name)
-        elif name != self._name:
+        elif state and state.lacks_download:
+            self._fill()
+            self._offer(
+                f"{name} needs its published weights. Their terms: {state.listing.terms}.",
+                "Download and use it",
+                lambda: self.chosen.emit(name, None),
+                file_for=name,
+            )
+        else:
             self.chosen.emit(name, None)
+
+    def _offer(self, text: str, action: str, act: Callable[[], object], *, file_for: str | None = None) -> None:
+        box = QMessageBox(QMessageBox.Icon.Information, "Not ready", text, QMessageBox.StandardButton.Cancel, self)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.addButton(action, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: act())
+        if file_for:
+            own = box.addButton("Choose a file…", QMessageBox.ButtonRole.ActionRole)
+            own.clicked.connect(lambda: self._browse(file_for))
+        box.finished.connect(box.deleteLater)
+        box.open()
 
     def _browse(self, name: str | None) -> None:
         dialog = QFileDialog(self, f"Choose the weights of {name}")

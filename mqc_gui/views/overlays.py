@@ -10,13 +10,13 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygon
 from mqc.imaging.arrays import Floats, Flow
 from mqc.imaging.flow_picture import flow_picture
 from mqc.imaging.geometry import Box
-from mqc.view.frame import FlowView
+from mqc.view.flows import FlowView
 from mqc_gui.views.common import to_image
 
 OUTLINES = {
     "reference": ("#4fd2ff", Qt.PenStyle.SolidLine, "──"),
     "motion": ("#ffb52e", Qt.PenStyle.DashLine, "╌╌"),
-    "mask": ("#ffffff", Qt.PenStyle.DotLine, "···"),
+    "true mask": ("#ffffff", Qt.PenStyle.DotLine, "···"),
 }
 _ARROW_SPACING = 20
 _WHEEL = 38
@@ -81,7 +81,11 @@ def draw_tag(painter: QPainter, area: QRectF, corner: Qt.AlignmentFlag, text: st
 def draw_wheel(painter: QPainter, area: QRectF, scale: float) -> None:
     corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
     draw_tag(painter, area.adjusted(0, 0, -_WHEEL - 4, 0), corner, f"{scale:.1f} px")
-    place = QRectF(area.right() - _WHEEL - 3, area.bottom() - _WHEEL - 3, _WHEEL, _WHEEL)
+    draw_disc(painter, QRectF(area.right() - _WHEEL - 3, area.bottom() - _WHEEL - 3, _WHEEL, _WHEEL))
+
+
+def draw_disc(painter: QPainter, place: QRectF) -> None:
+    """The color of each direction, fuller toward the rim."""
     disc = QPainterPath()
     disc.addEllipse(place)
     painter.save()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform, QWheelEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QShowEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from mqc.imaging.geometry import Size
@@ -28,6 +28,8 @@ class Camera(QObject):
         self.size = Size(16, 9)
         self.zoom = 1.0
         self.center = QPointF(8, 4.5)
+        self.divider = 0.5
+        """Where the wipe stands, from 0 to 1."""
 
     def fit(self, size: Size | None = None) -> None:
         self.size = size or self.size
@@ -47,6 +49,15 @@ class Camera(QObject):
         anchor = self.center if anchor is None else anchor
         zoom = min(max(self.zoom * factor, 1), _MAX_ZOOM)
         self.move(zoom, anchor + (self.center - anchor) * (self.zoom / zoom))
+
+    def move_divider(self, place: float) -> None:
+        self.divider = min(max(place, 0.02), 0.98)
+        self.changed.emit()
+
+    def visible(self) -> QRectF:
+        """In source pixels, as far as the picture's own proportions go."""
+        half = QPointF(*self.size) / (2 * self.zoom)
+        return QRectF(self.center - half, self.center + half)
 
     def transform(self, area: QRectF) -> QTransform:
         scale = fitted(*self.size, area).width() / self.size.width * self.zoom
@@ -68,15 +79,20 @@ class Panel(QWidget):
         self.title = ""
         self.badge = ""
         """It stands at the title's right, and puts a border round the picture."""
-        self.wipe: float | None = None
-        """Where the divider stands, from 0 to 1, if there is one."""
+        self.wipes = False
         self._camera, self._tool, self._draw = camera, tool, draw
         self._dragged: QPointF | None = None
         self._drags_wipe = False
+        self._was_pressed = False
         self.setMouseTracking(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setMinimumSize(120, 80)
         camera.changed.connect(self.update)
+
+    @property
+    def wipe(self) -> float | None:
+        """Where the divider stands, from 0 to 1, if there is one."""
+        return self._camera.divider if self.wipes else None
 
     def area(self) -> QRectF:
         return QRectF(self.rect()).adjusted(0, self.fontMetrics().height() + 3, 0, 0)
@@ -115,6 +131,7 @@ class Panel(QWidget):
         self._camera.zoom_by(1.0025 ** event.angleDelta().y(), self._to_source(event.position()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._was_pressed = True
         if self._tool.active and event.button() in _MARKING_BUTTONS:
             self._tool.press(self._to_source(event.position()), self._scale())
         elif event.button() in _PANNING_BUTTONS:
@@ -125,7 +142,7 @@ class Panel(QWidget):
         position = event.position()
         if self._dragged is not None:
             if self._drags_wipe:
-                self.wipe = min(max(position.x() / self.width(), 0.02), 0.98)
+                self._camera.move_divider(position.x() / self.width())
             else:
                 shift = self._to_source(self._dragged) - self._to_source(position)
                 self._camera.move(self._camera.zoom, self._camera.center + shift)
@@ -145,8 +162,13 @@ class Panel(QWidget):
             self._tool.release(on_object=event.button() == Qt.MouseButton.LeftButton)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if not self._tool.active:  # Its second click would remove the point that its first one made.
+        # The first click may have been on what lay here before, such as a recent project. While marking, the
+        # second would remove the point that the first one made.
+        if self._was_pressed and not self._tool.active:
             self.enlarged.emit()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._was_pressed = False
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None)

@@ -2,19 +2,21 @@
 
 import html
 import math
-from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
 from mqc.view.snapshot import Curves
-from mqc_gui.views.common import AVG_SM_HELP, tooltip
+from mqc_gui.views.common import tooltip
 from mqc_gui.views.theme import Theme
+from mqc_gui.views.words import AVG_SM_HELP
 
 # Past this many frames in view, markers would hide the curves and slow every repaint.
 _MOST_MARKED = 500
 _MOST_POINTS = 1500
+_TRUE = ("true_adjacent", "true_picked")
+_LEGEND_COLUMNS = 8
 _DIMMED_ALPHA = "55"
 
 
@@ -23,7 +25,7 @@ class ScorePlot:
         """`weight` thickens the lines, which don't grow with a figure's resolution."""
         self._plot, self._legend, self._weight = plot, legend, weight
         self.lines = {
-            name: pg.PlotCurveItem(connect="finite") for name in ("true", "compared", "picked", "adjacent", "threshold")
+            name: pg.PlotCurveItem(connect="finite") for name in (*_TRUE, "compared", "picked", "adjacent", "threshold")
         }
         self.dimmed = {name: pg.PlotCurveItem(connect="finite") for name in ("picked", "adjacent")}
         self._outdated: dict[str, np.ndarray] = {}
@@ -31,13 +33,12 @@ class ScorePlot:
         for item in (*self.dimmed.values(), *self.lines.values(), *self.marks.values()):
             plot.addItem(item)
             item.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        self.handle = pg.InfiniteLine(angle=0, movable=True, bounds=(0, 1), label="")
+        self.handle = pg.InfiniteLine(angle=0, movable=True, bounds=(0, 1))
         self.handle.setCursor(Qt.CursorShape.SizeVerCursor)
         self.handle.setToolTip(tooltip(AVG_SM_HELP))
-        # Under the line in the plot's upper half, and over it in the lower.
-        self.handle.label.anchors = [(1, 0), (1, 1)]
-        self.handle.label.setPosition(0.995)
+        self.handle.sigDragged.connect(lambda line: self.name_threshold("threshold", line.value()))
         plot.addItem(self.handle)
+        self.threshold_name = "avgSM"
         self._named: list[str] = []
         self._pens: dict[str, tuple[str, Qt.PenStyle]] = {}
         self._text_color = ""
@@ -48,13 +49,12 @@ class ScorePlot:
             "adjacent": (theme.adjacent, Qt.PenStyle.SolidLine),
             "picked": (theme.picked, Qt.PenStyle.SolidLine),
             "compared": (theme.alarm, Qt.PenStyle.DashDotLine),
-            "true": (theme.true, Qt.PenStyle.DotLine),
+            "true_adjacent": (theme.true, Qt.PenStyle.DotLine),
+            "true_picked": (theme.true, Qt.PenStyle.SolidLine),
         }
         self.lines["threshold"].setPen(dashed)
         self.handle.setPen(pg.mkPen(0, 0, 0, 0))
         self.handle.setHoverPen(pg.mkPen(theme.text, width=2))
-        self.handle.label.setColor(theme.faint)
-        self.handle.label.fill = pg.mkBrush(theme.base + "c0")
         styles = {
             "low": ("t", pg.mkPen(None), pg.mkBrush(theme.low)),
             "doubtful": ("x", pg.mkPen(None), pg.mkBrush(theme.faint)),
@@ -77,9 +77,9 @@ class ScorePlot:
         x = np.arange(frames.start, frames.stop, dtype=np.float32)
         values = {
             name: getattr(curves, name)[window]
-            for name in ("adjacent", "picked", "true", "compared", "proposed", "threshold")
+            for name in ("adjacent", "picked", *_TRUE, "compared", "proposed", "threshold")
         }
-        values["true"] = values["true"] if shows_true else np.full_like(x, np.nan)
+        values |= {} if shows_true else dict.fromkeys(_TRUE, np.full_like(x, np.nan))
         detailed = len(frames) <= _MOST_MARKED
         for name, (color, style) in self._pens.items():
             self.lines[name].setPen(pg.mkPen(color, width=(1.8 if detailed else 1) * self._weight, style=style))
@@ -105,28 +105,39 @@ class ScorePlot:
         known = np.concatenate([part[np.isfinite(part)] for part in values.values()])
         if not self.handle.moving:
             self._plot.setYRange(min(math.floor(known.min(initial=1) * 10 - 0.3) / 10, 0.7), 1.02, padding=0)
-        self._name_series(curves.flow_names, shows_true)
+        self._name_series(curves, shows_true)
 
-    def _name_series(self, flow_names: Sequence[str], shows_true: bool) -> None:
-        flows = {"adjacent flow": self.lines["adjacent"]}
-        if len(flow_names) > 1:
-            own, other = map(html.escape, flow_names)
-            flows = {f"adjacent flow, {own}": self.lines["adjacent"], f"compared, {other}": self.lines["compared"]}
-        series = {
-            **flows,
+    def name_threshold(self, name: str, value: float) -> None:
+        """In the legend, where it hides no frame."""
+        text = f"{name} {value:.3f}"
+        if text != self.threshold_name and (label := self._legend.getLabel(self.lines["threshold"])):
+            label.setText(text)
+        self.threshold_name = text
+
+    def _name_series(self, curves: Curves, shows_true: bool) -> None:
+        series = {"adjacent flow": self.lines["adjacent"]}
+        if len(curves.flow_names) > 1:
+            own, other = map(html.escape, curves.flow_names)
+            series = {f"adjacent flow, {own}": self.lines["adjacent"], f"compared, {other}": self.lines["compared"]}
+        series |= {
             "after picking": self.lines["picked"],
             "avgSM": self.lines["threshold"],
-            "low quality": self.marks["low"],
-            "reference doubtful": self.marks["doubtful"],
-            "proposal": self.marks["proposed"],
-        } | ({"true score": self.lines["true"]} if shows_true else {})
+            "flagged": self.marks["low"],
+        }
+        if curves.doubtful.any():
+            series["reference doubtful"] = self.marks["doubtful"]
+        if np.isfinite(curves.proposed).any():
+            series["proposed"] = self.marks["proposed"]
+        if shows_true:
+            series |= {"true, adjacent": self.lines["true_adjacent"], "true, picked": self.lines["true_picked"]}
         if list(series) != self._named:
             self._named = list(series)
             self._legend.clear()
             self._legend.setLabelTextColor(self._text_color)
-            self._legend.setColumnCount(len(series))
+            self._legend.setColumnCount(min(len(series), _LEGEND_COLUMNS))
+            self._legend.setFixedHeight(22 * math.ceil(len(series) / _LEGEND_COLUMNS))
             for name, item in series.items():
-                self._legend.addItem(item, name)
+                self._legend.addItem(item, self.threshold_name if name == "avgSM" else name)
 
 
 def _thinned(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

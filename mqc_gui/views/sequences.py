@@ -1,78 +1,59 @@
 """The sidebar of a project's sequences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QHBoxLayout,
-    QHeaderView,
-    QPushButton,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QAbstractItemView, QHBoxLayout, QHeaderView, QToolButton, QVBoxLayout, QWidget
 
-from mqc.pick.review import Summary
-from mqc_gui.views.common import AVG_SM_HELP, tooltip
+from mqc_gui.views import sequence_rows
+from mqc_gui.views.common import action_button, tooltip
+from mqc_gui.views.sequence_rows import SequenceRow
+from mqc_gui.views.tables import RowModel, table_of
 
 
 class SequenceList(QWidget):
     opened = Signal(str)
     queued = Signal(list)
 
-    def __init__(self) -> None:
+    def __init__(self, overview: QAction, analyze_all: QAction) -> None:
         super().__init__()
-        self._items: dict[str, QTreeWidgetItem] = {}
-        self.tree = QTreeWidget()
-        self.tree.setHeaderLabels(["Sequence", "State", "avgSM", "!"])
-        self.tree.headerItem().setToolTip(2, tooltip(AVG_SM_HELP))
-        self.tree.headerItem().setToolTip(3, "Unresolved frames")
-        self.tree.setRootIsDecorated(False)
-        self.tree.setUniformRowHeights(True)
-        self.tree.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.tree.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-        header = self.tree.header()
-        header.setStretchLastSection(False)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        for column, sample in enumerate(("analyzing", "avgSM", "000"), 1):
-            header.resizeSection(column, self.fontMetrics().horizontalAdvance(sample) + 12)
-        self.tree.itemClicked.connect(self._click)
-        self.queue_selected, self.queue_all = QPushButton("Analyze selected"), QPushButton("Analyze all")
-        self.queue_selected.clicked.connect(
-            lambda: self.queued.emit([item.text(0) for item in self.tree.selectedItems()])
+        self._row_of: dict[str, int] = {}
+        self.model = RowModel(
+            self, (sequence_rows.NAME, sequence_rows.STATE, replace(sequence_rows.AVG_SM, sample="avgSM"))
         )
-        self.queue_all.clicked.connect(lambda: self.queued.emit(list(self._items)))
+        self.table = table_of(self.model)
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.table.clicked.connect(self._click)
+        self.overview, self.queue_all = action_button(overview), action_button(analyze_all)
+        self.queue_selected = QToolButton()
+        self.queue_selected.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.queue_selected.setText("Analyze selected")
+        self.queue_selected.setToolTip(tooltip("Ctrl+click or Shift+click selects several sequences."))
+        self.queue_selected.clicked.connect(lambda: self.queued.emit(self._selected()))
         buttons = QHBoxLayout()
-        for button in (self.queue_selected, self.queue_all):
-            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        buttons.setSpacing(3)
+        for button in (self.overview, self.queue_selected, self.queue_all):
             buttons.addWidget(button)
+        buttons.addStretch()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 0, 0)
-        layout.addWidget(self.tree)
+        layout.addWidget(self.table)
         layout.addLayout(buttons)
 
-    def set_names(self, names: Sequence[str]) -> None:
-        self.tree.clear()
-        self._items = {name: QTreeWidgetItem(self.tree, [name]) for name in names}
+    def set_rows(self, rows: Sequence[SequenceRow]) -> None:
+        self._row_of = {row.name: position for position, row in enumerate(rows)}
+        self.model.set_rows(rows)
 
     def show_current(self, name: str) -> None:
-        if name in self._items:
-            self.tree.setCurrentItem(self._items[name])
+        if name in self._row_of:
+            self.table.setCurrentIndex(self.model.index(self._row_of[name], 0))
 
-    def show_states(self, summaries: Mapping[str, Summary | str], waiting: Sequence[str]) -> None:
-        queued = dict.fromkeys(waiting, "queued") | dict.fromkeys(waiting[:1], "analyzing")
-        for name, item in self._items.items():
-            summary = summaries.get(name)
-            state, mean, unresolved = "failed" if isinstance(summary, str) else "new", "", ""
-            if isinstance(summary, Summary) and summary.avg_sm is not None:
-                state = "done" if summary.complete else "partial"
-                mean, unresolved = f"{summary.avg_sm:.3f}", str(summary.unresolved)
-            for column, text in enumerate((queued.get(name, state), mean, unresolved), 1):
-                item.setText(column, text)
-            item.setToolTip(0, tooltip(f"{name}: {summary or 'not analyzed yet'}"))
+    def _selected(self) -> list[str]:
+        return [self.model.rows[index.row()].name for index in self.table.selectionModel().selectedRows()]
 
-    def _click(self, item: QTreeWidgetItem) -> None:
-        if len(self.tree.selectedItems()) == 1:
-            self.opened.emit(item.text(0))
+    def _click(self, index: QModelIndex) -> None:
+        if len(self._selected()) == 1:
+            self.opened.emit(self.model.rows[index.row()].name)

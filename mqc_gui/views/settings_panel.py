@@ -45,7 +45,7 @@ class SettingsPanel(QWidget):
         self.compare = ModelChoice(Role.FLOW, optional=True)
         self._choices = dict(zip(MODEL_FIELDS.values(), (self.flow, self.color, self.motion), strict=True))
         self._choices["compare_flow", "compare_weights"] = self.compare
-        self._states: Sequence[Readiness] = ()
+        self.states: Sequence[Readiness] = ()
         self.list_models = QPushButton("List the models…")
         self.list_models.setEnabled(False)
         self.start, self.stop, self.stride = (
@@ -55,11 +55,16 @@ class SettingsPanel(QWidget):
         )
         self.use_frames = QPushButton("Use these frames")
         rows = (
-            ("n", self.n, "Candidates reach this many frames each way. 0 keeps every adjacent flow."),
+            (
+                "n",
+                self.n,
+                "Flows to the n frames before and after each frame are its candidates. 0 tries none.",
+            ),
             (
                 "Policy",
                 self.policy,
-                "paper replaces every low-quality flow; guarded only where the reference can be trusted.",
+                "How a candidate is proposed. paper takes the best one for every frame under avgSM. guarded takes only "
+                "a clearly better one, and only where the reference can be trusted.",
             ),
             (
                 "Repair",
@@ -69,12 +74,28 @@ class SettingsPanel(QWidget):
             ),
             ("Scene cuts", self.scene_cuts, "Each shot has its own avgSM, and no candidate crosses a cut."),
             ("Working size", self.working_size, "Frames with a longer short side are shrunk to this for analysis."),
-            ("Screening", self.screening, "Only the candidates that score best at half size compete. It is faster."),
-            ("Brightness", self.equalize, "The paper's brightness equalization, before flow is estimated."),
-            ("Flow", self.flow, "The flow estimator."),
-            ("Compare with", self.compare, "A second estimator: a curve in the plot, and View ▸ Compare."),
-            ("Color model", self.color, "The saliency model for frames."),
-            ("Motion model", self.motion, "The saliency model for flows."),
+            (
+                "Screening",
+                self.screening,
+                "The candidates are first compared at half size, and only the best are computed in full. It is faster.",
+            ),
+            (
+                "Brightness",
+                self.equalize,
+                "Evens out each frame's brightness before flow is estimated, as the paper does.",
+            ),
+            ("Flow", self.flow, "The model that estimates how each pixel moves."),
+            (
+                "Compare with",
+                self.compare,
+                "A second flow model, for the whole project. It gets a curve in the plot, and View ▸ Compare.",
+            ),
+            ("Color model", self.color, "The model that finds the object in a frame. Its map is the usual reference."),
+            (
+                "Motion model",
+                self.motion,
+                "The model that finds the object in a flow. Its map is the motion map that is scored.",
+            ),
             ("", self.list_models, "Whether each is ready, its terms, and what to install or download."),
             ("Device", self.device, "Where the models run. What is already computed is kept."),
             ("First frame", self.start, "Of this sequence, counted from 0 in the source."),
@@ -99,10 +120,10 @@ class SettingsPanel(QWidget):
         self.use_frames.clicked.connect(self._emit_selection)
         for fields, choice in self._choices.items():
             choice.chosen.connect(partial(self._choose_model, fields))
-        self.list_models.clicked.connect(lambda: ModelSheet(self, self._states).show())
+        self.list_models.clicked.connect(lambda: ModelSheet(self, self.states).show())
 
     def show_states(self, states: Sequence[Readiness]) -> None:
-        self._states = states
+        self.states = states
         self.list_models.setEnabled(True)
         for choice in self._choices.values():
             choice.show_states(states)
@@ -151,4 +172,4 @@ class SettingsPanel(QWidget):
 
     def _choose_model(self, fields: tuple[str, str], name: str | None, weights: Path | None) -> None:
         chosen: dict[str, Any] = dict(zip(fields, (name, weights), strict=True))
-        self.settings_changed.emit(replace(self._settings, **chosen))
+        self.settings_changed.emit(self._settings.changed(**chosen))

@@ -10,12 +10,16 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from mqc.view.snapshot import LANES, Snapshot
-from mqc_gui.views.common import S_M_HELP, signed, tooltip
+from mqc_gui.views.common import signed, tooltip
 from mqc_gui.views.score_plot import ScorePlot
 from mqc_gui.views.theme import Theme, theme_of
+from mqc_gui.views.words import S_M_HELP, STATE_HELP
 
 _AXIS_WIDTH = 76
+_COLOR_BAR_WIDTH = 50
+_LANES_ALWAYS_SHOWN = 4
 _LANE_HEIGHT = 11
+_HEAT_HEIGHT = 76
 _LEAST_FRAMES = 8
 _HEAT_LEVELS = (0.4, 1.0)
 _MOST_CUTS = 100
@@ -61,9 +65,10 @@ class Timeline(QWidget):
         self._snapshot: Snapshot | None = None
         self._frame = 0
         self._shows_true = False
+        self.lane_names: list[str] = []
         self.canvas = pg.GraphicsLayoutWidget()
         self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.canvas.ci.setContentsMargins(0, 0, 10, 0)
+        self.canvas.ci.setContentsMargins(0, 0, 2, 0)
         self.canvas.ci.setSpacing(3)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -74,7 +79,7 @@ class Timeline(QWidget):
         legend.layout.setContentsMargins(_AXIS_WIDTH, 0, 0, 0)
         legend.setFixedHeight(22)
         legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        self.canvas.addItem(legend, 0, 0)
+        self.canvas.addItem(legend, 0, 0, colspan=2)
         self.plots = [self._add_row(row) for row in (1, 2, 3)]
         top, lanes, heat = self.plots
         self.scores = ScorePlot(top, legend, weight)
@@ -82,10 +87,11 @@ class Timeline(QWidget):
         top.getAxis("left").setToolTip(tooltip(S_M_HELP))
         lanes.invertY()
         heat.showAxis("bottom")
-        heat.setFixedHeight(76)
+        heat.setFixedHeight(_HEAT_HEIGHT)
         heat.setToolTip(tooltip("Each candidate's S-M, from dark (0.4) to yellow (1). A pause shows as a dark wedge."))
         self.lanes, self.heat = (pg.ImageItem(axisOrder="row-major") for _ in range(2))
         self.heat.setLookupTable(pg.colormap.get("viridis").getLookupTable(nPts=256))
+        self._color_bar = self._add_color_bar()
         lanes.addItem(self.lanes)
         heat.addItem(self.heat)
         self.cuts = pg.PlotCurveItem(connect="pairs")
@@ -102,7 +108,10 @@ class Timeline(QWidget):
         self.canvas.ci.setVisible(snapshot is not None)
         if snapshot is None:
             return
-        offsets, lanes = snapshot.curves.offsets, LANES[: len(snapshot.curves.lanes)]
+        offsets, used = snapshot.curves.offsets, [lane.any() for lane in snapshot.curves.lanes]
+        always = 0 if self._own_theme else _LANES_ALWAYS_SHOWN
+        lanes = self.lane_names = [name for row, name in enumerate(LANES) if row < always or used[row]] or [LANES[0]]
+        self.plots[1].setToolTip("".join(tooltip(f"{name.capitalize()}: {STATE_HELP[name]}") for name in lanes))
         self.scores.keep_outdated(old.curves if old and old.numbering == snapshot.numbering else None, snapshot.curves)
         self.plots[1].setFixedHeight(len(lanes) * _LANE_HEIGHT)
         self.plots[1].getAxis("left").setTicks([[(row + 0.5, name) for row, name in enumerate(lanes)]])
@@ -156,7 +165,9 @@ class Timeline(QWidget):
         """A copy of what is in view, for saving."""
         copy = Timeline(theme, weight)
         copy.plots[2].setLabel("bottom", "frame", color=theme.faint)
-        copy.plots[2].setFixedHeight(110)
+        for plot in (copy.plots[2], copy._color_bar):
+            plot.setFixedHeight(110)
+            plot.getAxis("bottom").setHeight(34)
         copy.show_true_scores(self._shows_true)
         copy.show_snapshot(self._snapshot)
         copy.set_span(*self.span())
@@ -189,6 +200,31 @@ class Timeline(QWidget):
         track.swept.connect(self.range_swept)
         return plot
 
+    def _add_color_bar(self) -> pg.PlotItem:
+        bar = self.canvas.addPlot(row=3, col=1, enableMenu=False)
+        low, high = _HEAT_LEVELS
+        ramp = pg.ImageItem(np.arange(256, dtype=np.uint8)[:, None], axisOrder="row-major", lut=self.heat.lut)
+        ramp.setRect(QRectF(0, low, 1, high - low))
+        bar.addItem(ramp)
+        bar.setMouseEnabled(False, False)
+        bar.hideButtons()
+        bar.hideAxis("left")
+        bar.showAxis("right")
+        bar.setRange(xRange=(0, 1), yRange=_HEAT_LEVELS, padding=0)
+        bar.setFixedWidth(_COLOR_BAR_WIDTH)
+        bar.setFixedHeight(_HEAT_HEIGHT)
+        axis, under = bar.getAxis("right"), bar.getAxis("bottom")
+        axis.setTicks([[(level, f"{level:.1f}") for level in _HEAT_LEVELS]])
+        axis.setStyle(
+            tickFont=self.plots[2].getAxis("left").style["tickFont"], tickLength=0, hideOverlappingLabels=False
+        )
+        axis.setWidth(_COLOR_BAR_WIDTH - 12)
+        bar.showAxis("bottom")
+        under.setHeight(17)
+        under.setTicks([[]])
+        under.setPen(pg.mkPen(None))
+        return bar
+
     def _restyle(self) -> None:
         theme = self._theme = self._own_theme or theme_of(self.palette())
         self.canvas.setBackground(theme.base)
@@ -197,6 +233,10 @@ class Timeline(QWidget):
                 plot.getAxis(side).setPen(theme.line)
                 plot.getAxis(side).setTextPen(theme.faint)
             plot.getAxis("left").setLabel(label, color=theme.faint)
+        axis = self._color_bar.getAxis("right")
+        axis.setPen(theme.line)
+        axis.setTextPen(theme.faint)
+        axis.setLabel("S-M", color=theme.faint)
         for playhead in self.playheads:
             playhead.setPen(pg.mkPen(theme.text))
         shade = QColor(theme.adjacent)
@@ -220,13 +260,14 @@ class Timeline(QWidget):
         # Where frames outnumber pixels, a group shows its worst, so that no lone frame vanishes.
         starts = np.arange(0, len(frames), math.ceil(len(frames) / max(self.plots[0].vb.width(), 200)))
         marks = (theme.low, theme.picked, theme.adjacent, theme.alarm, theme.faint, theme.text, theme.true)
-        colors = [QColor(color).getRgb() for color in (*marks, theme.text, theme.low)[: len(curves.lanes)]]
-        spans = np.logical_or.reduceat(curves.lanes[:, window], starts, axis=1)
+        shown = [LANES.index(name) for name in self.lane_names]
+        colors = [QColor((*marks, theme.text, theme.low)[row]).getRgb() for row in shown]
+        spans = np.logical_or.reduceat(curves.lanes[shown, window], starts, axis=1)
         rows = np.repeat(spans[..., None] * np.array(colors, np.uint8)[:, None], 6, axis=0)
         rows[::6] = rows[5::6] = 0
         self.lanes.setImage(rows, levels=(0, 255))
         self.heat.setImage(np.fmin.reduceat(curves.heat[:, window], starts, axis=1), levels=_HEAT_LEVELS)
-        for image, height in ((self.lanes, len(curves.lanes)), (self.heat, len(curves.offsets))):
+        for image, height in ((self.lanes, len(shown)), (self.heat, len(curves.offsets))):
             image.setRect(QRectF(frames.start - 0.5, 0, len(frames), height))
         cuts = [shot.start - 0.5 for shot in snapshot.review.shots[1:] if shot.start in frames][:_MOST_CUTS]
         self.cuts.setData(np.repeat(cuts, 2), np.tile([0, 1.1], len(cuts)), connect="pairs")
@@ -248,7 +289,7 @@ class Timeline(QWidget):
             snapshot is not None and np.isfinite(snapshot.curves.adjacent[frame.shot.start : frame.shot.stop]).all()
         )
         name = "threshold" if frame.threshold != frame.avg_sm else "avgSM" if settled else "avgSM so far"
-        handle.label.setFormat(name + " {value:.3f}")
+        self.scores.name_threshold(name, frame.threshold)
 
     def _click(self, frame: int, heat_row: float | None, menu_at: QPoint | None) -> None:
         self.frame_clicked.emit(frame)

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from mqc.imaging.geometry import Box
 from mqc.pick.records import FrameReview
 from mqc.reference.kinds import REFERENCES
-from mqc.view.frame import FlowView, FrameView
+from mqc.view.flows import FlowView
+from mqc.view.frame import FrameView
 from mqc.view.repair_status import RepairStatus
 from mqc_gui.timers import timer
 from mqc_gui.views import overlays
@@ -39,6 +40,8 @@ class Viewer(QWidget):
         self.view: FrameView | None = None
         self.outlines: Collection[str] = ()
         self.arrows = False
+        self._without_camera = False
+        self._names: dict[int, str] = {}
         self.readout = ""
         self.final_caption = ""
         self.shows_partner = False
@@ -66,7 +69,7 @@ class Viewer(QWidget):
         for position, panel in enumerate(self.panels):
             grid.addWidget(panel, *divmod(position, 3))
             panel.hovered.connect(partial(self._point_at, panel))
-            panel.enlarged.connect(partial(self._enlarge, panel))
+            panel.enlarged.connect(partial(self.enlarge, panel))
         self._arrange()
 
     def show_frame(self, view: FrameView | None) -> None:
@@ -85,14 +88,15 @@ class Viewer(QWidget):
                 "unrepaired error": view.unrepaired_warp_error,
                 "reference": view.reference_map,
             }
-            flows = {"": view.shown, "repaired ": view.repaired, "compared ": view.compared, "adjacent ": view.adjacent}
+            flows = {"": view.shown, "repaired ": view.repaired, "compared ": view.compared, "wiped ": view.wiped}
             for prefix, flow in flows.items():
                 if flow:
                     arrays |= {f"{prefix}flow": flow.picture, f"{prefix}motion": flow.motion_map}
             self._images = {name: to_image(array) for name, array in arrays.items() if array is not None}
-        for panel in (self.flow_panel, self.motion_panel, *self._repair_panels):
-            panel.wipe = (panel.wipe or 0.5) if view and view.adjacent else None
-        self.frame_panel.wipe = (self.frame_panel.wipe or 0.5) if "unrepaired error" in self._images else None
+        self.flow_panel.wipes = self.motion_panel.wipes = bool(view and view.wiped)
+        for panel in self._repair_panels:
+            panel.wipes = bool(view and view.wipes and view.repaired)
+        self.frame_panel.wipes = "unrepaired error" in self._images
         if "partner" not in self._images or "error" in self._images:
             self._flicker.stop()
             self.shows_partner = False
@@ -101,18 +105,19 @@ class Viewer(QWidget):
         self._read_pointer()
         self.update()
 
-    def show_overlays(self, outlines: Collection[str], *, arrows: bool) -> None:
-        self.outlines, self.arrows = outlines, arrows
+    def show_overlays(self, outlines: Collection[str], *, arrows: bool, without_camera: bool) -> None:
+        self.outlines, self.arrows, self._without_camera = outlines, arrows, without_camera
         self.update()
 
     def describe(self, frame: FrameReview, final_caption: str) -> None:
         """`frame` is the one on show."""
         self.final_caption = final_caption
+        self._names = {frame.automatic_offset: f"{signed(frame.automatic_offset)} ★", frame.adjacent_offset: "adjacent"}
         view = self.view
         offset = view.offset if view else frame.pick.offset
         score = frame.score_of(offset)
         role = (
-            "picked"
+            "in use"
             if offset == frame.pick.offset and frame.replaced
             else "adjacent"
             if offset == frame.adjacent_offset
@@ -144,6 +149,11 @@ class Viewer(QWidget):
         sides = ((self.flow_panel, self.motion_panel), (self.frame_panel, self.reference_panel))
         for (flow, motion), name, score in zip(sides, names, scores, strict=True):
             flow.title, motion.title = f"Adjacent flow · {name}", f"Motion saliency · {name} · S-M {score:.3f}"
+
+    def enlarge(self, panel: Panel | None) -> None:
+        """None, or the panel that is enlarged already, shows them all again."""
+        self._enlarged = None if self._enlarged else panel
+        self._arrange()
 
     def _draw_frame(self, painter: QPainter, transform: QTransform, area: QRectF) -> None:
         if (view := self.view) is None:
@@ -188,17 +198,19 @@ class Viewer(QWidget):
             self._draw_note(painter, area, self.why_unrepaired if repaired else _NOT_YET)
             return
         self._draw_layer("repaired flow" if repaired else "flow", painter, transform, area)
-        self._draw_wipe(panel, "flow" if repaired else "adjacent flow", painter, transform, area)
+        self._draw_wipe(panel, "flow" if repaired else "wiped flow", painter, transform, area)
         if self.arrows:
             divider = area.width() * (panel.wipe or 0)
             overlays.draw_arrows(painter, transform, area.adjusted(divider, 0, 0, 0), flow, view.crop)
         overlays.draw_wheel(painter, area, flow.scale)
+        if self._without_camera:
+            draw_tag(painter, area, _BOTTOM | _LEFT, "no camera")
 
     def _draw_motion(self, painter: QPainter, transform: QTransform, area: QRectF, *, repaired: bool) -> None:
         if not repaired:
             self._draw_layer("motion", painter, transform, area)
             if "motion" in self._images:
-                self._draw_wipe(self.motion_panel, "adjacent motion", painter, transform, area)
+                self._draw_wipe(self.motion_panel, "wiped motion", painter, transform, area)
         elif "repaired motion" in self._images:
             self._draw_layer("repaired motion", painter, transform, area)
             self._draw_wipe(self.repaired_motion_panel, "motion", painter, transform, area)
@@ -222,9 +234,11 @@ class Viewer(QWidget):
         self._draw_layer(name, painter, transform, area)
         painter.setClipRect(area)
         painter.fillRect(QRectF(left.right() - 1, area.top(), 2, area.height()), QColor("#7d8796"))
-        against_adjacent = panel in (self.flow_panel, self.motion_panel)
-        draw_tag(painter, area, _TOP | _LEFT, "adjacent" if against_adjacent else "unrepaired")
-        draw_tag(painter, area, _TOP | _RIGHT, signed(self.view.offset) if against_adjacent else "repaired")
+        sides = ["unrepaired", "repaired"]
+        if self.view.wiped and panel in (self.flow_panel, self.motion_panel):
+            sides = [self._names.get(offset) or signed(offset) for offset in (self.view.wiped.offset, self.view.offset)]
+        for side, text in zip((_LEFT, _RIGHT), sides, strict=True):
+            draw_tag(painter, area, _TOP | side, text)
         return True
 
     def _point_at(self, panel: Panel, point: QPointF | None) -> None:
@@ -250,14 +264,10 @@ class Viewer(QWidget):
         """The one that is drawn there. On the frame and the reference it is the one that would be exported."""
         wiped = panel.is_left_of_wipe(point)
         if panel in (self.flow_panel, self.motion_panel):
-            return view.adjacent if wiped else view.shown
+            return view.wiped if wiped else view.shown
         if panel in self._repair_panels and view.repaired is None:
             return None
         return view.shown if wiped else view.compared or view.repaired or view.shown
-
-    def _enlarge(self, panel: Panel) -> None:
-        self._enlarged = None if self._enlarged else panel
-        self._arrange()
 
     def _arrange(self) -> None:
         for panel in self.panels:

@@ -1,6 +1,6 @@
 """What the window shows when nothing is open."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -49,12 +49,13 @@ class Welcome(QWidget):
         layout.addWidget(self.recent)
         QVBoxLayout(self).addWidget(column, alignment=Qt.AlignmentFlag.AlignCenter)
 
-    def show_recent(self, projects: Sequence[Path]) -> None:
+    def show_recent(self, projects: Mapping[Path, str]) -> None:
+        """Each with its label."""
         self.recent.clear()
-        for path in projects:
-            item = QListWidgetItem(f"{path.name}\n{path.parent}", self.recent)
+        for path, label in projects.items():
+            item = QListWidgetItem(label, self.recent)
             item.setData(_PATH, str(path))
-            item.setToolTip(tooltip(str(path)))
+            item.setToolTip(tooltip(f"The project is in {path}"))
         for widget in (self._heading, self.recent):
             widget.setVisible(bool(projects))
 

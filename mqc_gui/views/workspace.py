@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from mqc.reference.base import Reference
 from mqc.reference.kinds import CHOICES, REFERENCES
-from mqc.view.frame import ColorScale, ScaleMode
+from mqc.view.flows import ColorScale, ScaleMode
 from mqc_gui.views.candidates import CandidateGrid
 from mqc_gui.views.common import action_button, plain_label, tooltip
 from mqc_gui.views.mark_bar import MarkBar
@@ -33,6 +33,7 @@ _TIMELINE_MENU = (
     "escape",
     "repair",
     "reset_threshold",
+    "try_flow",
     "true_score",
     "fit",
     "save_plot",
@@ -57,7 +58,9 @@ class Workspace(QWidget):
             tooltip("The speed that gets full color: each picture's own, the clip's, or one that you set.")
         )
         self.reference.addItems([REFERENCES[name].label for name in CHOICES])
-        self.reference.setToolTip(tooltip("What the motion maps are scored against."))
+        self.reference.setToolTip(
+            tooltip("What motion maps are scored against. Color saliency is what a model finds in the frame itself.")
+        )
         for choice in (self.scale, self.reference):
             choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.fixed_scale = QDoubleSpinBox(minimum=0.1, maximum=999, value=10, decimals=1, suffix=" px")
@@ -70,19 +73,19 @@ class Workspace(QWidget):
         self.timeline_menu.addActions([actions[name] for name in _TIMELINE_MENU])
         self.timeline.menu_requested.connect(lambda position: self.timeline_menu.popup(position))
 
-        outlines = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-        outlines.setText("Outlines ")
-        outlines.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        outlines.setMenu(QMenu(outlines))
-        outlines.menu().addActions([actions[f"outline_{kind}"] for kind in ("reference", "motion", "mask")])
-        outlines.menu().addAction(actions["final_mask"])
+        overlays = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        overlays.setText("Overlays ")
+        overlays.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        overlays.setMenu(QMenu(overlays))
+        overlays.menu().addActions([actions[f"outline_{kind}"] for kind in ("reference", "motion", "mask")])
+        overlays.menu().addActions([actions["final_mask"], actions["arrows"]])
         export = self.buttons["export"]
         export.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
         export.setMenu(QMenu(export))
         export.menu().addActions([actions["export"], actions["export_final"]])
         looking = self._row(
-            outlines,
-            "arrows",
+            overlays,
+            "without_camera",
             "wipe",
             "flicker",
             "warp_error",
@@ -128,7 +131,12 @@ class Workspace(QWidget):
         self.rows.setStretchFactor(0, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(2, 0, 4, 0)
-        layout.addWidget(self.rows)
+        self.hint = plain_label()
+        self.hint.setStyleSheet("color: palette(link); font-weight: bold; padding: 2px")
+        self.hint.hide()
+        layout.setSpacing(0)
+        layout.addWidget(self.hint)
+        layout.addWidget(self.rows, 1)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def color_scale(self) -> ColorScale:
@@ -169,7 +177,8 @@ class Workspace(QWidget):
 
 
 _BUTTONS = (
-    *("arrows", "wipe", "flicker", "warp_error", "compare", "fit", "accept", "keep_adjacent", "exclude", "apply"),
+    *("without_camera", "wipe", "flicker", "warp_error", "compare", "fit"),
+    *("accept", "keep_adjacent", "exclude", "apply"),
     *("play", "loop", "previous_flagged", "next_flagged", "mark", "analyze", "segment", "export", "repair"),
 )
 

@@ -143,7 +143,7 @@ def test_a_users_bear_is_not_trained_on_and_its_void_is_left_out(quick, tmp_path
         metrics = evaluation.overall("given maps")
         assert (metrics.s_measure, metrics.max_f, metrics.mae) == pytest.approx((1, 1, 0))
         assert list(evaluation.sequences[0].frames) == [1, 2]
-    assert given.overall("color map alone").s_measure > 0.9
+    assert given.overall("color saliency alone").s_measure > 0.9
 
 
 def test_a_videos_masks_and_maps_may_count_from_one(quick, tmp_path):

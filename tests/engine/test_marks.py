@@ -72,7 +72,9 @@ def test_one_click_gives_the_reference_the_repair_and_the_final_masks(decoy, mqc
     assert {row["outcome"] for row in kit.manifest(final)} == {"marked"}
 
     (result,) = api.evaluate(project, api.EvaluationOptions(seeds=0, picture_judge=False)).sequences
-    assert result.marked["with marks, final masks"].s_measure > 0.95 > 0.6 > result.row("color map alone").s_measure
+    assert (
+        result.marked["with marks, final masks"].s_measure > 0.95 > 0.6 > result.row("color saliency alone").s_measure
+    )
     assert result.marked["with marks, exported motion maps"].s_measure > 0.9
     with kit.unloadable_models():  # The evaluation's unaided repairs haven't pushed these out.
         again = api.export(project, tmp_path / "again", api.ExportOptions(layout="plain")).folder

@@ -31,7 +31,7 @@ def test_birdfall_exports_for_lims_is_not_damaged_and_has_its_bird_segmented(dat
     )
     final = api.segment(tmp_path / "project", tmp_path / "final").folder
     evaluation = api.evaluate(tmp_path / "project", api.EvaluationOptions(maps=final, stored_only=True))
-    assert evaluation.overall("given maps").s_measure > 0.8 > evaluation.overall("color map alone").s_measure
+    assert evaluation.overall("given maps").s_measure > 0.8 > evaluation.overall("color saliency alone").s_measure
     assert evaluation.overall().s_measure > evaluation.overall("adjacent").s_measure - 0.01
 
 
@@ -110,7 +110,9 @@ def test_an_installed_copy_runs_the_main_job_outside_the_checkout(tmp_path, rout
     program = (
         "import mqc, mqc_gui.app.startup, mqc_resources; from mqc import api; from pathlib import Path;"
         "assert all(Path.cwd() in Path(each.__file__).parents for each in (mqc, mqc_gui, mqc_resources));"
-        "assert mqc_resources.ICON.exists(); api.run('walk', 'project'); api.export('project', 'out')"
+        "assert (mqc_resources.MANUAL / 'docs/window.md').is_relative_to(Path.cwd());"
+        "assert (mqc_resources.MANUAL / 'docs/window.md').exists() and mqc_resources.ICON.exists();"
+        "api.run('walk', 'project'); api.export('project', 'out')"
     )
     subprocess.run(
         [sys.executable, "-c", program],

@@ -204,5 +204,5 @@ def test_evaluation_averages_the_runs_that_the_command_writes(project, tmp_path,
         by_seed = means[row]["s_measure_by_seed"]
         assert api.evaluate_maps(tmp_path / "footage/walk", out).overall().s_measure == by_seed[1] != by_seed[0]
         assert re.search(rf"{row}\s+{np.mean(by_seed):.4f} .* {means[row]['frames_a_second']:.1f}", printed)
-    assert means["color map alone"]["frames_a_second"] > means["LIMS scheme on improved flow"]["frames_a_second"]
+    assert means["color saliency alone"]["frames_a_second"] > means["LIMS scheme on improved flow"]["frames_a_second"]
     assert "improved over adjacent" in printed

@@ -59,11 +59,11 @@ def test_a_pick_is_refused_if_its_frame_has_another_number_by_now(user, project,
 
 
 def test_a_mask_that_changes_is_scored_against(user, tmp_path):
-    before = user.snapshot.curves.true[0]
+    before = user.snapshot.curves.true_picked[0]
     kit.write_frames(tmp_path / "footage/walk/masks", [np.roll(kit.scene([50])[1][0], 90, 1)])
     user.until(lambda: "changed on disk" in user.banner)
     user.settle()
-    assert user.snapshot.curves.true[0] < before - 0.2
+    assert user.snapshot.curves.true_picked[0] < before - 0.2
 
 
 def test_a_refused_mask_is_named_once_and_its_frame_stays_viewable(user, tmp_path):
@@ -73,7 +73,7 @@ def test_a_refused_mask_is_named_once_and_its_frame_stays_viewable(user, tmp_pat
     user.go(8)
     assert user.banner.startswith("Error:")
     assert "00008.png" in user.banner
-    assert (user.viewer.view.frame, user.viewer.view.shown.offset, user.viewer.view.outlines["mask"]) == (8, 1, [])
+    assert (user.viewer.view.frame, user.viewer.view.shown.offset, user.viewer.view.outlines["true mask"]) == (8, 1, [])
     user.click(user.window.banner.dismiss_button)
     user.press("Down")
     assert (user.banner, user.viewer.view.shown.offset) == ("", 2)

@@ -16,8 +16,13 @@ def shown_rows(dialog, title):
 
 
 def test_the_window_shows_the_commands_tables_sweeps_and_saves(user, project, tmp_path):
-    user.press("Ctrl+Shift+E")
+    user.press("Ctrl+Shift+E", settle=False)
+    user.until(lambda: user.window.findChild(EvaluationDialog))
     dialog = user.dialog(EvaluationDialog)
+    assert shown_rows(dialog, "Motion-saliency")
+    assert "rows follow" in dialog.notes.text()
+    user.settle()
+    assert shown_rows(dialog, "Final")
     tables = {table.title: table.rows for table in tables_of(api.evaluate(project))}
     for title in (next(iter(tables)), "Repair"):
         assert shown_rows(dialog, title) == tables[title] != []

@@ -3,12 +3,15 @@ import signal
 import subprocess
 import time
 
+from PySide6.QtCore import QSize, QUrl
 from PySide6.QtWidgets import QApplication
 
 import kit
 from lims_rules import check_lims_export
 from mqc import api
 from mqc.demo.clip import FRAMES, PAUSE
+from mqc_gui.views.main_window import first_size
+from mqc_gui.views.manual import Manual
 
 
 def test_the_demo_goes_from_opening_to_export_on_the_real_models(new_window, tmp_path):
@@ -22,13 +25,16 @@ def test_the_demo_goes_from_opening_to_export_on_the_real_models(new_window, tmp
 
     frame = user.frames[user.at]
     assert sorted(user.grid.images) == [-4, -3, -2, -1, 1, 2, 3, 4]
-    assert user.grid.texts(frame.proposal)[1] == "★ proposal"
+    assert user.grid.texts(frame.proposal)[1] == "★ proposed"
     assert not any(each.replaced for each in user.frames)
+    assert "press Enter" in user.workspace.hint.text()
+    assert len(user.window.flagged.model.rows) >= user.snapshot.summary.unapplied
     user.click_tile(-4)
     user.click(user.workspace.buttons["accept"])
     user.click(user.workspace.buttons["apply"])
     assert all(user.frames[number].score > 0.9 > 0.8 > user.frames[number].adjacent_score for number in PAUSE)
 
+    assert "Ctrl+G" in user.workspace.hint.text()
     out = user.export(tmp_path / "out")
     check_lims_export(out, dataset="davis_test", frames=FRAMES, masks=FRAMES)
     rows = kit.manifest(out)
@@ -153,18 +159,18 @@ def test_the_sidebar_lists_queues_and_opens_sequences(new_window, quick, tmp_pat
     (tmp_path / "set/c.mp4").write_bytes(b"broken")
     user = new_window()
     user.open(tmp_path / "set")
-    tree = user.window.sequences.tree
+    table = user.window.sequences.table
 
     def column(number):
-        return [tree.topLevelItem(row).text(number) for row in range(3)]
+        return [table.model().index(row, number).data() for row in range(3)]
 
-    assert (column(0), column(1)) == (["<i>a", "b", "c"], ["done", "new", "new"])
+    assert (column(0), column(1)) == (["<i>a", "b", "c"], ["analyzed", "new", "new"])
     user.click(user.window.sequences.queue_all)
-    assert column(1) == ["done", "done", "failed"]
+    assert column(1) == ["analyzed", "analyzed", "failed"]
     assert "c.mp4" in user.banner
     user.click(user.window.banner.dismiss_button)
-    user.click(tree.viewport(), tree.visualItemRect(tree.topLevelItem(1)).center())
-    assert (user.snapshot.name, column(2)[1], column(3)[1]) == ("b", f"{user.snapshot.summary.avg_sm:.3f}", "0")
+    user.click(table.viewport(), table.visualRect(table.model().index(1, 0)).center())
+    assert (user.snapshot.name, column(2)[1]) == ("b", f"{user.snapshot.summary.avg_sm:.3f}")
     assert {row["sequence"] for row in kit.manifest(user.export(tmp_path / "out"))} == {"<i>a", "b"}
 
 
@@ -174,3 +180,32 @@ def test_skipped_files_are_counted(new_window, quick, tmp_path):
     user = new_window()
     user.open(tmp_path / "set")
     assert user.banner.startswith("Skipped 1 of")
+
+
+def test_a_long_video_waits_for_its_range(new_window, quick, tmp_path, monkeypatch):
+    monkeypatch.setattr("mqc_gui.controllers.analysis_queue.LONG_VIDEO", 20)
+    user = new_window()
+    user.open(kit.write_video(tmp_path / "long.mp4", kit.scene(range(40, 100, 2))[0]))
+    assert "30 frames to analyze" in user.banner
+    user.go(20)
+    user.press("I", "Right", "Right", "Right", "O", "X", "Ctrl+Z")
+    assert sum(frame.adjacent_score is not None for frame in user.frames) < 8
+    assert user.workspace.buttons["analyze"].text() == "Analyze only these 4 frames"
+    user.click(user.workspace.buttons["analyze"])
+    assert (user.snapshot.numbers, user.snapshot.summary.complete) == (range(20, 24), True)
+
+
+def test_the_first_window_fits_the_screen_with_its_title_bar():
+    assert first_size(QSize(1600, 900)).height() <= 900 - 80
+    assert first_size(QSize(1600, 900)).width() < 1600
+
+
+def test_help_opens_the_manual_and_its_links_work(user):
+    user.press("F1")
+    manual = user.dialog(Manual)
+    assert "Walk-through: libby" in manual.text.toPlainText()
+    manual.text.anchorClicked.emit(QUrl("marking.md#how-it-works-and-its-limits"))
+    assert manual.text.toPlainText().startswith("Marking the object")
+    assert manual.text.verticalScrollBar().value() > 0
+    user.click(manual.contents)
+    assert "make run" in manual.text.toPlainText()

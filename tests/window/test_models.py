@@ -1,8 +1,17 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 import kit
+from mqc import api
+from mqc.models.inventory import inventory
+from mqc.models.listing import Extra
+from mqc.models.published import Download
+from mqc.models.registry import listing
+from mqc.settings import Role
+from mqc_gui.views.flow_trial_dialog import FlowTrialDialog
 from mqc_gui.views.model_choice import ModelSheet
 
 
@@ -69,4 +78,33 @@ def test_own_maps_and_flows_are_loaded_from_the_menu(user, tmp_path):
     user.menu("forget_imports")
     user.settle()
     assert np.array_equal(user.snapshot.curves.adjacent, before)
-    assert user.workspace.reference.currentText() == "color map"
+    assert user.workspace.reference.currentText() == "color saliency"
+
+
+def test_another_model_is_tried_on_a_range_only(user):
+    user.go(1)
+    user.press("I", "Right", "O", "Shift+V")
+    user.click(user.dialog(FlowTrialDialog).try_button)
+    assert np.flatnonzero(np.isfinite(user.snapshot.curves.compared)).tolist() == [1, 2]
+    assert user.viewer.view.compared
+    choose(user, user.window.settings.compare, None)
+    choose(user, user.window.settings.compare, "dis-torch")
+    assert np.isfinite(user.snapshot.curves.compared).all()
+
+
+def test_a_model_that_isnt_ready_offers_its_install_line_or_its_download(user, monkeypatch, tmp_path):
+    def offered(name, action):
+        choose(user, user.window.settings.compare, name)
+        assert user.app.session.project.settings.compare_flow is None
+        user.click(next(each for each in user.dialog(QMessageBox).buttons() if each.text() == action))
+
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path))
+    dis = listing(Role.FLOW, "dis")
+    absent = replace(dis, name="absent", extra=Extra("more", "no_such_module"))
+    published = replace(dis, name="published", download=Download(lambda name: None, "weights-0123abcd"))
+    with api.registered(absent, published):
+        user.window.settings.show_states(inventory(api.Settings()))
+        offered("absent", "Copy that line")
+        assert QApplication.clipboard().text() == 'pip install ".[more]"'
+        offered("published", "Download and use it")
+        assert user.app.session.project.settings.compare_flow == "published"

@@ -12,6 +12,7 @@ from mqc.diagnosis.causes import Cause, Diagnosis
 from mqc.pick.policies import POLICIES
 from mqc.pick.records import Candidate, FlowKind
 from mqc.pick.review import ReviewInputs, review
+from mqc.project.overview import listed_frames
 from mqc.settings import Policy
 
 FRAME = 5
@@ -39,6 +40,7 @@ def invent(user, adjacent, *rivals, policy=Policy.GUARDED, screened=None, overla
             review=decided,
             settings=settings,
             flagged=flagged,
+            overview=replace(user.snapshot.overview, listed=listed_frames("walk", decided.frames, {})),
             diagnoses=dict.fromkeys(flagged, diagnosis),
         )
     )
@@ -65,10 +67,10 @@ def test_a_higher_score_that_is_refused_is_given_its_reason(user):
         ("shows no motion", 0.4, Candidate(-2, 0.5, 0, FlowKind.STILL), {}),
         ("too small to matter", 0.5, Candidate(-2, 0.508, 0.8), {}),
         ("blurrier", 0.5, Candidate(-2, 0.6, 0.8, confidence=0.5), {}),
-        ("screening", 0.5, Candidate(-2, 0.78, 0.8), {"screened": 3}),
+        ("quick first comparison", 0.5, Candidate(-2, 0.78, 0.8), {"screened": 3}),
         ("only −1 and +1", 0.92, Candidate(-2, 0.97, 0.8), {"screened": 3}),
-        ("too doubtful", 0.5, Candidate(-2, 0.6, 0.1), {"overlap": 0.1}),
-        ("only low-quality", 0.92, Candidate(-2, 0.97, 0.8), {"policy": Policy.PAPER}),
+        ("no candidate overlaps", 0.5, Candidate(-2, 0.6, 0.1), {"overlap": 0.1}),
+        ("under the threshold", 0.92, Candidate(-2, 0.97, 0.8), {"policy": Policy.PAPER}),
     ]
     for reason, adjacent, rival, options in cases:
         sentence = invent(user, adjacent, rival, **options)
@@ -82,11 +84,11 @@ def test_a_small_gain_is_proposed_and_leaves_the_frame_unresolved(user):
     sentence = invent(user, 0.5, Candidate(-2, 0.53, 0.8), Candidate(3, 0.6, 0.8, confidence=0.5))
     assert "offset −2 scores 0.03 higher, too little to resolve it. Offset +3" in sentence
     model, label = user.window.flagged.model, user.workspace.explanation
-    assert model.index(0, 3).data() == "★ −2 !"
+    assert model.index(0, 4).data() == "unresolved"
     label.setText(f"Excluded from training. {sentence}")
     assert label.heightForWidth(label.width()) <= label.height()
     invent(user, 0.5, Candidate(-2, 0.6, 0.8))
-    assert model.index(0, 3).data() == "★ −2"
+    assert model.index(0, 4).data() == "proposed"
 
 
 def test_a_failed_match_is_marked_on_its_tile(user):

@@ -13,7 +13,6 @@ from mqc.flow.files import read_flow
 from mqc.imaging.geometry import Size, resize
 from mqc.pick.records import Pick, PickedBy
 from mqc.project.edits import Change
-from mqc.view.snapshot import LANES
 
 
 @pytest.fixture
@@ -35,7 +34,9 @@ def exported(user):
 
 
 def turned_off(user):
-    return np.flatnonzero(user.timeline.lanes.image[6 * LANES.index("repair off") + 2, :, 3]).tolist()
+    if "repair off" not in (names := user.timeline.lane_names):
+        return []
+    return np.flatnonzero(user.timeline.lanes.image[6 * names.index("repair off") + 2, :, 3]).tolist()
 
 
 def lacking(user):
@@ -90,7 +91,7 @@ def test_what_is_exported_is_what_was_shown(marked, user, tmp_path):
         shown.append(exported(user))
     out = user.export(tmp_path / "out", with_vectors(user))
     rows = kit.manifest(out)
-    assert [(row["offset"], row["outline"]) for row in rows[8:10]] == [("-2", "color"), (str(shown[9].offset), "")]
+    assert [(row["offset"], row["outline"]) for row in rows[8:10]] == [("-2", "marked"), (str(shown[9].offset), "")]
     for frame, flow in enumerate(shown):
         assert_written(flow, out, frame)
 
@@ -188,6 +189,7 @@ def test_the_wipe_the_readout_the_arrows_and_the_warp_error_follow_the_repair(ma
 def test_a_double_click_enlarges_the_repaired_flow(user):
     panel = user.viewer.repaired_panel
     for expected in ([panel], list(user.viewer.panels)):
+        user.click(panel)
         QTest.mouseDClick(panel, LEFT, PLAIN, panel.rect().center())
         assert [each for each in user.viewer.panels if each.isVisible()] == expected
 

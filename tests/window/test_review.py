@@ -9,6 +9,8 @@ import kit
 from driver import LEFT, PLAIN
 from mqc import api
 from mqc.analysis.scorer import Scorer
+from mqc.project.edits import Change
+from mqc_gui.views.export_dialog import ExportDialog
 
 
 def saved(user):
@@ -65,7 +67,7 @@ def test_applying_proposals_spares_hand_picks_and_is_undoable(user):
     assert [saved(user)[frame].pick.by for frame in kit.AT_REST] == ["adjacent", "user", "adjacent"]
 
 
-def test_an_edit_applies_to_the_marked_range(user):
+def test_an_edit_applies_to_the_selected_range(user):
     ends = (user.timeline.position_of(frame, 2, row=1) for frame in (7, 10))
     user.drag(user.timeline.canvas.viewport(), *ends, Qt.KeyboardModifier.ShiftModifier)
     user.go(7)
@@ -78,10 +80,11 @@ def test_an_edit_applies_to_the_marked_range(user):
 
 def test_the_list_is_worst_first_and_sorts_and_filters(user):
     table = user.window.flagged.table
+    user.choose(user.window.flagged.filter, "Flagged")
     assert listed(user) == sorted(kit.AT_REST, key=lambda frame: user.frames[frame].adjacent_score)
     header = table.horizontalHeader()
     for expected in ([3, 4, 5], [5, 4, 3]):
-        user.click(header.viewport(), QPoint(header.sectionViewportPosition(0) + 12, 6))
+        user.click(header.viewport(), QPoint(header.sectionViewportPosition(1) + 12, 6))
         assert listed(user) == expected
     user.click(table.viewport(), table.visualRect(table.model().index(0, 1)).center())
     user.press("PgDown", "K")
@@ -100,6 +103,7 @@ def test_dragging_the_threshold_flags_more_frames_and_keeps_picks(user):
     assert len(user.snapshot.flagged) > 8
     assert user.snapshot.summary.complete
     assert user.frames[4].by_hand
+    assert f" {len(user.snapshot.flagged)} flagged" in user.window.status.message.text()
     user.press("Ctrl+Z")
     assert user.snapshot.flagged == kit.AT_REST
 
@@ -168,14 +172,44 @@ def test_loaded_masks_become_the_reference_and_give_true_scores(new_window, quic
     (tmp_path / "truth/00000.png").unlink()
     user = new_window()
     user.open(clip)
-    user.choose(user.workspace.reference, "masks")
-    assert "no masks" in user.banner
+    user.choose(user.workspace.reference, "true masks")
+    assert "no true masks" in user.banner
     user.menu("load_masks")
     user.answer_file_dialog(tmp_path / "truth")
-    user.choose(user.workspace.reference, "masks")
-    user.press("T")
+    user.choose(user.workspace.reference, "true masks")
     assert [frame.reference for frame in user.frames] == ["color"] + ["mask"] * 10
-    assert user.timeline.scores.lines["true"].getData()[1][1:].tolist() == pytest.approx(
+    assert user.timeline.scores.lines["true_picked"].getData()[1][1:].tolist() == pytest.approx(
         [frame.score for frame in user.frames[1:]]
     )
     assert kit.manifest(user.export(tmp_path / "out"))[4]["reference"] == "mask"
+
+
+def test_the_status_bar_counts_weak_frames_as_the_timeline_does(user):
+    user.app.history.edit("Lower the threshold", Change(thresholds={0: 0.1}))
+    user.settle()
+    assert user.snapshot.curves.lanes[0].sum() == len(kit.AT_REST)
+    assert f" {len(kit.AT_REST)} flagged" in user.window.status.message.text()
+
+
+def test_apply_reaches_past_a_range_that_was_excluded(user):
+    user.press("Home", "I", "Right", "O", "X", "Ctrl+Return")
+    assert not any(frame.unapplied for frame in saved(user))
+
+
+def test_exporting_again_offers_to_update_and_a_refusal_is_shown_whole(user, tmp_path):
+    out = user.export(tmp_path / "out", lambda dialog: user.choose(dialog.layouts, "tmo"))
+    user.go(8)
+    user.press("Ctrl+2", "Return", "Ctrl+E")
+    dialog = user.dialog(ExportDialog)
+    assert (dialog.target(), dialog.layouts.currentText(), dialog.export_button.text()) == (out, "tmo", "Update")
+    crowded = tmp_path / ("a-long-name-" * 15)
+    (crowded / "something").mkdir(parents=True)
+    user.fill(dialog.folder, crowded)
+    user.settle()
+    assert not dialog.export_button.isEnabled()
+    assert dialog.problem.text().endswith("Choose a new folder.")
+    user.until(lambda: dialog.problem.heightForWidth(dialog.problem.width()) <= dialog.problem.height())
+    user.fill(dialog.folder, out)
+    user.click(dialog.export_button)
+    assert user.banner.startswith(f"Updated {out}: ")
+    assert kit.manifest(out)[8]["offset"] == "-2"

@@ -4,7 +4,6 @@ from PySide6.QtTest import QTest
 
 import kit
 from mqc import api
-from mqc.view.snapshot import LANES
 from mqc_gui.views.export_dialog import FinalMapsDialog
 
 
@@ -22,7 +21,10 @@ def test_one_click_shows_key_frames_and_the_final_mask_which_an_edit_outdates(us
     user.click(user.workspace.buttons["segment"])
     assert blue_of_the_disc(user) > plain + 30
     keys = list(user.snapshot.key_frames)
-    assert user.timeline.lanes.image[6 * LANES.index("key frames") + 2, :, 3].nonzero()[0].tolist() == keys
+    assert (
+        user.timeline.lanes.image[6 * user.timeline.lane_names.index("key frames") + 2, :, 3].nonzero()[0].tolist()
+        == keys
+    )
     user.press("End", "Shift+J")
     assert (user.at in keys, user.viewer.final_caption) == (True, "final mask · key frame")
 
@@ -38,7 +40,7 @@ def test_one_click_shows_key_frames_and_the_final_mask_which_an_edit_outdates(us
     dialog = user.dialog(FinalMapsDialog)
     user.fill(dialog.folder, tmp_path / "out")
     user.click(dialog.export_button)
-    assert user.banner.startswith("Exported the final maps")
+    assert user.banner.startswith("Exported the final masks")
     assert kit.contents(tmp_path / "out/saliency") == kit.contents(
         api.segment(project, tmp_path / "same").folder / "saliency"
     )

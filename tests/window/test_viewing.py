@@ -60,6 +60,46 @@ def test_the_wipe_shows_the_adjacent_flow_on_its_left(user):
     assert color() == adjacent != candidate
     user.drag(panel, QPoint(panel.width() // 2, 80), QPoint(10, 80))
     assert color() == candidate
+    assert {each.wipe for each in user.viewer.panels} - {None} == {panel.wipe}
+    user.press("Escape")
+    assert (user.viewer.view.offset, user.viewer.view.wiped.offset) == (1, user.frames[4].proposal)
+
+
+def test_without_the_camera_the_background_is_still(user):
+    user.go(1)
+    velocities = [user.viewer.view.shown.velocity]
+    user.press("Z")
+    velocities.append(user.viewer.view.shown.velocity)
+    row, disc, ground = len(velocities[0]) // 2, *(round(x / 192 * velocities[0].shape[1]) for x in (54, 150))
+    assert [each[row, place, 0] for each in velocities for place in (disc, ground)] == pytest.approx(
+        [4, -1, 5, 0], abs=0.2
+    )
+
+
+def test_tiles_frame_a_small_object_and_follow_the_zoom(new_window, quick, tmp_path):
+    user = new_window()
+    user.open(kit.write_clip(tmp_path / "small", [50, 53, 56], radius=8))
+    user.go(1)
+
+    def object_share():
+        tile = user.grid.tiles()[1].toRect()
+        motion_map = pixels(user.grid)[tile.top() + 24 : tile.bottom() - 4, tile.center().x() + 2 : tile.right() - 4]
+        return (motion_map.min(2) > 200).mean()
+
+    framed = object_share()
+    user.menu("frame_tiles")
+    assert framed > 4 * object_share() > 0
+    user.wheel(user.viewer.frame_panel, user.place(170, 20), 6)
+    assert object_share() == 0
+
+
+def test_true_scores_are_drawn_before_and_after_and_on_the_tiles(user):
+    user.go(4)
+    user.press("Return")
+    before, after = (user.timeline.scores.lines[name].yData[4] for name in ("true_adjacent", "true_picked"))
+    assert after > before + 0.2
+    assert user.grid.true_scores[user.frames[4].pick.offset].score == pytest.approx(after)
+    assert user.grid.true_scores.keys() == user.grid.images.keys()
 
 
 def test_flicker_alternates_with_the_partner(user):
@@ -151,13 +191,14 @@ def test_the_plot_the_sheet_and_the_video_are_saved(user, tmp_path):
     texts = {
         node.text.strip() for node in ElementTree.parse(tmp_path / "p.svg").iter("{http://www.w3.org/2000/svg}text")
     }
-    assert {"avgSM", "S-M", "low quality"} <= texts
+    assert {f"avgSM {user.frames[0].avg_sm:.3f}", "S-M", "flagged", "0.4"} <= texts
+    assert not {"excluded", "hand-picked"} & texts
     with av.open(tmp_path / "v.mp4") as video:
         assert sum(1 for _ in video.decode()) == len(kit.PAUSING)
 
 
 def test_the_shortcut_sheet_lists_the_keys_and_no_key_has_two_meanings(user):
-    user.press("F1")
+    user.press("Shift+F1")
     assert "Next Flagged Frame" in user.dialog(ShortcutSheet).text.toPlainText()
     keys = [key.toString() for action in user.window.commands.values() for key in action.shortcuts()]
     assert len(keys) == len(set(keys))

@@ -26,6 +26,8 @@ from mqc.reference.plan import group_of
 
 Wanted = Mapping[int, Sequence[int]]
 """Offsets by frame."""
+# Enough for the overview to name a main cause.
+_MAIN_CAUSE_FRAMES = 3
 
 
 class Analysis:
@@ -66,6 +68,7 @@ class Analysis:
             yield from reference_steps(sequence, self.scorer, groups)
             review = sequence.review()
         yield from self.picked_steps(review.frames)
+        yield from cause_steps(sequence, self.scorer, worst=_MAIN_CAUSE_FRAMES)
 
     def picked_steps(self, frames: Sequence[FrameReview]) -> Iterator[Progress]:
         """Stores the flows that these frames use or would use, and repairs the preferred ones."""
@@ -87,9 +90,9 @@ class Analysis:
         wanted = {number: [frame.preferred_offset] for number, frame in lacking.items()}
         yield from self._stage("Repairing", wanted, compute, timed=True)
 
-    def adjacent_steps(self) -> Iterator[Progress]:
-        """All that a compared flow model needs."""
-        frames = self._sequence.review(unaided=True).frames
+    def adjacent_steps(self, span: range) -> Iterator[Progress]:
+        """All that a compared flow model needs, on these frames."""
+        frames = self._sequence.review(unaided=True).frames[span.start : span.stop]
         yield from self._adjacent_steps(frames, f"Adjacent flows by {self._sequence.flow_name}")
         yield from reference_steps(self._sequence, self.scorer, self._sequence.reference_groups())
 

@@ -14,13 +14,14 @@ from mqc.reference.plan import key_of
 _NEIGHBORHOOD = 12
 
 
-def cause_steps(sequence: OpenSequence, scorer: Scorer) -> Iterator[Progress]:
+def cause_steps(sequence: OpenSequence, scorer: Scorer, *, worst: int | None = None) -> Iterator[Progress]:
+    """Of all flagged frames, or only the `worst` few."""
     groups, known = sequence.reference_groups(), sequence.symptoms()
     areas = sequence.review_inputs().reference_areas
+    flagged = [frame for frame in sequence.review().frames if frame.flagged and not frame.missing]
+    chosen = {frame.frame for frame in sorted(flagged, key=lambda frame: frame.adjacent_score or 0)[:worst]}
     pending = [
-        frame
-        for frame in sequence.review().frames
-        if frame.flagged and not frame.missing and (frame.frame, frame.adjacent_offset) not in known
+        frame for frame in flagged if frame.frame in chosen and (frame.frame, frame.adjacent_offset) not in known
     ]
     for done, frame in enumerate(pending):
         yield Progress("Looking for causes", done, len(pending))

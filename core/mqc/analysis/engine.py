@@ -81,9 +81,14 @@ class Engine:
 
     def analyze(self, sequence: OpenSequence) -> Iterator[Progress]:
         yield from self.analysis(sequence).steps(self.outliner)
+        if not sequence.settings.compare_on_request:
+            yield from self.compare(sequence, range(len(sequence.clip)))
+
+    def compare(self, sequence: OpenSequence, frames: range) -> Iterator[Progress]:
+        """Scores the compared flow model's adjacent flows on these frames, if there is one."""
         if compared := sequence.compared():
             self.prepare(sequence.settings)
-            yield from _analysis(compared, self._loaded[1]).adjacent_steps()
+            yield from _analysis(compared, self._loaded[1]).adjacent_steps(frames)
 
     def outliner(self) -> Outliner:
         """Only marking needs it, so it isn't loaded with the other models."""

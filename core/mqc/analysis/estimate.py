@@ -35,7 +35,8 @@ def analysis_cost(project: Project, names: Sequence[str], models: Sequence[Model
     """
     own = _remaining(project, names, compared=False)
     parts = [(own, project.settings, models[0])]
-    if len(models) > 1:  # It needs adjacent flows alone, and shares the color maps.
+    if len(models) > 1 and not project.settings.compare_on_request:
+        # It needs adjacent flows alone, and shares the color maps.
         parts.append(
             (Remaining(_remaining(project, names, compared=True).flows), replace(project.settings, n=0), models[1])
         )

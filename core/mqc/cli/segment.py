@@ -30,4 +30,4 @@ def segment(
         out.print(f"{name}: {frames} frames, {keys} key frame{'s' * (keys != 1)}")
     for notice in result.notices:
         out.print(notice)
-    out.print(f"Wrote the final maps to {result.folder}")
+    out.print(f"Wrote the final masks to {result.folder}")

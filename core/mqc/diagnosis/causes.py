@@ -11,6 +11,7 @@ from mqc.reference.kinds import REFERENCES
 # Lengths are in pixels at the reference area.
 _IDENTICAL = 0.3
 _AT_REST = 0.35
+_MOVING = 0.7
 _SMALL = 22
 _FAST = 28
 _INCONSISTENT = 0.1
@@ -59,7 +60,8 @@ def diagnose(frame: FrameReview, seen: Symptoms) -> Diagnosis:
 
 def _of_background(frame: FrameReview, seen: Symptoms) -> Diagnosis | None:
     """Where the object's own flow may be good, and something else lowers the score."""
-    clearly_moves, by_model = seen.motion_sharpness > _SHARP, not REFERENCES[frame.reference].by_person
+    clearly_moves = seen.motion_sharpness > _SHARP and seen.motion_speed > _MOVING
+    by_model = not REFERENCES[frame.reference].by_person
     if by_model and clearly_moves and (seen.area == 0 or seen.missed_at_rest > _MOSTLY_AT_REST):
         shown = f"{seen.missed_at_rest:.0%} of it stands still" if seen.area else "it shows no object"
         return Diagnosis(
@@ -78,12 +80,14 @@ def _of_object(seen: Symptoms) -> Diagnosis | None:
     whole = seen.visible > _WHOLE and seen.pieces == 1
     if whole and seen.travel > _FAST:
         return Diagnosis(Cause.TOO_FAST, f"it jumps {seen.travel / seen.diameter:.0%} of its own size in one frame")
-    if seen.relative_speed < _AT_REST:
+    # If something else moves, that may be the object, and the reference wrong.
+    if seen.relative_speed < _AT_REST and seen.motion_speed < _MOVING:
         return Diagnosis(Cause.AT_REST, f"it moves {seen.relative_speed:.1f} px against its surroundings")
     if seen.diameter < _SMALL:
         return Diagnosis(Cause.TOO_SMALL, f"it covers {seen.area:.2%} of the picture")
     # Fast limbs make the flows disagree too, and an object that moves away shrinks, but neither breaks it up.
-    if seen.pieces > 1 and seen.visible < _PARTLY_HIDDEN and seen.inconsistent > _INCONSISTENT:
+    is_broken = seen.pieces > 1 and seen.visible < _PARTLY_HIDDEN
+    if is_broken and seen.inconsistent > _INCONSISTENT and seen.missed_at_rest < _NOTABLY:
         disagree = f"forward and backward flow disagree on {seen.inconsistent:.0%} of it"
         return Diagnosis(Cause.OCCLUSION, f"the object's outline is broken and has shrunk, and {disagree}")
     return None

@@ -51,6 +51,8 @@ class Symptoms:
     """The share of it that moves the way the camera moves the background, but faster."""
     plain: float = 0
     """The share of the background with too little texture."""
+    motion_speed: float = 0
+    """Of what the motion map marks, against the object's surroundings."""
     motion_sharpness: float = 1
     """By Σp² / Σp. The map of a flow in which nothing clearly moves is hazy."""
 
@@ -99,6 +101,7 @@ def measure_symptoms(seen: Observation) -> Symptoms:
         stray_plain=_share(plain, stray),
         stray_parallax=_share(_is_nearer(forward, far) & ~inconsistent, stray),
         plain=_share(plain, ~subject),
+        motion_speed=float(np.median(relative[motion > 0.5])) if motion.any() else 0.0,
         motion_sharpness=_sharpness(seen.motion_map),
     )
 
@@ -115,7 +118,7 @@ def _is_nearer(flow: Flow, background: Floats) -> Mask:
     if speed < _RESTING:
         return np.zeros(flow.shape[:2], np.bool_)
     along = flow @ background / speed
-    return np.asarray((along > speed) & (along > _SAME_WAY * magnitude(flow)), np.bool_)
+    return np.asarray((along > speed + _RESTING) & (along > _SAME_WAY * magnitude(flow)), np.bool_)
 
 
 def _share(part: Mask, whole: Mask) -> float:

@@ -56,7 +56,7 @@ def evaluate_project(project: Project, options: EvaluationOptions, engine: Engin
     if any(BEST not in each.metrics for each in evaluation.sequences):
         evaluation.notes.append("Rows are missing where they need candidates that the project doesn't hold.")
     if options.seeds and any(row not in each.metrics for each in evaluation.sequences for row in FINAL_ROWS):
-        evaluation.notes.append("Rows are missing where they need final maps that the project doesn't hold.")
+        evaluation.notes.append("Rows are missing where they need final masks that the project doesn't hold.")
     return evaluation
 
 

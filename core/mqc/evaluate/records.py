@@ -12,7 +12,7 @@ from mqc.settings import Policy, Settings
 ADJACENT, PICKED, BEST = "adjacent", "picked", "best possible pick"
 HAND_PICKS, MAPS = "with hand picks", "given maps"
 HELPED = "helped by"
-RANDOM, COLOR_ALONE = "random candidate", "color map alone"
+RANDOM, COLOR_ALONE = "random candidate", "color saliency alone"
 CLOSE_UPS = "color model with close-ups"
 ON_ADJACENT, ON_IMPROVED = "LIMS scheme on adjacent flow", "LIMS scheme on improved flow"
 FINAL_ROWS = (CLOSE_UPS, ON_ADJACENT, ON_IMPROVED)

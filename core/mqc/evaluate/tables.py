@@ -28,9 +28,9 @@ from mqc.score.metrics import Metrics
 from mqc.settings import Policy
 
 NO_MASKS = (
-    "These have no masks, so only their agreement with the color map can be reported. That is the very thing that "
-    "picking maximizes: a gain here doesn't show that the flows are better. Masks are added with `mqc run --masks`, "
-    "or File ▸ Load Masks."
+    "These have no true masks, so only their agreement with color saliency can be reported. That is the very thing "
+    "that picking maximizes: a gain here doesn't show that the flows are better. True masks are added with "
+    "`mqc run --masks`, or File ▸ Load True Masks."
 )
 _REPAIRED_ROWS = (REPAIRED, BY_PICTURE[REPAIRED], JUDGED[REPAIRED])
 _FIGURES = ("S-M", "maxF", "MAE")
@@ -66,7 +66,7 @@ def tables_of(evaluation: Evaluation) -> list[Table]:
             [each.name, str(each.frames), f"{each.adjacent:.4f}", f"{each.picked:.4f}"] for each in evaluation.unmasked
         ]
         tables.append(
-            Table("Agreement with the color map", ("sequence", "frames", ADJACENT, PICKED), rows, 1, NO_MASKS)
+            Table("Agreement with color saliency", ("sequence", "frames", ADJACENT, PICKED), rows, 1, NO_MASKS)
         )
     return [table for table in tables if table.rows]
 
@@ -148,7 +148,7 @@ def _quality(evaluation: Evaluation) -> Table:
         means = [[row, *_figures(group.mean(row))] for row in main_rows(group.rows)]
         totals += range(len(rows), len(rows) + len(means))
         rows += _labelled(_pooled(group), means)
-    note = "Picked is the policy's own choice against the color map. The best possible pick looks at the masks."
+    note = "Picked is the policy's own choice against color saliency. The best possible pick looks at the true masks."
     title = "Motion-saliency quality" if evaluation.settings else "Saliency quality"
     return Table(title, ("sequence", "maps", *_FIGURES), rows, 2, note if evaluation.settings else "", totals)
 
@@ -167,7 +167,7 @@ def _repair(evaluation: Evaluation) -> Table:
             _pooled(group), [[row, *_figures(group.mean(row)), *_gain(gains(group, row))] for row in present]
         )
     note = (
-        "The policy's own picks, repaired. They have seen the color map, so they can't be compared with the paper's. "
+        "The policy's own picks, repaired. They have seen color saliency, so they can't be compared with the paper's. "
         "Gain is in S-M, over the adjacent flow as the same model sees it. The picture judge is the color model, "
         "run on the flow's picture."
     )
@@ -217,11 +217,11 @@ def _final(evaluation: Evaluation) -> Table:
         totals += range(len(rows), len(rows) + len(lines))
         rows += _labelled(_pooled(group), lines)
     note = (
-        "The paper's Tables 5 to 7, by our LIMS scheme and not by LIMS. Gain is in S-M, over the color map alone. "
+        "The paper's Tables 5 to 7, by our LIMS scheme and not by LIMS. Gain is in S-M, over color saliency alone. "
         "Frames a second count fine-tuning and prediction, and not the analysis."
     )
     columns = ("data", "maps", *_FIGURES, "gain", "interval", "worst", "S-M by seed", "frames a second")
-    return Table("Final maps", columns, rows, 2, note, totals)
+    return Table("Final masks", columns, rows, 2, note, totals)
 
 
 def _marked(evaluation: Evaluation) -> Table:
@@ -240,7 +240,7 @@ def _ranking(evaluation: Evaluation) -> Table:
         for group in evaluation.groups
     ]
     note = (
-        "Spearman's correlation of the adjacent flows' scores against the color map with their S-M against the masks."
+        "Spearman's correlation of the adjacent flows' scores against color saliency with their S-M against true masks."
     )
     return Table("How well the score ranks frames", ("data", "over all frames", "within a sequence"), rows, 1, note)
 

@@ -1,19 +1,23 @@
 """What a worker's thread keeps between jobs, and the jobs that a window gives it."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mqc.analysis.engine import Engine
 from mqc.analysis.following import outline_frame
 from mqc.errors import MqcError
 from mqc.pick.records import FrameReview
-from mqc.pick.review import Summary
 from mqc.progress import Job, Progress, Report
 from mqc.project.catalog import Catalog
+from mqc.project.overview import Overview, diagnoses_of, overview_of
+from mqc.project.overview_cache import read_overview
 from mqc.project.project import Project
 from mqc.project.segment_plan import plan_shots
 from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
+
+_SUMMARY_SECONDS = 0.4
 
 
 @dataclass(frozen=True)
@@ -50,13 +54,18 @@ class WorkerContext:
     def use_device(self, device: str) -> None:
         self.engine = Engine(device, self.report)
 
-    def analyze(self, project: Project, name: str) -> Job[Summary]:
+    def analyze(self, project: Project, name: str) -> Job[Overview]:
         with project.sequence(name, self.report) as sequence:
             analysis = self.engine.analysis(sequence)
             yield from self.engine.analyze(sequence)
             yield from analysis.explanation_steps()
             yield from self._repair_picks(sequence)
-            return sequence.review().summary()
+            review = sequence.review()
+            return overview_of(sequence, review, diagnoses_of(sequence, review))
+
+    def compare(self, project: Project, name: str, frames: range) -> Job[None]:
+        with project.sequence(name, self.report) as sequence:
+            yield from self.engine.compare(sequence, frames)
 
     def keep_repair(self, sequence: OpenSequence, frame: FrameReview, offset: int) -> bool:
         """Whether the repair is stored now. `frame` may be older than newly loaded maps, which are still to be read."""
@@ -75,18 +84,19 @@ class WorkerContext:
                 yield from self.engine.segment(sequence, plan_shots(sequence, sequence.finished_review()), show=True)
             )
 
-    def summarize(self, project: Project) -> Job[dict[str, Summary | str]]:
-        """Of each sequence that has been started: its figures, or why it can't be opened."""
-        summaries: dict[str, Summary | str] = {}
-        for done, name in enumerate(project.names):
-            yield Progress("Reading the project", done, len(project.names))
+    def summarize(self, project: Project, names: Sequence[str]) -> Job[dict[str, Overview | str | None]]:
+        """Of as many of these as a moment allows: the overview, or why it can't be opened, or None if it is new."""
+        found: dict[str, Overview | str | None] = {}
+        end = time.monotonic() + _SUMMARY_SECONDS
+        for name in names:
+            yield Progress("Reading the project", len(found), len(names))
             try:
-                if project.frames_analyzed(name):
-                    with project.sequence(name, self.report) as sequence:
-                        summaries[name] = sequence.review().summary()
+                found[name] = read_overview(project, name, self.report)
             except MqcError as error:
-                summaries[name] = str(error)
-        return summaries
+                found[name] = str(error)
+            if time.monotonic() > end:
+                break
+        return found
 
     def _repair_picks(self, sequence: OpenSequence) -> Iterator[Progress]:
         """The analysis repairs the proposals. Until one is applied, its frame shows and exports another flow."""

@@ -10,8 +10,8 @@ from mqc.project.catalog import is_project
 from mqc.project.project import Project
 
 
-def open_input(path: Path, folder: Path, current: Project | None) -> tuple[Project, str]:
-    """A project and the sequence to show first. Footage goes into `folder`; a project is opened where it is."""
+def open_input(path: Path, folder: Path, current: Project | None) -> tuple[Project, list[str]]:
+    """A project and the sequences that were asked for. Footage goes into `folder`; a project is opened where it is."""
     skipped: list[str] = []
     sources = [] if is_project(path) else discover(path, notify=skipped.append)
     folder = (folder if sources else path).resolve()
@@ -30,4 +30,4 @@ def open_input(path: Path, folder: Path, current: Project | None) -> tuple[Proje
             project.close()
         raise
     project.notices += skipped
-    return project, names[0]
+    return project, names

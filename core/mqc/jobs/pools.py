@@ -77,7 +77,8 @@ def analyze_sequence(
             if unsure := sequence.unsure_frames():
                 listed = ", ".join(map(str, unsure[:_MOST_LISTED])) + " and others" * (len(unsure) > _MOST_LISTED)
                 notices.append(f"{name}: the marked object's outline is unsure on frames {listed}. Look at them.")
-            if (other := sequence.compared()) and (mean := other.review().summary().avg_sm) is not None:
+            other = None if sequence.settings.compare_on_request else sequence.compared()
+            if other and (mean := other.review().summary().avg_sm) is not None:
                 notices.append(f"{name}: with {other.flow_name}, avgSM {mean:.3f}")
             return Analyzed(name, review.summary(), notices, problem)
     except (FootageError, ProjectError) as error:

@@ -1,6 +1,5 @@
 """Whether each model is ready on this machine."""
 
-from collections.abc import Iterator
 from importlib.util import find_spec
 
 from mqc.errors import how_to_install
@@ -11,18 +10,17 @@ from mqc.settings import Settings
 
 def inventory(settings: Settings) -> list[Readiness]:
     """A model that needs a file is ready if these settings give it one."""
-    return [Readiness(listed, tuple(_needs(listed, settings))) for listed in listings()]
+    return [_readiness(listed, settings) for listed in listings()]
 
 
-def _needs(listed: Listing, settings: Settings) -> Iterator[str]:
+def _readiness(listed: Listing, settings: Settings) -> Readiness:
     chosen, weights = settings.model(listed.role)
     supplied = chosen == listed.name and weights is not None and weights.is_file()
-    command = f"mqc models download {listed.name}"
-    if listed.extra and find_spec(listed.extra.module) is None:
-        yield how_to_install(listed.extra.name)
-    if listed.supply and not supplied:
-        yield f"Give {listed.role.weights_option} {listed.supply}"
+    command, downloads = f"mqc models download {listed.name}", []
     if (files := listed.backbone) and not files.is_present():
-        yield f"{command} ({files.megabytes} MB; first use does it too). Offline: {files.how_to_supply}"
+        downloads.append(f"{command} ({files.megabytes} MB; first use does it too). Offline: {files.how_to_supply}")
     if listed.download and not supplied and not listed.download.is_present():
-        yield f"{command} (first use does it too)"
+        downloads.append(f"{command} (first use does it too)")
+    extras = [how_to_install(listed.extra.name)] if listed.extra and find_spec(listed.extra.module) is None else []
+    supplies = [f"Give {listed.role.weights_option} {listed.supply}"] if listed.supply and not supplied else []
+    return Readiness(listed, (*extras, *supplies, *downloads), lacks_extra=bool(extras), lacks_download=bool(downloads))

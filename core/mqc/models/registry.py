@@ -27,6 +27,8 @@ class Readiness:
     listing: Listing
     needs: tuple[str, ...]
     """What to install, download or supply first."""
+    lacks_extra: bool = False
+    lacks_download: bool = False
 
     @property
     def word(self) -> str:

@@ -44,10 +44,12 @@ class Summary:
     unresolved: int
     unapplied: int
     repaired: int = 0
+    flagged: int = 0
+    """Low quality, or weak."""
 
     def __str__(self) -> str:
         mean = "none" if self.avg_sm is None else f"{self.avg_sm:.3f}"
-        counts = f"{self.low_quality} low quality, {self.replaced} replaced, "
+        counts = f"{self.flagged} flagged, {self.replaced} replaced, "
         counts += f"{self.repaired} repaired, " * bool(self.repaired) + f"{self.unresolved} unresolved"
         return f"{self.frames} frames, avgSM {mean}, {counts}"
 
@@ -65,6 +67,7 @@ class Review:
             complete=not any(frame.missing for frame in frames),
             avg_sm=paper.avg_sm(scores) if scores else None,
             low_quality=sum(frame.low_quality for frame in frames),
+            flagged=sum(frame.flagged for frame in frames),
             replaced=sum(frame.replaced for frame in frames),
             unresolved=sum(frame.needs_person for frame in frames),
             repaired=sum(frame.repaired for frame in frames),

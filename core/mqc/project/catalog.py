@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_type_hints
 
@@ -36,6 +37,10 @@ class Catalog:
     models: Identity = field(default_factory=dict)
     entries: tuple[Entry, ...] = ()
     compared_models: Identity = field(default_factory=dict)
+
+    @cached_property
+    def by_name(self) -> dict[str, Entry]:
+        return {entry.source.name: entry for entry in self.entries}
 
 
 def is_project(path: Path) -> bool:

@@ -28,6 +28,8 @@ class Change:
     """In place of avgSM, for the shot that starts at the frame."""
     marks: Mapping[int, Marks | None] = field(default_factory=dict)
     reference: Reference | None = None
+    reviewed: bool | None = None
+    """Whether a person is done with the sequence."""
 
     @property
     def changes_what_is_flagged(self) -> bool:
@@ -67,7 +69,10 @@ class Edits:
         return {frame: tuple(map(Mark.from_json, marks)) for frame, marks in self._read("marks").items()}
 
     def reference(self) -> Reference:
-        return Reference(self._all().choices.get("reference", Reference.COLOR))
+        return Reference(self._choices().get("reference", Reference.COLOR))
+
+    def reviewed(self) -> bool:
+        return self._choices().get("reviewed") == "true"
 
     def count(self) -> int:
         """Edits stored, whether they apply or not."""
@@ -83,6 +88,7 @@ class Edits:
             thresholds=_at(change.thresholds, self.thresholds()),
             marks=_at(change.marks, self.marks()),
             reference=change.reference and self.reference(),
+            reviewed=None if change.reviewed is None else self.reviewed(),
         )
         self._write("pick", {frame: pick and self._stored(frame, pick) for frame, pick in change.picks.items()})
         self._write("excluded", {frame: excluded or None for frame, excluded in change.excluded.items()})
@@ -92,11 +98,19 @@ class Edits:
         self._write("marks", {frame: [*map(asdict, marks or ())] or None for frame, marks in change.marks.items()})
         if change.reference:
             self._database.rows("REPLACE INTO choices VALUES ('reference', ?)", change.reference)
+        if change.reviewed is not None:
+            self._database.rows("REPLACE INTO choices VALUES ('reviewed', ?)", json.dumps(change.reviewed))
         write_backup(self._backup, self._all())
         return before
 
     def _all(self) -> StoredEdits:
         return self._pinned or StoredEdits.read(self._database)
+
+    def _of_kind(self, kind: str) -> StoredEdits:
+        return self._pinned or StoredEdits.read_kind(self._database, kind)
+
+    def _choices(self) -> Mapping[str, str]:
+        return self._pinned.choices if self._pinned else dict(self._database.rows("SELECT * FROM choices"))
 
     def _stored(self, frame: int, pick: Pick) -> dict[str, object]:
         partner, checksum = self._key(frame + pick.offset)
@@ -106,7 +120,7 @@ class Edits:
         numbers = self._clip.numbers
         return {
             numbers.index(number): json.loads(text)
-            for (each, number, checksum), text in self._all().edits.items()
+            for (each, number, checksum), text in self._of_kind(kind).edits.items()
             if each == kind and number in numbers and self._clip.survey.checksum(number) == checksum
         }
 

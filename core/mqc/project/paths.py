@@ -27,6 +27,10 @@ class SequenceFiles:
         return self.folder / BACKUPS / f"{self.number:05d}.json"
 
     @property
+    def overview(self) -> Path:
+        return self.folder / "overview" / f"{self.number:05d}.json"
+
+    @property
     def has_database(self) -> bool:
         return self.database.is_file() and self.database.stat().st_size > 0
 

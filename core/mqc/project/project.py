@@ -81,17 +81,19 @@ class Project:
 
     @property
     def names(self) -> list[str]:
-        return [entry.source.name for entry in self.catalog.entries]
+        return list(self.catalog.by_name)
 
     def entry(self, name: str) -> Entry:
-        for entry in self.catalog.entries:
-            if entry.source.name == name:
-                return entry
+        if entry := self.catalog.by_name.get(name):
+            return entry
         raise ProjectError(f"{self.folder} has no sequence {name!r}. It has: {', '.join(self.names)}.")
+
+    def files(self, name: str) -> SequenceFiles:
+        return SequenceFiles(self.folder, self.entry(name).number)
 
     def sequence(self, name: str, report: Report = silent) -> OpenSequence:
         """Opening reads the footage through if it is new or has changed."""
-        entry, files = self.entry(name), self._files(name)
+        entry, files = self.entry(name), self.files(name)
         if not self.writable and not files.has_database and not is_lost(files):
             raise ProjectError(f"{name} hasn't been analyzed yet.")
         if self.writable and entry.source not in self._stamps:
@@ -107,7 +109,7 @@ class Project:
 
     def check(self, name: str, report: Report = silent) -> list[str]:
         """Looks for damage, once. A writer recovers it, and returns what to tell; a reader raises DamagedError."""
-        files = self._files(name)
+        files = self.files(name)
         return self._checked(files, name, report) if files.has_database or is_lost(files) else []
 
     def check_again(self) -> None:
@@ -143,11 +145,11 @@ class Project:
     def frames_analyzed(self, name: str) -> int:
         """Roughly, and without reading the footage: it counts every frame that any models have seen."""
         self.check(name)
-        return frames_analyzed(self._files(name))
+        return frames_analyzed(self.files(name))
 
     def remaining(self, name: str, *, compared: bool = False) -> Remaining:
         """With the present models, or the `compared` ones. Roughly, as it reads no footage."""
-        return remaining_work(self._files(name), self.entry(name), self.catalog, compared=compared)
+        return remaining_work(self.files(name), self.entry(name), self.catalog, compared=compared)
 
     def configure(self, settings: Settings) -> None:
         """Adopts the settings, and the models as they are now. What other models computed is kept, unused."""
@@ -172,7 +174,7 @@ class Project:
 
     def take_back(self, before: Catalog, names: Collection[str], *, removes: Collection[str] = ()) -> None:
         """These sequences become what they were `before`. Of those added since, it `removes` some, files and all."""
-        removed = {name: self._files(name) for name in {*removes} - {entry.source.name for entry in before.entries}}
+        removed = {name: self.files(name) for name in {*removes} - {entry.source.name for entry in before.entries}}
         restored = {entry.source.name: entry for entry in before.entries if entry.source.name in names}
         self._save_entries(
             restored.get(entry.source.name, entry) for entry in self.catalog.entries if entry.source.name not in removed
@@ -215,9 +217,6 @@ class Project:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _files(self, name: str) -> SequenceFiles:
-        return SequenceFiles(self.folder, self.entry(name).number)
-
     def _save_entries(self, entries: Iterable[Entry]) -> None:
         self.save(replace(self.catalog, entries=tuple(entries)))
 
@@ -244,7 +243,7 @@ class Project:
         """Without its backups, a project can't tell a lost file from one that was never made."""
         if backup_of(self.folder).exists():
             return []
-        absent = [name for name in self.names if not (files := self._files(name)).has_database and not is_lost(files)]
+        absent = [name for name in self.names if not (files := self.files(name)).has_database and not is_lost(files)]
         told = (
             f"{self.folder} has no results for {', '.join(absent)}. That is as it should be for a sequence that was "
             "never analyzed. Otherwise its file in sequences/ is gone, and its edits are lost."

@@ -14,6 +14,8 @@ from mqc.files import fingerprint
 from mqc.footage.clip import Clip
 from mqc.footage.survey import open_reader, take_survey
 from mqc.imaging.arrays import Floats, Map
+from mqc.imaging.geometry import Size, resize
+from mqc.imaging.picture_files import encode_image
 from mqc.marks.outlines import UNSURE, own_motion
 from mqc.marks.records import Marks
 from mqc.marks.tracks import Track, plan_tracks
@@ -35,6 +37,8 @@ from mqc.project.stored_edits import StoredEdits
 from mqc.reference.base import Reference, ReferenceGroup
 from mqc.reference.kinds import REFERENCES
 from mqc.reference.plan import key_of
+
+_THUMBNAIL_AREA = 96 * 54
 
 
 class OpenSequence:
@@ -86,6 +90,12 @@ class OpenSequence:
     def numbering(self) -> str:
         """Differs when a frame's number means another frame."""
         return fingerprint([], self.clip.numbers, self.clip.stems)
+
+    @cached_property
+    def thumbnail(self) -> bytes:
+        """The first frame, as a small JPEG."""
+        picture = self.clip.cropped_picture(0)
+        return encode_image(resize(picture, Size.of(picture).with_area(_THUMBNAIL_AREA)), ".jpg")
 
     def check_frame(self, frame: int) -> None:
         if not 0 <= frame < len(self.clip):

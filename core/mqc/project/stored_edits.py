@@ -27,6 +27,11 @@ class StoredEdits:
         return cls.of(database.rows("SELECT * FROM edits ORDER BY frame"), database.rows("SELECT * FROM choices"))
 
     @classmethod
+    def read_kind(cls, database: Database, kind: str) -> "StoredEdits":
+        """Every step in the window asks for a few edits, and a long clip may have thousands of others."""
+        return cls.of(database.rows("SELECT * FROM edits WHERE kind = ? ORDER BY frame", kind), [])
+
+    @classmethod
     def of(cls, edits: list[Any], choices: list[Any]) -> "StoredEdits":
         """From the rows of the two tables."""
         return cls({(kind, frame, checksum): text for kind, frame, checksum, text in edits}, dict(choices))
@@ -96,4 +101,4 @@ def is_edit(kind: object, frame: object, checksum: object, text: Any) -> bool:
 
 
 def is_choice(name: object, value: object) -> bool:
-    return name == "reference" and value in list(Reference)
+    return (name == "reference" and value in list(Reference)) or (name == "reviewed" and value in ("true", "false"))

@@ -5,7 +5,7 @@ from mqc.reference.base import Reference, ReferenceGroup, ReferenceKind, Referen
 
 class ColorReference(ReferenceKind):
     name = Reference.COLOR
-    label = "color map"
+    label = "color saliency"
     title = "Color saliency"
     screened = True
 

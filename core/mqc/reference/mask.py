@@ -12,9 +12,10 @@ from mqc.reference.base import Reference, ReferenceGroup, ReferenceKind, Referen
 
 class MaskReference(ReferenceKind):
     name = Reference.MASK
-    label = evaluated_as = "masks"
-    title = "Mask"
-    how_to_add = "This sequence has no masks. File ▸ Load Masks adds them."
+    label = "true masks"
+    evaluated_as = "masks"
+    title = "True mask"
+    how_to_add = "This sequence has no true masks. File ▸ Load True Masks adds them."
     by_person = True
     exact = True
     outlines_repair = False  # A trainer would learn from a cue that it lacks at test time.

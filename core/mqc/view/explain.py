@@ -29,7 +29,7 @@ def _state(frame: FrameReview, snapshot: Snapshot) -> str:
     if frame.flagged:
         return f"This frame is flagged at S-M {frame.adjacent_score:.3f}; its cause isn't measured yet."
     if frame.doubt:
-        return f"This frame isn't flagged, but its reference is doubtful: {frame.doubt}."
+        return f"This frame isn't flagged, but nothing is proposed or repaired, as {frame.doubt}."
     better = f", and offset {frame.proposal:+d} scores higher still".replace("-", "−") if frame.proposal else ""
     return f"This frame isn't flagged: its adjacent flow scores {frame.adjacent_score:.3f}{better}."
 

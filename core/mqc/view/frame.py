@@ -1,7 +1,7 @@
 """The pictures of one frame and its candidates."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import cv2
@@ -9,25 +9,19 @@ import numpy as np
 
 from mqc.errors import FootageError
 from mqc.imaging.arrays import Floats, Flow, Map, Picture
-from mqc.imaging.flow_field import magnitude, resize_flow, warp
-from mqc.imaging.flow_picture import flow_picture, least_scale
+from mqc.imaging.flow_field import resize_flow, warp
 from mqc.imaging.geometry import Box, Size, resize
 from mqc.imaging.picture_files import decode_image
 from mqc.imaging.render import tinted
 from mqc.pick.records import FrameReview
 from mqc.project.sequence import OpenSequence
+from mqc.view.flows import ColorScale, FlowView, ScaleMode, flow_views, load_flow, stored_flow
 from mqc.view.objects import ObjectView, load_objects
 
 _LARGEST_AREA = 1920 * 1080
-_TILE_AREA = 427 * 240
 _ERROR_GAIN = 4
 _DIMMING = 4
-
-
-class ScaleMode(StrEnum):
-    FRAME = "by frame"
-    CLIP = "by clip"
-    FIXED = "fixed"
+_SMALL_SHARE = 0.25
 
 
 class FrameMode(StrEnum):
@@ -35,25 +29,6 @@ class FrameMode(StrEnum):
     FLICKER = "flicker"
     WARP_ERROR = "warp error"
     COMPARE = "compare"
-
-
-@dataclass(frozen=True, kw_only=True)
-class ColorScale:
-    mode: ScaleMode = ScaleMode.FRAME
-    fixed: float = 10
-    """Source pixels a frame."""
-    clip_peak: float = 0
-
-
-@dataclass(frozen=True, kw_only=True)
-class FlowView:
-    offset: int
-    velocity: Flow
-    """In source pixels a frame, on the estimator's grid."""
-    scale: float
-    """The speed that has full color."""
-    picture: Picture
-    motion_map: Map
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,19 +53,18 @@ class FrameView:
     """`shown` after repair, on the same color scale."""
     lacks_repair: bool
     """`shown` is to be repaired, and isn't yet."""
-    adjacent: FlowView | None
+    wipes: bool
+    wiped: FlowView | None
+    """What the wipe sets against `shown`: the adjacent flow, or if that is shown, the best other candidate."""
     compared: FlowView | None
     """The compared flow model's adjacent flow, on the same color scale as `shown`."""
     outlines: Mapping[str, Sequence[Floats]]
-    """Closed lines of (x, y) in source pixels, for `reference`, `motion` and `mask`."""
+    """Closed lines of (x, y) in source pixels, for `reference`, `motion` and `true mask`."""
     objects: Sequence[ObjectView]
+    small_object: Box | None
+    """Round the object, in source pixels, if a tile would show it too small."""
     mask_error: str | None
     """Why the frame's mask can't be used."""
-
-
-def load_flow(sequence: OpenSequence, frame: int, offset: int, scale: ColorScale) -> FlowView | None:
-    views = _flow_views(_stored(sequence, frame, offset), offset, sequence.clip.survey.crop, scale)
-    return views[0] if views else None
 
 
 def load_frame(
@@ -112,16 +86,16 @@ def load_frame(
         offset = frame.adjacent_offset
     repairs = not other and frame.repairs(offset)
     repair = sequence.stored_repair(frame, offset) if repairs else None
-    stored = _stored(sequence, number, offset)
+    stored = stored_flow(sequence, number, offset)
     if stored and repair:
         stored.append((repair.flow(), sequence.exported_motion(frame, repair.motion_map())))
     elif stored and not repairs and not other:
         # It is scored whole and exported in part, so what isn't exported is dimmed.
         flow, whole = stored[0]
         stored = [(flow, np.maximum(sequence.exported_motion(frame, whole), whole // _DIMMING))]
-    shown, repaired = [*_flow_views(stored, offset, crop, scale), None, None][:2]
+    shown, repaired = [*flow_views(stored, offset, crop, scale), None, None][:2]
     if other and shown:
-        compared = load_flow(other, number, offset, ColorScale(mode=ScaleMode.FIXED, fixed=shown.scale))
+        compared = load_flow(other, number, offset, replace(scale, mode=ScaleMode.FIXED, fixed=shown.scale))
     partner = (
         resize(clip.picture(number + offset), shown_size) if mode in (FrameMode.FLICKER, FrameMode.WARP_ERROR) else None
     )
@@ -154,49 +128,37 @@ def load_frame(
         shown=shown,
         repaired=repaired,
         lacks_repair=repairs and shown is not None and repaired is None,
-        adjacent=load_flow(sequence, number, frame.adjacent_offset, scale) if wipe else None,
+        wipes=wipe,
+        wiped=load_flow(sequence, number, rival, scale) if wipe and (rival := _rival(frame, offset)) else None,
+        small_object=_small_object(sequence, frame, reference_map),
         compared=compared,
         outlines={
             "reference": _outline(reference_map, crop),
             "motion": _outline(shown.motion_map if shown else None, crop),
-            "mask": _outline(None if mask is None else mask * np.uint8(255), Box(0, 0, *size)),
+            "true mask": _outline(None if mask is None else mask * np.uint8(255), Box(0, 0, *size)),
         },
         objects=load_objects(sequence, number),
         mask_error=mask_error,
     )
 
 
-def _stored(sequence: OpenSequence, frame: int, offset: int) -> list[tuple[Flow, Map]]:
-    """The flow with its motion map, or nothing."""
-    flow, motion_map = sequence.results.flow(frame, offset), sequence.results.motion_map(frame, offset)
-    return [] if flow is None or motion_map is None else [(flow, motion_map)]
+def _rival(frame: FrameReview, offset: int) -> int | None:
+    if offset != frame.adjacent_offset:
+        return frame.adjacent_offset
+    others = [each for each in frame.offsets if each != offset and each in frame.candidates]
+    return frame.proposal or max(others, key=lambda each: frame.candidates[each].score, default=None)
 
 
-def _flow_views(flows: Sequence[tuple[Flow, Map]], offset: int, crop: Box, scale: ColorScale) -> list[FlowView]:
-    """Of flows on one grid. They share a color scale."""
-    if not flows:
-        return []
-    grid = Size.of(flows[0][0])
-    to_source = crop.width / grid.width
-    factors = np.array([to_source, crop.height / grid.height], np.float32) / np.float32(offset or 1)
-    velocities = [flow * factors for flow, _ in flows]
-    least = least_scale(crop.size)
-    full = {
-        ScaleMode.FRAME: max(*(float(magnitude(each).max()) for each in velocities), least / abs(offset or 1)),
-        ScaleMode.CLIP: max(scale.clip_peak * to_source, least),
-        ScaleMode.FIXED: scale.fixed,
-    }[scale.mode]
-    small = grid.with_area(min(grid.area, 4 * _TILE_AREA))
-    return [
-        FlowView(
-            offset=offset,
-            velocity=velocity,
-            scale=full,
-            picture=flow_picture(resize(velocity, small), full),
-            motion_map=motion_map,
-        )
-        for velocity, (_, motion_map) in zip(velocities, flows, strict=True)
-    ]
+def _small_object(sequence: OpenSequence, frame: FrameReview, reference: Map | None) -> Box | None:
+    """By the reference, or where that is distrusted, by what moves."""
+    shown = sequence.results.motion_map(frame.frame, frame.adjacent_offset) if frame.doubt else reference
+    if shown is None or shown.max() <= 127:
+        return None
+    found, size, crop = Box(*cv2.boundingRect((shown > 127).view(np.uint8))), Size.of(shown), sequence.clip.survey.crop
+    if max(found.width / size.width, found.height / size.height) > _SMALL_SHARE:
+        return None
+    inside = found.scaled(size, crop.size)
+    return Box(inside.left + crop.left, inside.top + crop.top, *inside.size)
 
 
 def _warp_error(picture: Picture, partner: Picture, flow: Flow) -> Picture:

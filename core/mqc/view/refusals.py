@@ -23,11 +23,14 @@ def _reason(candidate: Candidate, frame: FrameReview, snapshot: Snapshot) -> str
         "it shows no motion": not candidate.moves,
         "it is a failed match": guarded and candidate.kind == FlowKind.MISMATCHED,
         "the analysis hasn't decided this frame yet": not snapshot.is_decided(frame),
-        "the paper's policy replaces only low-quality flows": not policy.examines(low_quality=frame.low_quality),
-        "the reference is too doubtful to choose by": guarded and distrusted,
+        "the paper's policy replaces only flows at or under the threshold": not policy.examines(
+            low_quality=frame.low_quality
+        ),
+        f"nothing is proposed where {frame.doubt or Unresolved.NO_OBJECT}": guarded and distrusted,
         "the gain is too small to matter": guarded and candidate.score <= adjacent.score + guards.least_gain,
         "its motion map is blurrier than the adjacent flow's": guarded and not credible,
-        "screening at half size passed it over": candidate.offset not in frame.contenders and bool(frame.screened),
+        "it ranked low in the quick first comparison, at half size": candidate.offset not in frame.contenders
+        and bool(frame.screened),
         "only −1 and +1 compete where the adjacent flow is this good": candidate.offset not in frame.contenders,
     }
     return next((reason for reason, holds in reasons.items() if holds), str(Unresolved.NO_OBJECT))

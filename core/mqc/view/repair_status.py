@@ -61,7 +61,5 @@ def _why_not(frame: FrameReview, offset: int, decided: bool) -> str:
     if not decided:
         return "the analysis hasn't decided this frame yet"
     if not (reference := REFERENCES[frame.reference]).outlines_repair:
-        return f"the color map, which gives the outline in place of the {reference.label}, is doubtful here"
-    if frame.doubt in (None, Unresolved.NO_OBJECT):
-        return str(Unresolved.NO_OBJECT)
-    return f"the reference is doubtful ({frame.doubt})"
+        return f"color saliency gives the outline in place of the {reference.label}, and can't be trusted here"
+    return str(frame.doubt or Unresolved.NO_OBJECT)

@@ -1,17 +1,18 @@
 """A sequence's state at one moment, in the forms that a timeline and a list draw quickly."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mqc.diagnosis.causes import Diagnosis, diagnose
+from mqc.diagnosis.causes import Cause, Diagnosis
 from mqc.imaging.arrays import Floats
 from mqc.imaging.geometry import Size
 from mqc.marks.records import Marks
-from mqc.pick.records import FrameReview
+from mqc.pick.records import Candidate, FrameReview
 from mqc.pick.review import Review, Summary
+from mqc.project.overview import IS_IN_STATE, Overview, State, diagnoses_of, overview_of
 from mqc.project.segment_plan import plan_shots
 from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
@@ -20,15 +21,9 @@ from mqc.reference.kinds import CHOICES, REFERENCES
 from mqc.reference.mask import mask_group
 from mqc.settings import Settings
 
-_REVIEW_LANES: Mapping[str, Callable[[FrameReview], bool]] = {
-    "low quality": lambda frame: frame.flagged,
-    "replaced": lambda frame: frame.replaced,
-    "hand-picked": lambda frame: frame.by_hand,
-    "unresolved": lambda frame: frame.needs_person,
-    "excluded": lambda frame: frame.excluded,
-    "repair off": lambda frame: frame.repair_off,
-}
-LANES = (*_REVIEW_LANES, "key frames", "marks", "unsure")
+_LISTED_LANES = ("key frames", "marks", "unsure")
+_STATE_LANES = (State.FLAGGED, State.REPLACED, State.HAND_PICKED, State.UNRESOLVED, State.EXCLUDED, State.REPAIR_OFF)
+LANES = (*_STATE_LANES, *_LISTED_LANES)
 # One wild frame shouldn't wash out the colors of all the others.
 _CLIP_SCALE_PERCENTILE = 90
 
@@ -41,8 +36,9 @@ class Curves:
     picked: Floats
     proposed: Floats
     """Only where a proposal isn't applied."""
-    true: Floats
-    """The picked flow against the mask."""
+    true_adjacent: Floats
+    """Against the true mask, as is `true_picked`."""
+    true_picked: Floats
     compared: Floats
     """The compared flow model's adjacent flows."""
     flow_names: Sequence[str]
@@ -50,7 +46,7 @@ class Curves:
     threshold: Floats
     doubtful: NDArray[np.bool_]
     lanes: NDArray[np.bool_]
-    """A row for each of LANES, but for the last two only if there are marks."""
+    """(len(LANES), frames)."""
     offsets: Sequence[int]
     heat: Floats
     """(len(offsets), frames)."""
@@ -61,9 +57,13 @@ class Snapshot:
     name: str
     numbering: str
     """Differs when a frame's number means another frame."""
+    numbers: range
+    """Each frame's number in the source."""
     review: Review
-    summary: Summary
+    overview: Overview
     curves: Curves
+    true_scores: Mapping[int, Mapping[int, Candidate]]
+    """By frame and offset, against the true masks."""
     flagged: Sequence[int]
     diagnoses: Mapping[int, Diagnosis]
     key_frames: Mapping[int, float]
@@ -89,6 +89,10 @@ class Snapshot:
         return self.review.frames
 
     @property
+    def summary(self) -> Summary:
+        return self.overview.summary
+
+    @property
     def has_masks(self) -> bool:
         return Reference.MASK in self.available_references
 
@@ -101,9 +105,9 @@ class Snapshot:
 
 
 def take_snapshot(sequence: OpenSequence) -> Snapshot:
-    review, symptoms = sequence.review(), sequence.symptoms()
-    masks = mask_group(sequence.clip)
-    flagged = [frame for frame in review.frames if frame.flagged]
+    review, masks = sequence.review(), mask_group(sequence.clip)
+    diagnoses = diagnoses_of(sequence, review)
+    truth = sequence.results.candidates(masks[0].key) if masks else {}
     chosen, available = (
         sequence.edits.reference(),
         {name for name in CHOICES if REFERENCES[name].is_available(sequence)},
@@ -112,19 +116,16 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
     current = {plan.inputs for plan in plan_shots(sequence, review)} if segmented else set()
     key_frames = {frame: score for shot in segmented for frame, score in shot.key_frames.items()}
     marks, unsure = sequence.marks(), sequence.unsure_frames()
-    listed: list[Collection[int]] = [key_frames, marks, unsure] if marks else [key_frames]
     return Snapshot(
         name=sequence.name,
         numbering=sequence.numbering,
+        numbers=sequence.clip.numbers,
         review=review,
-        summary=review.summary(),
-        curves=_curves(sequence, review.frames, masks[0].key if masks else None, listed),
-        flagged=[frame.frame for frame in flagged],
-        diagnoses={
-            frame.frame: diagnose(frame, seen)
-            for frame in flagged
-            if not frame.missing and (seen := symptoms.get((frame.frame, frame.adjacent_offset)))
-        },
+        overview=overview_of(sequence, review, diagnoses),
+        curves=_curves(sequence, review.frames, truth, diagnoses, (key_frames, marks, unsure)),
+        true_scores=truth,
+        flagged=[frame.frame for frame in review.frames if frame.flagged],
+        diagnoses=diagnoses,
         key_frames=key_frames,
         segmented=segmented,
         outdated={shot.frames for shot in segmented if shot.inputs not in current},
@@ -142,24 +143,34 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
 
 
 def _curves(
-    sequence: OpenSequence, frames: Sequence[FrameReview], mask_key: str | None, listed: Sequence[Collection[int]]
+    sequence: OpenSequence,
+    frames: Sequence[FrameReview],
+    truth: Mapping[int, Mapping[int, Candidate]],
+    diagnoses: Mapping[int, Diagnosis],
+    listed: Sequence[Collection[int]],
 ) -> Curves:
     """`listed` holds the frames of each lane that the review doesn't tell."""
 
     def curve(value: Callable[[FrameReview], float | None]) -> Floats:
         return np.array([value(frame) for frame in frames], np.float32)
 
-    truth = sequence.results.candidates(mask_key) if mask_key else {}
+    def true_score(frame: FrameReview, offset: int) -> float | None:
+        return known.score if (known := truth.get(frame.frame, {}).get(offset)) else None
+
+    def among(numbers: Iterable[int]) -> NDArray[np.bool_]:
+        return np.isin(range(len(frames)), list(numbers))
+
     other = sequence.compared()
     others = other.review_inputs().candidates if other else {}
     reach = max(sequence.settings.n, 1)
     offsets = [offset for offset in range(-reach, reach + 1) if offset]
-    lanes = [[applies(frame) for frame in frames] for applies in _REVIEW_LANES.values()]
+    lanes = [[*map(IS_IN_STATE[state], frames)] for state in _STATE_LANES]
     return Curves(
         adjacent=curve(lambda frame: frame.adjacent_score),
         picked=curve(lambda frame: frame.score),
         proposed=curve(lambda frame: frame.score_of(frame.proposal or 0) if frame.unapplied else None),
-        true=curve(lambda frame: known.score if (known := truth.get(frame.frame, {}).get(frame.pick.offset)) else None),
+        true_adjacent=curve(lambda frame: true_score(frame, frame.adjacent_offset)),
+        true_picked=curve(lambda frame: true_score(frame, frame.pick.offset)),
         compared=curve(
             lambda frame: (
                 known.score
@@ -169,8 +180,8 @@ def _curves(
         ),
         flow_names=[each.flow_name for each in (sequence, other) if each],
         threshold=curve(lambda frame: frame.threshold),
-        doubtful=np.array([frame.doubt is not None for frame in frames]),
-        lanes=np.array([*lanes, *(np.isin(range(len(frames)), list(each)) for each in listed)]),
+        doubtful=among(frame for frame, each in diagnoses.items() if each.cause == Cause.DOUBTFUL),
+        lanes=np.array([*lanes, *map(among, listed)]),
         offsets=offsets,
         heat=np.array(
             [[frame.score_of(offset) if offset in frame.offsets else None for frame in frames] for offset in offsets],

@@ -1,0 +1,77 @@
+"""Large projects for timing the window. Most results are made up or copied, as computing them would take hours."""
+
+import shutil
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mqc import api
+from mqc.demo.clip import demo_frames
+from mqc.footage.discover import discover
+from mqc.footage.source import Selection
+from mqc.imaging.geometry import Size, resize
+from mqc.imaging.picture_files import write_image
+from mqc.marks.model import Outline
+from mqc.pick.records import Candidate
+from mqc.progress import silent
+from mqc.project.keys import COLOR_KEY
+from mqc.project.overview_cache import read_overview
+from mqc.project.project import Project
+from mqc.project.results import ReferenceResult
+
+_SMALL = Size(160, 90)
+
+
+def long_project(video: Path, folder: Path, *, real: int) -> Path:
+    """Of the looped demo. Its first frames are really analyzed, followed and segmented. An existing one is kept."""
+    if folder.exists():
+        return folder
+    api.run(video, folder, selection={"stop": real})
+    with Project(folder) as project, project.sequence(project.names[0]) as sequence:
+        left, top, width, height = cv2.boundingRect(
+            resize(next(demo_frames())[1].astype(np.uint8), sequence.clip.survey.size)
+        )
+    api.mark(folder, 0, box=(left, top, left + width, top + height))
+    api.run(None, folder)
+    shutil.rmtree(api.segment(folder, folder.with_suffix(".final")).folder)
+    random = np.random.default_rng(0)
+    with (
+        Project(folder, writable=True) as project,
+        project.sequence(project.add(discover(video), Selection())[0]) as sequence,
+    ):
+        count, (track,) = len(sequence.clip), sequence.tracks()
+        frames, blank = range(real - 1, count), np.zeros((2, 2), np.uint8)
+        scores = [
+            (frame, Candidate(offset, score + 0.005 * (offset - 1), 0.8))
+            for frame, score in zip(frames, random.uniform(0.6, 0.98, len(frames)).tolist(), strict=True)
+            for offset in (-4, -3, -2, -1, 1, 2, 3, 4)
+            if frame + offset < count
+        ]
+        for key in (COLOR_KEY, sequence.reference_key(0)):
+            for frame in frames[1:]:
+                sequence.results.add_reference(key, ReferenceResult(frame, blank, 0.1))
+            sequence.results.add_scores(key, scores)
+        for frame in frames[1:]:
+            sequence.outlines.add(track, frame, Outline(np.ones((2, 2), np.float32), random.uniform(0.65, 1)))
+    return folder
+
+
+def large_project(folder: Path, sequences: int) -> Path:
+    """Copies of one analyzed clip of the demo's, with their overviews cached. An existing one is kept."""
+    clips, place = folder / "clips", folder / "project"
+    if place.exists():
+        return place
+    for frame, (picture, _) in enumerate(islice(demo_frames(), 8, 20)):
+        write_image(clips / f"0000/{frame:05d}.jpg", resize(picture, _SMALL))
+    api.run(clips / "0000", place, api.Settings(n=1, repair=False))
+    for number in range(1, sequences):
+        shutil.copytree(clips / "0000", clips / f"{number:04d}")
+    with Project(place, writable=True) as project:
+        first, *others = project.add(discover(clips))
+        for name in others:
+            project.files(name).database.hardlink_to(project.files(first).database)
+        for name in project.names:
+            read_overview(project, name, silent)
+    return place

@@ -1,0 +1,82 @@
+"""Flows as the window shows them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from mqc.imaging.arrays import Flow, Map, Picture
+from mqc.imaging.camera import camera_flow
+from mqc.imaging.flow_field import magnitude
+from mqc.imaging.flow_picture import flow_picture, least_scale
+from mqc.imaging.geometry import Box, Size, resize
+from mqc.project.sequence import OpenSequence
+
+_LARGEST_AREA = 854 * 480
+
+
+class ScaleMode(StrEnum):
+    FRAME = "by frame"
+    CLIP = "by clip"
+    FIXED = "fixed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColorScale:
+    mode: ScaleMode = ScaleMode.FRAME
+    fixed: float = 10
+    """Source pixels a frame."""
+    clip_peak: float = 0
+    without_camera: bool = False
+    """Motion is shown against the camera's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlowView:
+    offset: int
+    velocity: Flow
+    """In source pixels a frame, on the estimator's grid."""
+    scale: float
+    """The speed that has full color."""
+    picture: Picture
+    motion_map: Map
+
+
+def load_flow(sequence: OpenSequence, frame: int, offset: int, scale: ColorScale) -> FlowView | None:
+    views = flow_views(stored_flow(sequence, frame, offset), offset, sequence.clip.survey.crop, scale)
+    return views[0] if views else None
+
+
+def stored_flow(sequence: OpenSequence, frame: int, offset: int) -> list[tuple[Flow, Map]]:
+    """The flow with its motion map, or nothing."""
+    flow, motion_map = sequence.results.flow(frame, offset), sequence.results.motion_map(frame, offset)
+    return [] if flow is None or motion_map is None else [(flow, motion_map)]
+
+
+def flow_views(flows: Sequence[tuple[Flow, Map]], offset: int, crop: Box, scale: ColorScale) -> list[FlowView]:
+    """Of flows on one grid. They share a color scale."""
+    if not flows:
+        return []
+    grid = Size.of(flows[0][0])
+    to_source = crop.width / grid.width
+    factors = np.array([to_source, crop.height / grid.height], np.float32) / np.float32(offset or 1)
+    camera = camera_flow(flows[0][0]) if scale.without_camera else np.float32(0)
+    velocities = [(flow - camera) * factors for flow, _ in flows]
+    least = least_scale(crop.size)
+    full = {
+        ScaleMode.FRAME: max(*(float(magnitude(each).max()) for each in velocities), least / abs(offset or 1)),
+        ScaleMode.CLIP: max(scale.clip_peak * to_source, least),
+        ScaleMode.FIXED: scale.fixed,
+    }[scale.mode]
+    small = grid.with_area(min(grid.area, _LARGEST_AREA))
+    return [
+        FlowView(
+            offset=offset,
+            velocity=velocity,
+            scale=full,
+            picture=flow_picture(resize(velocity, small), full),
+            motion_map=motion_map,
+        )
+        for velocity, (_, motion_map) in zip(velocities, flows, strict=True)
+    ]

@@ -1,0 +1,50 @@
+"""What the window's words mean, for tooltips."""
+
+from mqc.diagnosis.causes import Cause
+from mqc.project.overview import State
+
+S_M_HELP = (
+    "S-M (S-measure) says how well a flow's motion map matches the reference, from 0 to 1. "
+    "A blank map scores about 0.5."
+)
+AVG_SM_HELP = (
+    "avgSM is the shot's mean S-M over its adjacent flows. A frame at or under it is flagged. "
+    "Drag the dashed line to use another threshold."
+)
+STATE_HELP: dict[str, str] = {
+    State.FLAGGED: "The flow to the next frame scores at or under the threshold, or under 0.7.",
+    State.UNRESOLVED: "A flagged frame for which no candidate is clearly better. It needs a person's look.",
+    State.PROPOSED: "The program would use another candidate here. It isn't exported until you apply or accept it.",
+    State.REPLACED: "Another candidate is in use, in place of the flow to the next frame.",
+    State.HAND_PICKED: "You chose this frame's flow. No automatic step changes it.",
+    State.EXCLUDED: "You left this frame out of training.",
+    State.REPAIR_OFF: "You turned repair off on this frame.",
+    "key frames": "The frames whose final masks are the most reliable, and serve as labels.",
+    "marks": "You marked an object on this frame.",
+    "unsure": "A marked object's outline may be wrong here.",
+}
+CAUSE_HELP: dict[str, str] = {
+    Cause.AT_REST: "The object doesn't move against its surroundings, so the flow can't show it.",
+    Cause.REPEATED: "The next frame is the same picture.",
+    Cause.TOO_SMALL: "The object is too small for the flow model.",
+    Cause.TOO_FAST: "The object jumps too far between frames to be matched.",
+    Cause.OCCLUSION: "Something hides part of the object.",
+    Cause.PARALLAX: "Near things shift as the camera passes them, and look like moving objects.",
+    Cause.TEXTURELESS: "Sky or a plain wall has nothing to match, so its flow is noise.",
+    Cause.DOUBTFUL: "The reference seems to show the wrong thing. The flow may be fine.",
+    Cause.CUT: "The next frame belongs to another scene.",
+    Cause.UNCLEAR: "The measurements point to no one cause.",
+}
+COMMAND_HELP = {
+    "accept": "The frame then uses that flow, as your hand pick.",
+    "keep_adjacent": "The frame then uses the flow to the next frame, whatever is proposed.",
+    "apply": "Each frame of the sequence then uses its proposal, unless you picked its flow by hand.",
+    "repair": "Repair estimates the object and its background apart, which sharpens the flow's edges.",
+    "mark": "Point at the right object where the reference shows the wrong one.",
+    "without_camera": "When the camera pans, its motion can wash out the object's. Exports keep it.",
+    "wipe": "Drag the divider to compare a candidate with the adjacent flow, and a flow with its repair.",
+    "flicker": "The frame alternates with the one that its flow leads to.",
+    "warp_error": "It is bright where the flow fails to explain the other frame.",
+    "segment": "It makes a final mask of the salient object for every frame.",
+    "analyze": "It computes and scores the flows that are still missing.",
+}

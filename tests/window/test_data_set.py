@@ -1,0 +1,140 @@
+"""Triage of several sequences: the overview, the common list, and coming back later."""
+
+import shutil
+
+import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
+
+import kit
+from driver import LEFT, PLAIN, pixels
+from mqc import api
+from mqc.project.edits import Change
+from mqc.project.project import Project
+
+CLIPS = {"a-steady": [50, 55, 60, 65], "b-rests": [50, 55, 55, 55, 60], "c-stops": [50, 55, 60, 60, 65]}
+
+
+@pytest.fixture(scope="module")
+def _data_set(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("set")
+    for seed, (name, positions) in enumerate(CLIPS.items()):
+        kit.write_clip(folder / "clips" / name, positions, seed=seed)
+    with kit.quick_models():
+        api.run(folder / "clips", folder / "project", api.Settings(n=2))
+    with Project(folder / "project", writable=True) as project:
+        for name, positions in CLIPS.items():
+            with project.sequence(name) as sequence:
+                sequence.apply(Change(auto_picks=dict.fromkeys(range(len(positions)))))
+    return folder
+
+
+@pytest.fixture
+def user(new_window, quick, _data_set, tmp_path):
+    shutil.copytree(_data_set, tmp_path, dirs_exist_ok=True)
+    user = new_window()
+    user.open(tmp_path / "project")
+    return user
+
+
+def column(page, title):
+    (position,) = (position for position, each in enumerate(page.model.columns) if each.title == title)
+    return position, [page.model.index(row, position).data() for row in range(page.model.rowCount())]
+
+
+def click_cell(user, page, row, title):
+    user.click(page.table.viewport(), page.table.visualRect(page.model.index(row, column(page, title)[0])).center())
+
+
+def test_the_overview_shows_sorts_filters_and_opens(user):
+    user.click(user.window.sequences.overview)
+    page = user.window.overview
+    assert (column(page, "Frames")[1], column(page, "Main cause")[1][1:]) == (["4", "5", "5"], ["object at rest"] * 2)
+    assert pixels(page.table.viewport())[5:45, 10:70].std() > 10, "a thumbnail"
+    header = page.table.horizontalHeader()
+    user.click(header.viewport(), QPoint(header.sectionViewportPosition(column(page, "avgSM")[0]) + 12, 6))
+    assert column(page, "Sequence")[1] == ["b-rests", "c-stops", "a-steady"]
+    assert float(column(page, "Gain")[1][0]) > 0.1
+    user.press("X")
+    assert not any(frame.excluded for frame in user.frames)
+
+    click_cell(user, page, 0, "Reviewed")
+    user.choose(page.filter, "Not reviewed")
+    assert column(page, "Sequence")[1] == ["c-stops", "a-steady"]
+    user.press("Ctrl+Z")
+    assert len(page.model.rows) == 3
+    user.fill(page.search, "STOP")
+    click_cell(user, page, 0, "Sequence")
+    assert (user.snapshot.name, user.workspace.isVisible()) == ("c-stops", True)
+
+
+def test_a_second_look_reads_no_unchanged_sequence_and_keeps_the_reviewed_mark(user, new_window, tmp_path, monkeypatch):
+    user.press("Ctrl+PgDown", "Shift+R", "Ctrl+PgUp")
+    user.window.close()
+    (tmp_path / "clips/c-stops/frames/00004.png").touch()
+    opened, sequence = [], Project.sequence
+    monkeypatch.setattr(
+        Project, "sequence", lambda self, name, *more: opened.append(name) or sequence(self, name, *more)
+    )
+    for expected in (set(CLIPS), {"a-steady", "c-stops"}, {"a-steady"}):
+        opened.clear()
+        again = new_window()
+        again.open(tmp_path / "project")
+        assert set(opened) <= expected
+        assert column(again.window.sequences, "State")[1] == ["analyzed", "reviewed", "analyzed"]
+        again.window.close()
+
+
+def test_one_list_leads_through_all_sequences_worst_first_and_all_proposals_are_applied(user):
+    listed = user.window.flagged
+    user.tick(listed.everywhere)
+    user.choose(listed.filter, "Object at rest")
+    rows = list(listed.model.rows)
+    assert [row.score for row in rows] == sorted(row.score for row in rows)
+    assert {(row.sequence, row.frame) for row in rows} == {("b-rests", 1), ("b-rests", 2), ("c-stops", 2)}
+    for row in rows[:2]:
+        user.press("N")
+        assert (user.snapshot.name, user.at) == (row.sequence, row.frame)
+        user.press("Return")
+    user.press("Shift+Return")
+    assert (user.snapshot.name, user.at) == (rows[2].sequence, rows[2].frame)
+    assert column(listed, "State")[1] == ["hand-picked", "hand-picked", "proposed"]
+
+    user.press("Ctrl+Shift+Return")
+    assert not any(summary.unapplied for summary in user.app.session.finished().values())
+    assert not user.window.commands["apply_all"].isEnabled()
+    user.press("Ctrl+Z")
+    assert column(listed, "State")[1][2] == "proposed"
+
+
+def test_reopening_finds_the_footage_by_name_and_the_sequence_frame_and_overlays(user, new_window):
+    user.press("Ctrl+PgDown", "End", "R", "A")
+    user.window.close()
+    again = new_window()
+    recent = again.window.welcome.recent
+    assert recent.item(0).text().startswith("clips, 3 sequences\n")
+    again.click(recent.viewport(), recent.visualItemRect(recent.item(0)).center())
+    assert (again.snapshot.name, again.at, again.viewer.arrows, again.viewer.outlines) == (
+        "b-rests",
+        4,
+        True,
+        {"reference"},
+    )
+
+    # The second half of a double click on the recent project lands on a picture.
+    again.send_double_click(again.viewer.flow_panel)
+    assert all(panel.isVisible() for panel in again.viewer.panels)
+
+
+def test_another_project_starts_with_no_row_selected_and_no_picture_enlarged(user, tmp_path):
+    user.press("Ctrl+PgDown", "Home", "N")
+    assert user.window.flagged.table.selectionModel().hasSelection()
+    panel = user.viewer.flow_panel
+    for undo in (lambda: user.press("Escape"), lambda: user.open(kit.write_clip(tmp_path / "other", [50, 55, 55, 60]))):
+        user.click(panel)
+        QTest.mouseDClick(panel, LEFT, PLAIN, panel.rect().center())
+        assert not user.viewer.frame_panel.isVisible()
+        undo()
+        assert user.viewer.frame_panel.isVisible()
+    user.press("Home")
+    assert not user.window.flagged.table.selectionModel().hasSelection()
