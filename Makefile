@@ -17,9 +17,12 @@ run: install
 	@sh scripts/qt-libraries.sh window
 	$(BIN)/mqc-gui $(ARGS)
 
+# glibc would hand each large array back to the system, and fault it in again.
+test: export MALLOC_MMAP_THRESHOLD_ = 33554432
+test: export MALLOC_TRIM_THRESHOLD_ = 268435456
 test: install
 	@sh scripts/qt-libraries.sh offscreen
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 # torchvision is built for one torch, so the learned flow models and the trainers' loaders are tested in an
 # environment of their own.

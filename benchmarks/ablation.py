@@ -12,9 +12,12 @@ import typer
 from mqc.analysis.scorer import Scorer, map_size
 from mqc.evaluate.protocol import against, scored_frames
 from mqc.flow.dis import OpenCvDis
+from mqc.flow.raft import Raft
+from mqc.flow.sharpen import Sharpened
 from mqc.footage.discover import discover
 from mqc.imaging.geometry import Size
 from mqc.imaging.render import source_motion_map
+from mqc.models.batches import BatchRunner
 from mqc.models.model_set import Models, load_models
 from mqc.pick.guards import Guards
 from mqc.pick.policies import GuardedPolicy
@@ -46,8 +49,8 @@ def _adjacent_quality(clip: MaskedFrames, models: Models) -> float:
 
 
 @app.command()
-def flows(davis: Path) -> None:
-    """Adjacent flows of the four train sequences that the motion network was kept from."""
+def flows(davis: Path, raft_small: Path | None = None) -> None:
+    """Adjacent flows of the four train sequences that the motion network was kept from. RAFT needs its weights."""
     clips = [MaskedFrames.of(source) for source in hold_out(discover(davis, split="train"), 4)[1]]
     default = load_models(Settings(), "cpu")
     one_look = FlowMotionModel(network=cast(FlowMotionModel, default.motion).network, mirrors=False)
@@ -58,6 +61,12 @@ def flows(davis: Path) -> None:
         "with brightness equalization": replace(default, equalizes=True),
         "DIS at 640×360": replace(default, flow_grid=lambda size: size.with_area(640 * 360)),
     }
+    if raft_small:
+        raft = Raft("raft-small", raft_small, default.device)
+        for name, model in (("RAFT-small", raft), ("RAFT-small, sharpened", Sharpened(raft))):
+            variants[name] = replace(
+                default, flow=model, flow_grid=lambda size: size, runner=BatchRunner(default.device, light=False)
+            )
     for name, models in variants.items():
         print(f"{name}: {fmean(_adjacent_quality(clip, models) for clip in clips):.4f}", flush=True)
 

@@ -1,7 +1,9 @@
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -38,6 +40,23 @@ def datasets(shared):
             subprocess.run([sys.executable, shared / "data/unpack", partial], check=True)
             partial.rename(folder)
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_waiting_for_the_disk():
+    """It guards against a power cut, which no test has."""
+    connect = sqlite3.connect
+
+    def unsynced(*arguments, **options):
+        connection = connect(*arguments, **options)
+        with suppress(sqlite3.DatabaseError):  # The program must be the one to find a file damaged.
+            connection.execute("PRAGMA synchronous = OFF")
+        return connection
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: None)
+        patch.setattr(sqlite3, "connect", unsynced)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """Marking objects, by the command and the API. SAM itself runs only in the last tests."""
 
+import shutil
 from dataclasses import replace
 from itertools import islice
 
@@ -45,14 +46,20 @@ def followed_by_a_run(project):
     return kit.SameHue.followed - before
 
 
+@pytest.fixture(scope="module")
+def _decoy(tmp_path_factory):
+    folder, (pictures, masks) = tmp_path_factory.mktemp("marks"), kit.decoy_scene(WALKING)
+    kit.write_frames(folder / "decoy/frames", pictures)
+    kit.write_frames(folder / "decoy/masks", masks)
+    with kit.quick_models():
+        api.run(folder / "decoy", folder / "project", api.Settings(n=2))
+    return folder, masks
+
+
 @pytest.fixture
-def decoy(quick, tmp_path):
+def decoy(quick, _decoy, tmp_path):
     """An analyzed project whose color map has the wrong object, and the true masks."""
-    pictures, masks = kit.decoy_scene(WALKING)
-    kit.write_frames(tmp_path / "decoy/frames", pictures)
-    kit.write_frames(tmp_path / "decoy/masks", masks)
-    api.run(tmp_path / "decoy", tmp_path / "project")
-    return tmp_path / "project", masks
+    return shutil.copytree(_decoy[0], tmp_path / "copy") / "project", _decoy[1]
 
 
 def test_one_click_gives_the_reference_the_repair_and_the_final_masks(decoy, mqc, tmp_path):

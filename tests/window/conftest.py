@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
@@ -5,6 +7,8 @@ from PySide6.QtWidgets import QApplication
 import kit
 from driver import Driver
 from mqc import api
+from mqc.jobs.context import WorkerContext
+from mqc.progress import finish, silent
 from mqc.project.edits import Change
 from mqc_gui.app.assembly import App
 from mqc_gui.views.main_window import MainWindow
@@ -32,11 +36,21 @@ def new_window(qtbot, qapp, tmp_path, monkeypatch):
     assert not [widget for widget in QApplication.topLevelWidgets() if isinstance(widget, MainWindow)]
 
 
+@pytest.fixture(scope="session")
+def _as_the_window_leaves_it(_analyzed, tmp_path_factory):
+    """The sequence's file, with what the window adds to an analysis, so that each test needn't compute that."""
+    folder = shutil.copytree(_analyzed, tmp_path_factory.mktemp("window") / "copy")
+    with kit.quick_models(), api.Project(folder / "project", writable=True) as project:
+        with project.sequence("walk") as sequence:
+            sequence.apply(Change(auto_picks=dict.fromkeys(range(len(kit.PAUSING)))))
+        finish(WorkerContext(silent).analyze(project, "walk"), silent)
+        return project.files("walk").database
+
+
 @pytest.fixture
-def user(new_window, project):
+def user(new_window, project, _as_the_window_leaves_it):
     """At a window with the pausing disc analyzed, and no proposal applied yet."""
-    with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
-        sequence.apply(Change(auto_picks=dict.fromkeys(range(len(kit.PAUSING)))))
+    shutil.copy(_as_the_window_leaves_it, project / "sequences")
     driver = new_window()
     driver.open(project)
     return driver

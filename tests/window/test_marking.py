@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -7,18 +8,29 @@ from PySide6.QtGui import QColor
 import kit
 from driver import pixels
 from mqc import api
+from mqc.jobs.context import WorkerContext
 from mqc.marks.records import Mark
 from mqc.models.registry import listings
+from mqc.progress import finish, silent
 from mqc.view.snapshot import LANES
 from mqc_gui.views.theme import OBJECT_COLORS
 
 
+@pytest.fixture(scope="module")
+def _decoy(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("decoy")
+    footage = kit.write_frames(folder / "decoy", kit.decoy_scene()[0])
+    with kit.quick_models(), api.Project(api.run(footage, folder / "project").project, writable=True) as project:
+        finish(WorkerContext(silent).analyze(project, "decoy"), silent)
+    return folder
+
+
 @pytest.fixture
-def marker(new_window, quick, tmp_path, monkeypatch):
+def marker(new_window, quick, _decoy, tmp_path, monkeypatch):
     """On the first frame of a clip whose color map has the wrong object, with the marking tool on."""
     monkeypatch.setattr("mqc_gui.controllers.marking.PAUSE_MS", 600_000)
     user = new_window()
-    user.open(kit.write_frames(tmp_path / "decoy", kit.decoy_scene()[0]))
+    user.open(shutil.copytree(_decoy, tmp_path / "copy") / "project")
     user.press("Home", "B")
     return user
 
