@@ -73,6 +73,11 @@ def _steps(app: App, name: str) -> None:
             until = time.monotonic() + 0.06
             _wait(app, lambda until=until: time.monotonic() > until)  # type: ignore[misc]
         _report(f"Step {way}, {name}", times)
+    times = []
+    for _ in range(_STEPPED // 2):
+        times.append(_step(app, 1))
+        _wait(app, lambda: _idle(app))
+    _report(f"Step once the last frame's candidates are in, {name}", times)
 
 
 def _timed(work: Callable[[], object], app: App) -> float:

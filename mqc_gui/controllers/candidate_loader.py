@@ -100,7 +100,7 @@ class CandidateLoader(QObject):
 
         def examined(computed: bool) -> None:
             if computed:
-                self._snapshots.refresh()
+                self._snapshots.add_scores(review.frame)
                 self._frames.reload()
             else:
                 self._load_tiles()

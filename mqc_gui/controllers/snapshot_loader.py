@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from mqc.jobs.worker import Failed, JobHandle, Priority
 from mqc.project.overview import Overview
 from mqc.project.sequence import OpenSequence
-from mqc.view.snapshot import Snapshot, take_snapshot
+from mqc.view.snapshot import Snapshot, take_snapshot, with_new_scores
 from mqc_gui.controllers.threads import Threads
 from mqc_gui.state.session import Session
 
@@ -17,7 +18,7 @@ _REFRESH_SHARE = 0.1
 class SnapshotLoader:
     def __init__(self, session: Session, threads: Threads) -> None:
         self._session, self._threads = session, threads
-        self._snapshot_job = JobHandle[tuple[Snapshot, float]]()
+        self._snapshot_job = JobHandle[Any]()
         self._summary_job = JobHandle[dict[str, Overview | str | None]]()
         self._reading: list[str] = []
         self._unread: dict[str, None] = {}
@@ -47,6 +48,23 @@ class SnapshotLoader:
             failed=self._mark_failed,
             replaces=self._snapshot_job,
             visible=self._loading,
+            # The first may have to read the footage through, which nothing else can go ahead of anyway.
+            on=self._threads.files if self._loading else self._threads.snapshots,
+        )
+
+    def add_scores(self, frame: int) -> None:
+        """After its other candidates were computed."""
+        snapshot = self._session.snapshot
+        if (
+            snapshot is None
+            or self._snapshot_job.active
+            or frame >= len(snapshot.frames)
+            or snapshot.frames[frame].missing
+        ):
+            self.refresh()
+            return
+        self._snapshot_job = self._threads.read(
+            lambda sequence: with_new_scores(snapshot, sequence, frame), Priority.SOON, self._session.amend_snapshot
         )
 
     def refresh_if_due(self) -> None:

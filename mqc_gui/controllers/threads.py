@@ -1,4 +1,4 @@
-"""The two worker threads. Their replies are delivered on the window's thread."""
+"""The worker threads. Their replies are delivered on the window's thread."""
 
 from collections.abc import Callable
 from typing import Any, TypedDict, Unpack
@@ -84,12 +84,13 @@ class WorkerThread(QThread):
 
 
 class Threads:
-    """`files` reads and saves, and `models` runs the models, so that neither waits for the other."""
+    """`files` reads and saves, `snapshots` reviews sequences and `models` runs the models, so that none waits."""
 
     def __init__(self, session: Session, device: str) -> None:
         self._session = session
-        self.files, self.models = self._both = WorkerThread(session), WorkerThread(session, device)
-        for thread in self._both:
+        self._all = WorkerThread(session), WorkerThread(session), WorkerThread(session, device)
+        self.files, self.snapshots, self.models = self._all
+        for thread in self._all:
             thread.failed.connect(session.failed)
 
     def read(
@@ -97,13 +98,15 @@ class Threads:
         work: Callable[[OpenSequence], Result],
         priority: Priority,
         done: Callable[[Result], object] | None = None,
+        *,
+        on: WorkerThread | None = None,
         **options: Unpack[JobOptions],
     ) -> JobHandle[Result]:
-        """Runs `work` on the sequence on show, on the file thread."""
-        project, name, context = self._session.project, self._session.name, self.files.context
+        """Runs `work` on the sequence on show, on the file thread unless `on` another."""
+        project, name, thread = self._session.project, self._session.name, on or self.files
         if project is None:
             return JobHandle()
-        return self.files.call(lambda: work(context.sequence(project, name)), priority, done, **options)
+        return thread.call(lambda: work(thread.context.sequence(project, name)), priority, done, **options)
 
     def after_edits(self, start: Callable[[Project], object]) -> JobHandle[Project]:
         """Gives `start` a frozen reader, once every edit made so far is saved."""
@@ -111,11 +114,11 @@ class Threads:
         return self.files.call(project.frozen, Priority.SAVE, start) if project else JobHandle()
 
     def active(self) -> list[JobHandle[Any]]:
-        return self.files.active() + self.models.active()
+        return [handle for thread in self._all for handle in thread.active()]
 
     def progress(self) -> Progress | None:
         """Of the most urgent visible job. The file thread's go first, as the user is waiting for them."""
-        for thread in self._both:
+        for thread in self._all:
             if shown := [handle for handle in thread.active() if handle.visible and handle.progress]:
                 return min(shown, key=lambda handle: handle.priority).progress
         return None
@@ -130,11 +133,11 @@ class Threads:
         for handle in self.active():
             if handle.priority != Priority.SAVE:
                 handle.cancel()
-        for thread in self._both:
+        for thread in self._all:
             thread.call(thread.context.close, Priority.SAVE)
 
     def shut_down(self) -> None:
         for handle in self.active():  # The models shouldn't run on while the last edits are saved.
             handle.cancel()
-        for thread in self._both:
+        for thread in self._all:
             thread.shut_down()

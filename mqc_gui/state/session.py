@@ -63,6 +63,11 @@ class Session(QObject):
                 self._told.add(notice)
                 self.noticed.emit(notice)
 
+    def amend_snapshot(self, snapshot: Snapshot) -> None:
+        """With one whose overview and notices are the same."""
+        self.snapshot = snapshot
+        self.refreshed.emit()
+
     def record(self, outcomes: Mapping[str, Overview | str | None]) -> None:
         """Each sequence's overview, or why it failed, or None if it is new."""
         self._summaries |= {

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea, QWidget
 
 from mqc_gui.views.workspace import Workspace
 
-_WIDTH = 310
+_WIDTH = 300
 
 
 class LayoutStore(Protocol):

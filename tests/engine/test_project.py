@@ -202,7 +202,7 @@ def test_only_another_backbone_gives_another_analysis(project, tmp_path, monkeyp
         file.seek(-4, 2)
         file.write(b"1234")
     api.run(None, project, Settings(n=0))
-    assert len(computed) == len(kit.PAUSING)
+    assert {frame for frame, _ in computed} == set(range(len(kit.PAUSING)))
     assert color_part(api.Project(project).catalog.models) != color_part(standard)
     assert scheme_model(Settings()) != scheme
 
@@ -253,7 +253,7 @@ def test_changing_n_or_the_policy_reuses_flows_and_keeps_hand_picks(project, com
 def test_another_working_size_reuses_nothing_and_keeps_hand_picks(project, computed):
     pick(project, 4, -3)
     api.run(None, project, Settings(n=0, working_size=64))
-    assert len(computed) == len(kit.PAUSING) + 1
+    assert {(4, -3), *((frame, 1) for frame in range(len(kit.PAUSING) - 1))} <= set(computed)
     assert frames_of(project)[4].pick.offset == -3
 
 

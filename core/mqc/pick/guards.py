@@ -1,6 +1,6 @@
 """The rules that tell where a score can't be trusted. docs/method.md gives the reason for each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from mqc.pick.records import Candidate, Unresolved
@@ -24,9 +24,13 @@ class Guards:
         as_sharp = candidate.confidence >= adjacent.confidence - self.confidence_slack
         return as_sharp or candidate.score >= min(self.convincing_score, adjacent.score + self.convincing_gain)
 
-    def is_repairable(self, candidate: Candidate, *, trusted: bool) -> bool:
-        """A model's outline that cuts across what moves, or lies elsewhere, could only harm the flow."""
-        return candidate.moves and (trusted or candidate.overlap > self.repairable_overlap)
+    def unrepairable(self, candidates: Iterable[Candidate], *, trusted: bool) -> tuple[int, ...]:
+        """Their offsets. A model's outline that cuts across what moves, or lies elsewhere, could only harm a flow."""
+        return tuple(
+            each.offset
+            for each in candidates
+            if not (each.moves and (trusted or each.overlap > self.repairable_overlap))
+        )
 
     def doubt(self, candidates: Sequence[Candidate], area: float, median_area: float) -> Unresolved | None:
         """Why a model's map can't be trusted. The areas are its own: this frame's, and the shot's median."""

@@ -215,10 +215,8 @@ class _ShotReviewer:
             doubt = guards.doubt(candidates, inputs.reference_areas[frame], self._median_color_area)
         if doubt or not inputs.reference_areas[frame]:
             return _Repair()
-        known = inputs.candidates[frame]
-        trusted = REFERENCES[outline].by_person
-        unrepairable = (offset for offset, each in known.items() if not guards.is_repairable(each, trusted=trusted))
-        return _Repair(outline, tuple(unrepairable))
+        known = inputs.candidates[frame].values()
+        return _Repair(outline, guards.unrepairable(known, trusted=REFERENCES[outline].by_person))
 
 
 def _median_area(inputs: ReviewInputs, shot: range) -> float:

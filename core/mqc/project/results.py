@@ -161,12 +161,18 @@ class Results:
         rows = self._located(f"{query} AND partner NOT IN ({scored})", number, self.analysis, key, number)
         return [(offset, _KINDS[kind], decode_image(self._database.intact(png))) for _, offset, (kind, png) in rows]
 
-    def candidates(self, key: str = COLOR_KEY) -> dict[int, dict[int, Candidate]]:
+    def candidates(self, key: str = COLOR_KEY, *, only: int | None = None) -> dict[int, dict[int, Candidate]]:
+        """By frame and offset: of all frames, or `only` one."""
         query = (
             "SELECT frame, partner, score, overlap, kind, confidence FROM scores WHERE analysis = ? AND reference = ?"
         )
         found: dict[int, dict[int, Candidate]] = {}
-        for frame, offset, (score, overlap, kind, confidence) in self._located(query, key):
+        rows = (
+            self._located(query, key)
+            if only is None
+            else self._located(f"{query} AND frame = ?", key, self._numbers[only])
+        )
+        for frame, offset, (score, overlap, kind, confidence) in rows:
             found.setdefault(frame, {})[offset] = Candidate(offset, score, overlap, _KINDS[kind], confidence)
         return found
 

@@ -21,7 +21,7 @@ from mqc.marks.records import Marks
 from mqc.marks.tracks import Track, plan_tracks
 from mqc.models.hub import SAM2
 from mqc.pick.policies import POLICIES
-from mqc.pick.records import FrameReview, Pick, PickedBy
+from mqc.pick.records import Candidate, FrameReview, Pick, PickedBy
 from mqc.pick.review import Review, ReviewInputs, review
 from mqc.progress import Report
 from mqc.project.catalog import Catalog, Entry, raise_format
@@ -213,6 +213,20 @@ class OpenSequence:
 
     def review(self, *, unaided: bool = False) -> Review:
         return review(self.review_inputs(unaided=unaided), self.settings.n, POLICIES[self.settings.policy])
+
+    def with_new_scores(self, frame: FrameReview) -> FrameReview:
+        """For a decided frame that has had more candidates scored. They change no decision, and a review is slow."""
+
+        def scored(key: str) -> dict[int, Candidate]:
+            return self.results.candidates(key, only=frame.frame).get(frame.frame, {})
+
+        frame = replace(frame, candidates=scored(self.reference_key(frame.frame)))
+        if frame.outline is None:
+            return frame
+        guards, trusted = POLICIES[self.settings.policy].guards, REFERENCES[frame.outline].by_person
+        return replace(
+            frame, unrepairable=guards.unrepairable(scored(self.outline_key(frame)).values(), trusted=trusted)
+        )
 
     def finished_review(self, *, unaided: bool = False) -> Review:
         """For export and evaluation. A hand pick may still lack its flow, which export computes."""

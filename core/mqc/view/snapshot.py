@@ -1,7 +1,7 @@
 """A sequence's state at one moment, in the forms that a timeline and a list draw quickly."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -142,6 +142,22 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
     )
 
 
+def with_new_scores(snapshot: Snapshot, sequence: OpenSequence, number: int) -> Snapshot:
+    """After a decided frame's other candidates were scored. On a long clip, a new snapshot would take seconds."""
+    frames, curves, heat = list(snapshot.frames), snapshot.curves, snapshot.curves.heat.copy()
+    frame = frames[number] = sequence.with_new_scores(frames[number])
+    heat[:, number] = np.array(_heat(frame, curves.offsets), np.float32)
+    truth = dict(snapshot.true_scores)
+    for masks in mask_group(sequence.clip):
+        truth |= sequence.results.candidates(masks.key, only=number)
+    review = replace(snapshot.review, frames=frames)
+    return replace(snapshot, review=review, curves=replace(curves, heat=heat), true_scores=truth)
+
+
+def _heat(frame: FrameReview, offsets: Sequence[int]) -> list[float | None]:
+    return [frame.score_of(offset) if offset in frame.offsets else None for offset in offsets]
+
+
 def _curves(
     sequence: OpenSequence,
     frames: Sequence[FrameReview],
@@ -183,8 +199,5 @@ def _curves(
         doubtful=among(frame for frame, each in diagnoses.items() if each.cause == Cause.DOUBTFUL),
         lanes=np.array([*lanes, *map(among, listed)]),
         offsets=offsets,
-        heat=np.array(
-            [[frame.score_of(offset) if offset in frame.offsets else None for frame in frames] for offset in offsets],
-            np.float32,
-        ),
+        heat=np.array([_heat(frame, offsets) for frame in frames], np.float32).T,
     )
