@@ -52,6 +52,11 @@ def load_flow(settings: Settings, device: torch.device, report: Report = silent)
     return Estimator(model, _imported(listed.grid or (lambda frame: frame)))
 
 
+def wrapped(settings: Settings, model: FlowModel) -> FlowModel:
+    wrapper = chosen(settings, Role.FLOW).wrapper
+    return _imported(wrapper)(model) if wrapper else model
+
+
 def load_color(settings: Settings, device: torch.device, report: Report = silent) -> ColorModel:
     model: ColorModel = _build(chosen(settings, Role.COLOR), weights_file(settings, Role.COLOR), device, report)
     return model

@@ -45,7 +45,7 @@ def load_models(
     motion = (shared.motion, shared.screening_motion) if shared else loading.load_motion(settings, resolved, report)
     estimator = loading.load_flow(settings, resolved, report)
     return Models(
-        flow=estimator.model,
+        flow=loading.wrapped(settings, estimator.model),
         flow_grid=estimator.grid,
         equalizes=settings.equalize,
         color=shared.color if shared else loading.load_color(settings, resolved, report),

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import entry_points
 from itertools import chain
@@ -86,7 +86,8 @@ _BUILT_IN = (
     _dis(DIS, "mqc.flow.dis:load"),
     _dis(TORCH_DIS, "mqc.flow.dis_torch:load"),
     _raft("raft", "raft_large_C_T_SKHT_V2-ff5fadd5"),
-    _raft("raft-small", "raft_small_C_T_V2-01064c6d"),
+    # It has no learned upsampling, so its edges are eight pixels wide.
+    replace(_raft("raft-small", "raft_small_C_T_V2-01064c6d"), wrapper="mqc.flow.sharpen:Sharpened"),
     _ptlflow("pwcnet", "pwcdcnet-sintel-c7d08a46", "non-commercial (CC BY-NC-SA 4.0)"),
     _ptlflow("liteflownet", "liteflownet-sintel-17991e50", _RESEARCH),
     _ptlflow("gmflow", "gmflow-sintel-d6f83ccd", "its code is Apache-2.0; trained on research data"),
