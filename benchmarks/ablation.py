@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from statistics import fmean
-from typing import cast
 
 import numpy as np
 import typer
@@ -24,7 +23,6 @@ from mqc.pick.policies import GuardedPolicy
 from mqc.pick.review import review
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
-from mqc.saliency.motion import FlowMotionModel
 from mqc.settings import Settings
 from mqc.train.data import MaskedFrames
 from mqc.train.job import hold_out
@@ -53,11 +51,9 @@ def flows(davis: Path, raft_small: Path | None = None) -> None:
     """Adjacent flows of the four train sequences that the motion network was kept from. RAFT needs its weights."""
     clips = [MaskedFrames.of(source) for source in hold_out(discover(davis, split="train"), 4)[1]]
     default = load_models(Settings(), "cpu")
-    one_look = FlowMotionModel(network=cast(FlowMotionModel, default.motion).network, mirrors=False)
     variants = {
         "default": default,
         "without sharpening": replace(default, flow=OpenCvDis()),
-        "without the mirror image": replace(default, motion=one_look),
         "with brightness equalization": replace(default, equalizes=True),
         "DIS at 640×360": replace(default, flow_grid=lambda size: size.with_area(640 * 360)),
     }

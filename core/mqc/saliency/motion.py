@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mqc.imaging.geometry import Size
-from mqc.imaging.tensors import channel_values, rescale_flows
+from mqc.imaging.tensors import rescale_flows
 from mqc.models.devices import mixed_precision
 from mqc.models.weights import for_inference, read_checkpoint
 from mqc.saliency.blocks import GlobalContext, Refine, Residual, conv_block
@@ -77,24 +77,16 @@ class MotionNetwork(nn.Module):
 
 
 class FlowMotionModel(nn.Module):
-    def __init__(self, *, network: MotionNetwork, rough: bool = False, mirrors: bool = True) -> None:
-        """A `rough` model, for screening, works at half size. One that `mirrors` takes a second look."""
+    def __init__(self, *, network: MotionNetwork, rough: bool = False) -> None:
+        """A `rough` model, for screening, works at half size."""
         super().__init__()
         self.network = network
-        self._rough, self._mirrors = rough, mirrors
+        self._rough = rough
 
     def predict(self, flows: Tensor) -> Tensor:
         area = GRID.area // 4 if self._rough else GRID.area
         grid = Size(flows.shape[3], flows.shape[2]).with_area(area, multiple=16, min_side=32)
         features = describe(rescale_flows(flows, grid.shape))
-        return self._both_ways(features) if self._mirrors else self._logits(features)
-
-    def _both_ways(self, features: Tensor) -> Tensor:
-        # The network errs differently on the mirror image, in which both channels of sideways motion change sign.
-        mirrored = features.flip(3) * channel_values(features, -1, 1, 1, -1, 1, 1, 1, 1)
-        return (self._logits(features) + self._logits(mirrored).flip(3)) / 2
-
-    def _logits(self, features: Tensor) -> Tensor:
         with mixed_precision(features.device):
             logits: Tensor = self.network(features)
         return logits.float()
@@ -106,4 +98,4 @@ def load(weights: Path, device: torch.device) -> FlowMotionModel:
 
 
 def for_screening(model: FlowMotionModel) -> FlowMotionModel:
-    return FlowMotionModel(network=model.network, rough=True, mirrors=False)
+    return FlowMotionModel(network=model.network, rough=True)
