@@ -20,6 +20,8 @@ run: install
 # glibc would hand each large array back to the system, and fault it in again.
 test: export MALLOC_MMAP_THRESHOLD_ = 33554432
 test: export MALLOC_TRIM_THRESHOLD_ = 268435456
+# Two processes share the cores, so a thread that spins while it waits only takes time from the other.
+test: export OMP_WAIT_POLICY = PASSIVE
 test: install
 	@sh scripts/qt-libraries.sh offscreen
 	$(BIN)/python -m pytest -n 2 --dist worksteal

@@ -115,8 +115,9 @@ def test_only_davis_s_own_boat_was_trained_on(datasets, tmp_path):
         return is_listed(discover(path)[0], [names or shipped])
 
     shipped = trained_sequences(MOTION_WEIGHTS)
-    assert DAVIS_HASHES.keys() == shipped
-    assert {each.name for each in discover(datasets / "DAVIS2016") if is_listed(each, [shipped])} == shipped
+    assert {f"DAVIS/{name}" for name in DAVIS_HASHES} == shipped
+    for names in (shipped, DAVIS_HASHES):
+        assert {each.name for each in discover(datasets / "DAVIS2016") if is_listed(each, [names])} == {*DAVIS_HASHES}
     boat = [read_picture(datasets / f"DAVIS2016/JPEGImages/480p/boat/0000{frame}.jpg") for frame in range(2)]
     repack = kit.write_frames(tmp_path / "test/boat/Imgs", [each[::2, ::2] for each in boat], "boat_{:05d}.jpg")
     assert listed(repack)

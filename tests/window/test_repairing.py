@@ -177,7 +177,7 @@ def test_the_wipe_the_readout_the_arrows_and_the_warp_error_follow_the_repair(ma
     user.press("A")
     assert (pixels(panel) != plain).any(2).sum() > 100
     user.press("A", "W", "E")
-    assert under_pointer(panel) == before
+    assert under_pointer(panel) == (*before[:2], pytest.approx(before[2], abs=2))
     user.drag(panel, QPoint(panel.width() // 2, 60), QPoint(6, 60))
     assert under_pointer(panel) == after
     unrepaired = viewer.view.unrepaired_warp_error

@@ -66,7 +66,7 @@ def is_listed(source: Source, lists: Iterable[Collection[str]]) -> bool:
     name = listed_name(source)
     bare = name.rpartition("/")[2]
     for names in lists:
-        # The shipped weights, and those fine-tuned from them, list DAVIS's sequences by bare names.
+        # The first release's weights, and those fine-tuned from them, list DAVIS's sequences by bare names.
         bare_are_davis = all(each in names for each in DAVIS_HASHES)
         if name in names or (bare in names and not (bare_are_davis and name.startswith("own/"))):
             return True
