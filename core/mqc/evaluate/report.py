@@ -31,6 +31,8 @@ _COLUMNS = (
     "max_f",
     "mae",
     "frames_a_second",
+    "j",
+    "f",
 )
 _WORST_SHOWN = 12
 _MOST_DOTS = 3000
@@ -53,7 +55,7 @@ def write_report(evaluations: Sequence[Evaluation], folder: Path | str) -> Path:
 
 
 def _figures(metrics: Metrics) -> dict[str, float]:
-    return {"s_measure": metrics.s_measure, "max_f": metrics.max_f, "mae": metrics.mae}
+    return {"s_measure": metrics.s_measure, "max_f": metrics.max_f, "mae": metrics.mae, "j": metrics.j, "f": metrics.f}
 
 
 def _rows(evaluation: Evaluation) -> Iterator[manifest.Row]:

@@ -33,7 +33,7 @@ NO_MASKS = (
     "`mqc run --masks`, or File ▸ Load True Masks."
 )
 _REPAIRED_ROWS = (REPAIRED, BY_PICTURE[REPAIRED], JUDGED[REPAIRED])
-_FIGURES = ("S-M", "maxF", "MAE")
+_FIGURES = ("S-M", "maxF", "MAE", "J", "F")
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def main_rows(rows: Sequence[str]) -> list[str]:
 
 
 def _figures(metrics: Metrics) -> list[str]:
-    return [f"{value:.4f}" for value in (metrics.s_measure, metrics.max_f, metrics.mae)]
+    return [f"{value:.4f}" for value in (metrics.s_measure, metrics.max_f, metrics.mae, metrics.j, metrics.f)]
 
 
 def _gain(each: Sequence[float]) -> list[str]:
@@ -213,7 +213,8 @@ def _final(evaluation: Evaluation) -> Table:
                 f"{speed:.1f}" if speed else "",
             ]
         if {ON_ADJACENT, ON_IMPROVED} <= set(present):
-            lines.append(["improved over adjacent", *[""] * 3, *_gain(gains(group, ON_IMPROVED, ON_ADJACENT)), "", ""])
+            difference = _gain(gains(group, ON_IMPROVED, ON_ADJACENT))
+            lines.append(["improved over adjacent", *[""] * len(_FIGURES), *difference, "", ""])
         totals += range(len(rows), len(rows) + len(lines))
         rows += _labelled(_pooled(group), lines)
     note = (

@@ -1,4 +1,4 @@
-"""The benchmarks' three metrics (Eq. 10 to 12), as the DAVSOD toolbox computes them."""
+"""The paper's three metrics (Eq. 10 to 12), as the DAVSOD toolbox computes them, together with DAVIS's two."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mqc.imaging.arrays import Map, Mask
 from mqc.imaging.picture_files import histogram
+from mqc.score.davis import boundary_accuracy, region_similarity
 
 _BETA_SQUARED = 0.3
 
@@ -18,6 +19,8 @@ class Metrics:
     mae: float
     f_curve: NDArray[np.float64]
     """The F-measure at each of 256 thresholds. Curves are averaged first, and the maximum is taken last."""
+    j: float
+    f: float
 
     @property
     def max_f(self) -> float:
@@ -29,13 +32,15 @@ class Metrics:
             s_measure=float(np.mean([part.s_measure for part in parts])),
             mae=float(np.mean([part.mae for part in parts])),
             f_curve=np.mean([part.f_curve for part in parts], axis=0),
+            j=float(np.mean([part.j for part in parts])),
+            f=float(np.mean([part.f for part in parts])),
         )
 
 
 def measure(prediction: Map, mask: Mask, void: Mask | None = None) -> Metrics:
-    """The prediction is stretched to 0…1 first. All three metrics follow from each quadrant's histograms.
+    """The paper's metrics stretch the prediction to 0…1, and follow from each quadrant's histograms.
 
-    Pixels in `void`, which lies outside the mask, count nowhere.
+    J and F cut it at half as it is. Pixels in `void`, which lies outside the mask, count nowhere.
     """
     rows, columns = (_halves(np.count_nonzero(mask, axis)) for axis in (1, 0))
     quadrants = [(down, across) for down in rows for across in columns if mask[down, across].size]
@@ -50,7 +55,9 @@ def measure(prediction: Map, mask: Mask, void: Mask | None = None) -> Metrics:
     hits, claimed = (np.bincount(stretched, each, 256)[::-1].cumsum() for each in (on_object, everywhere))
     precision, recall = hits / np.maximum(claimed, 1), hits / max(hits[-1], 1)
     f_curve = (1 + _BETA_SQUARED) * precision * recall / np.maximum(_BETA_SQUARED * precision + recall, 1e-12)
-    return Metrics(_s_measure(counts, np.arange(256) - low, int(high - low)), float(error), f_curve)
+    structure = _s_measure(counts, np.arange(256) - low, int(high - low))
+    found = prediction > 127 if void is None else (prediction > 127) & ~void
+    return Metrics(structure, float(error), f_curve, region_similarity(found, mask), boundary_accuracy(found, mask))
 
 
 def _halves(counts: NDArray[np.intp]) -> tuple[slice, slice]:
