@@ -273,7 +273,7 @@ def segment(
     models: "Models | None" = None,
     report: Report = silent,
 ) -> SegmentResult:
-    """Writes each frame's final map, by the LIMS scheme, into a new folder. It changes no pick and no weights.
+    """Writes each frame's final map, by the LIMS scheme and SAM 2, into a new folder. It changes no pick.
 
     The project keeps the maps, so the same inputs and seed aren't computed twice.
     """

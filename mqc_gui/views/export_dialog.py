@@ -93,9 +93,14 @@ class FinalMapsDialog(FolderDialog):
     def __init__(self, parent: QWidget, folder: Path, finished: Mapping[str, Summary], current: str) -> None:
         super().__init__(parent, "Export the final masks", folder, scopes_of(list(finished), current)[::-1])
         self.overlay = QCheckBox("Write a video with the masks drawn on, too")
+        self.refine = QCheckBox("Refine the LIMS scheme's maps with SAM 2")
+        self.refine.setChecked(True)
+        self.add_option(self.refine)
         self.add_option(self.overlay)
         self.add_option(plain_label("What isn't segmented, or was edited since, is segmented first.", wraps=True))
         self.check()
 
     def options(self) -> SegmentOptions:
-        return SegmentOptions(sequences=self.sequences(), overlay=self.overlay.isChecked())
+        return SegmentOptions(
+            sequences=self.sequences(), refine=self.refine.isChecked(), overlay=self.overlay.isChecked()
+        )

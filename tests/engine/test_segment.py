@@ -4,19 +4,21 @@ import shutil
 from dataclasses import replace
 
 import av
+import cv2
 import numpy as np
 import pytest
 
 import kit
 from mqc import api
 from mqc.api import SegmentOptions, Settings
-from mqc.errors import ExportError
+from mqc.errors import ExportError, ModelError
 from mqc.footage.mask_file import read_mask
 from mqc.imaging.geometry import Box
 from mqc.models.registry import listing
 from mqc.progress import Cancelled
 from mqc.project.edits import Change
 from mqc.reference.base import Reference
+from mqc.segment.scheme import _SchemeRun
 from mqc_resources import COLOR_WEIGHTS
 
 WALKING = [40, 45, 50, 55, 60, 65]
@@ -114,7 +116,7 @@ def test_excluded_frames_arent_trained_on_and_hand_picks_are_used(project, tmp_p
 
     with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
         sequence.pick(4, 1)  # The disc rests in this flow.
-    assert "nothing salient" in api.segment(project, tmp_path / "third").notices[0]
+    assert "nothing moves" in api.segment(project, tmp_path / "third").notices[0]
     edit(project, excluded={4: True})
     result = api.segment(project, tmp_path / "fourth")
     assert "without fine-tuning" in result.notices[0]
@@ -199,10 +201,55 @@ def test_evaluation_averages_the_runs_that_the_command_writes(project, tmp_path,
     code, printed = mqc("evaluate", project, "--seeds", 2)
     assert code == 0
     means = json.loads((project / "evaluation/evaluation.json").read_text())["projects"][0]["groups"][0]["means"]
-    for row, adjacent in (("LIMS scheme on adjacent flow", True), ("LIMS scheme on improved flow", False)):
-        out = api.segment(tmp_path / "copy", tmp_path / row, SegmentOptions(seed=1, adjacent=adjacent)).folder
+    for row, options in {
+        "LIMS scheme on adjacent flow": SegmentOptions(seed=1, adjacent=True, refine=False),
+        "LIMS scheme on improved flow": SegmentOptions(seed=1, refine=False),
+        "LIMS scheme refined by SAM 2": SegmentOptions(seed=1),
+    }.items():
+        out = api.segment(tmp_path / "copy", tmp_path / row, options).folder
         by_seed = means[row]["s_measure_by_seed"]
         assert api.evaluate_maps(tmp_path / "footage/walk", out).overall().s_measure == by_seed[1] != by_seed[0]
         assert re.search(rf"{row}\s+{np.mean(by_seed):.4f} .* {means[row]['frames_a_second']:.1f}", printed)
     assert means["color saliency alone"]["frames_a_second"] > means["LIMS scheme on improved flow"]["frames_a_second"]
     assert "improved over adjacent" in printed
+
+
+def with_clock(pictures):
+    """In red, so that the color model marks it too."""
+    for second, picture in enumerate(pictures):
+        cv2.putText(picture, f"12:04:{17 + 11 * second}", (8, 22), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (255, 0, 0), 2)
+    return pictures
+
+
+@pytest.mark.parametrize(
+    ("positions", "pan", "outcome"),
+    [([160] * 4, 0, "still subject"), ([900] * 4, 0, "nothing salient"), ([900] * 4, 2, "nothing salient")],
+)
+def test_a_still_subject_gets_a_mask_and_a_burnt_in_clock_doesnt(quick, tmp_path, positions, pan, outcome):
+    pictures, truth = kit.scene(positions, size=(320, 200), pan=pan)
+    api.run(kit.write_frames(tmp_path / "clip", with_clock(pictures)), tmp_path / "project", Settings(n=1))
+    out = api.segment(tmp_path / "project", tmp_path / "out").folder
+    assert {row["outcome"] for row in kit.manifest(out)} == {outcome}
+    assert all((found ^ true).sum() <= 0.1 * true.sum() for found, true in zip(masks(out), truth, strict=True))
+
+
+def test_refinement_fills_in_a_frame_on_which_the_scheme_misses_the_object(quick, tmp_path, monkeypatch):
+    api.run(kit.write_clip(tmp_path / "walk", WALKING), tmp_path / "project", Settings(n=1))
+    aim = _SchemeRun._aim
+    monkeypatch.setattr(_SchemeRun, "_aim", lambda *given: [] if given[2] == 3 else aim(*given))
+    plain = api.segment(tmp_path / "project", tmp_path / "plain", SegmentOptions(refine=False)).folder
+    refined = api.segment(tmp_path / "project", tmp_path / "refined").folder
+    assert not masks(plain)[3].any()
+    assert min(overlaps(masks(refined), kit.scene(WALKING)[1])) > 0.9
+    assert kit.contents(refined / "key_frames") == kit.contents(plain / "key_frames")
+
+
+def test_without_sam_the_error_names_the_plain_scheme_which_still_works(project, tmp_path, mqc):
+    def missing(**_):
+        raise ModelError("SAM 2.1 isn't on this machine.")
+
+    with api.registered(replace(listing("object", "sam2"), factory=missing)):
+        code, printed = mqc("segment", project, "-o", tmp_path / "out")
+        assert (code, "SAM 2.1 isn't on this machine" in printed, "--no-refine" in printed) == (1, True, True)
+        assert mqc("segment", project, "-o", tmp_path / "out", "--no-refine")[0] == 0
+    assert json.loads((tmp_path / "out/segment.json").read_text())["method"] == "the LIMS scheme"

@@ -91,7 +91,7 @@ class Engine:
             yield from _analysis(compared, self._loaded[1]).adjacent_steps(frames)
 
     def outliner(self) -> Outliner:
-        """Only marking needs it, so it isn't loaded with the other models."""
+        """Only marks and final maps need it, so it isn't loaded with the other models."""
         if self._outliner is None:
             self.report(Progress("Loading SAM 2", 0, 0))
             from mqc.models.loading import load_object_model
@@ -108,7 +108,7 @@ class Engine:
         return sequence.stored_repair(frame, offset) or self.analysis(sequence).repair(frame, offset)
 
     def segment(self, sequence: OpenSequence, plans: Sequence[ShotPlan], *, show: bool) -> Job[list[SegmentedShot]]:
-        """Runs the LIMS scheme for the plans whose results the project lacks. `show` has the window draw them."""
+        """Makes the final maps of the plans whose results the project lacks. `show` has the window draw them."""
         model, segments = scheme_model(sequence.settings), sequence.segments
         sequence.allow_caching()
         by_shot: dict[range, dict[str, ShotPlan]] = {}
@@ -117,15 +117,29 @@ class Engine:
         for number, runs in enumerate(by_shot.values(), 1):
             if lacking := {run: plan for run, plan in runs.items() if not segments.finished(run)}:
                 place = sequence.name + f", shot {number}/{len(by_shot)}" * (len(by_shot) > 1)
-                if all(plan.is_marked for plan in lacking.values()):
-                    steps = marked_steps(sequence, lacking)
-                else:
-                    steps = self._segmenter(sequence.settings, model).steps(sequence, lacking, self.compute)
-                for progress in steps:
+                for progress in self._segment_shot(sequence, lacking, model):
                     yield replace(progress, stage=f"{place}: {progress.stage}")
             for run in runs if show else ():
                 segments.show(run)
         return [segments.required(plan.run(model)) for plan in plans]
+
+    def _segment_shot(self, sequence: OpenSequence, runs: dict[str, ShotPlan], model: str) -> Iterator[Progress]:
+        if all(plan.is_marked for plan in runs.values()):
+            yield from marked_steps(sequence, runs)
+            return
+        refined = {run: plan for run, plan in runs.items() if plan.refined}
+        try:
+            if refined:
+                self.outliner()  # Before the scheme's work, so that a failure is told at once.
+        except ModelError as error:
+            raise ModelError(f"{error} `mqc segment --no-refine` makes final masks without it.") from error
+        segmenter, segments = self._segmenter(sequence.settings, model), sequence.segments
+        plain = {plan.plain.run(model): plan.plain for plan in runs.values()}
+        lacking = {run: plan for run, plan in plain.items() if not segments.finished(run)}
+        yield from segmenter.steps(sequence, lacking, self.compute)
+        for run, plan in refined.items():
+            base = segments.required(plan.plain.run(model))
+            yield from segmenter.refining_steps(sequence, run, plan, base, self.outliner().model, self.compute)
 
     def _segmenter(self, settings: Settings, model: str) -> "Segmenter":
         if model not in self._segmenters:

@@ -1,7 +1,7 @@
-"""Running the LIMS scheme on a project's shots, and storing what it gives."""
+"""Running the LIMS scheme and its refinement on a project's shots, and storing what they give."""
 
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -12,19 +12,22 @@ import numpy as np
 
 from mqc.errors import ProjectError
 from mqc.imaging.arrays import Map
-from mqc.imaging.picture_files import encode_image
+from mqc.imaging.picture_files import decode_image, encode_image
+from mqc.marks.model import ObjectModel
 from mqc.models import loading
 from mqc.models.batches import BatchRunner
 from mqc.models.devices import resolve_device
 from mqc.models.interfaces import ColorModel
-from mqc.progress import Job, Progress, Report
+from mqc.progress import Job, Report, Result
 from mqc.project.results import FlowResult
 from mqc.project.segment_plan import ShotPlan
+from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
 from mqc.reference.kinds import REFERENCES
 from mqc.saliency.color import DinoColorModel
 from mqc.segment.cues import Cues, KeyFrame, Outcome, ShotInputs
 from mqc.segment.features import Features
+from mqc.segment.refinement import Refinement
 from mqc.segment.scheme import segment_shot
 from mqc.segment.views import whole_view
 from mqc.settings import Settings
@@ -47,13 +50,41 @@ class Segmenter:
         with closing(Features(self._model, self._runner, clip.cropped_picture, size)) as features:
             for run, plan in runs.items():
                 segments.begin(run, plan.inputs, plan.shot)
-                shot = ShotInputs(
-                    frames=plan.shot, training_frames=plan.training_frames, cues=partial(_cues, sequence, plan, compute)
-                )
-                output = _ProjectOutput(sequence, run, self._runner)
+                shot, output = _inputs(sequence, plan, compute), _ProjectOutput(sequence, run, self._runner)
                 outcome, seconds = yield from _timed(segment_shot(shot, features, output, plan.seed))
                 whole = fmean(features.seconds_of([whole_view(frame, size) for frame in plan.shot]) or [0])
                 segments.finish(run, outcome, seconds=seconds + features.settle(), color_seconds=whole * len(plan.shot))
+
+    def refining_steps(
+        self,
+        sequence: OpenSequence,
+        run: str,
+        plan: ShotPlan,
+        plain: SegmentedShot,
+        model: ObjectModel,
+        compute: Compute,
+    ) -> Job[None]:
+        """The run keeps the key frames and the outcome of the `plain` one, and is charged its time."""
+        clip, segments = sequence.clip, sequence.segments
+        segments.begin(run, plan.inputs, plan.shot)
+        segments.copy_labels(plain.run, run)
+        refinement = Refinement(
+            shot=_inputs(sequence, plan, compute),
+            moves=plain.outcome == Outcome.TUNED,
+            scheme_map=lambda frame: decode_image(segments.required_map(plain.run, frame))[clip.survey.crop.slices],
+            read=clip.cropped_picture,
+            size=clip.survey.crop.size,
+            model=model,
+            runner=self._runner,
+            output=_ProjectOutput(sequence, run, self._runner),
+        )
+        _, seconds = yield from _timed(refinement.steps())
+        segments.finish(run, plain.outcome, seconds=plain.seconds + seconds, color_seconds=plain.color_seconds)
+
+
+def _inputs(sequence: OpenSequence, plan: ShotPlan, compute: Compute) -> ShotInputs:
+    cues = partial(_cues, sequence, plan, compute)
+    return ShotInputs(frames=plan.shot, training_frames=plan.training_frames, cues=cues)
 
 
 def _cues(sequence: OpenSequence, plan: ShotPlan, compute: Compute, frame: int) -> Cues:
@@ -89,7 +120,7 @@ class _ProjectOutput:
         return encode_image(self.sequence.clip.survey.with_bars(saliency), ".png")
 
 
-def _timed(job: Job[Outcome]) -> Generator[Progress, None, tuple[Outcome, float]]:
+def _timed(job: Job[Result]) -> Job[tuple[Result, float]]:
     """Without the time that other jobs take wherever it yields."""
     seconds = 0.0
     with closing(job):

@@ -12,6 +12,7 @@ from mqc.cli.options import Device, NewFolder, ProjectFolder, Sequences, SkipUnf
 def segment(
     project: ProjectFolder,
     folder: NewFolder,
+    refine: Annotated[bool, Option(help="Refine the LIMS scheme's maps with SAM 2.")] = True,
     overlay: Annotated[bool, Option("--overlay", help="Write a video with the masks drawn on, too.")] = False,
     seed: Annotated[int, Option(help="For clustering, mining and fine-tuning.")] = 0,
     adjacent: Annotated[bool, Option("--adjacent", help="Ignore the picks, for a control.")] = False,
@@ -19,9 +20,14 @@ def segment(
     skip_unfinished: SkipUnfinished = False,
     device: Device = "auto",
 ) -> None:
-    """Turn the improved flows into final salient-object maps, by the LIMS scheme."""
+    """Make a mask of the salient object for every frame, by the LIMS scheme and SAM 2."""
     options = api.SegmentOptions(
-        seed=seed, overlay=overlay, adjacent=adjacent, sequences=tuple(sequence or ()), skip_unfinished=skip_unfinished
+        seed=seed,
+        refine=refine,
+        overlay=overlay,
+        adjacent=adjacent,
+        sequences=tuple(sequence or ()),
+        skip_unfinished=skip_unfinished,
     )
     with progress_bar() as report:
         result = api.segment(project, folder, options, device=device, report=report)

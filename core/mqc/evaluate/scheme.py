@@ -5,9 +5,8 @@ from dataclasses import replace
 from statistics import fmean
 
 from mqc.analysis.engine import Engine
-from mqc.errors import ProjectError
 from mqc.evaluate.protocol import against
-from mqc.evaluate.records import CLOSE_UPS, COLOR_ALONE, ON_ADJACENT, ON_IMPROVED, SequenceResult
+from mqc.evaluate.records import CLOSE_UPS, COLOR_ALONE, ON_ADJACENT, ON_IMPROVED, REFINED, SequenceResult
 from mqc.imaging.picture_files import decode_image
 from mqc.progress import Job, Progress
 from mqc.project.identity import scheme_model
@@ -18,12 +17,16 @@ from mqc.score.metrics import Metrics
 from mqc.settings import DINO
 from mqc.threads import in_order
 
-_ROWS = {CLOSE_UPS: Flows.NONE, ON_ADJACENT: Flows.ADJACENT, ON_IMPROVED: Flows.IMPROVED}
+_ROWS = {CLOSE_UPS: Flows.NONE, ON_ADJACENT: Flows.ADJACENT, ON_IMPROVED: Flows.IMPROVED, REFINED: Flows.IMPROVED}
 
 
 def segment_all(sequence: OpenSequence, seeds: int, engine: Engine) -> Job[None]:
     review = sequence.finished_review(unaided=True)
-    plans = [plan_shots(sequence, review, flows, seed) for seed in range(seeds) for flows in reversed(_ROWS.values())]
+    plans = [
+        plan_shots(sequence, review, flows, seed, refine=row == REFINED)
+        for seed in range(seeds)
+        for row, flows in reversed(_ROWS.items())
+    ]
     yield from engine.segment(sequence, [plan for each in plans for plan in each], show=False)
 
 
@@ -32,7 +35,8 @@ def with_scheme(result: SequenceResult, sequence: OpenSequence, seeds: int) -> J
     review, model = sequence.finished_review(unaided=True), scheme_model(sequence.settings)
     metrics, by_seed, seconds = dict(result.metrics), {}, {}
     for row, flows in _ROWS.items():
-        plans = [plan_shots(sequence, review, flows, seed) for seed in range(1 if flows == Flows.NONE else seeds)]
+        count = 1 if flows == Flows.NONE else seeds
+        plans = [plan_shots(sequence, review, flows, seed, refine=row == REFINED) for seed in range(count)]
         runs = [[shot for plan in each if (shot := sequence.segments.finished(plan.run(model)))] for each in plans]
         if any(len(shots) < len(review.shots) for shots in runs):
             continue
@@ -49,13 +53,12 @@ def with_scheme(result: SequenceResult, sequence: OpenSequence, seeds: int) -> J
 def _measure(sequence: OpenSequence, shots: Sequence[SegmentedShot], scored: Sequence[int]) -> Job[Metrics]:
     runs = {frame: shot.run for shot in shots for frame in shot.frames}
 
-    def measure(item: tuple[int, bytes | None]) -> Metrics:
-        if item[1] is None:
-            raise ProjectError(f"{sequence.name} changed while it was being evaluated. Try again.")
+    def measure(item: tuple[int, bytes]) -> Metrics:
         return against(decode_image(item[1]), sequence.clip.annotation(item[0]))
 
+    pngs = ((frame, sequence.segments.required_map(runs[frame], frame)) for frame in scored)
     measured: list[Metrics] = []
-    for metrics in in_order(measure, ((frame, sequence.segments.final_map(runs[frame], frame)) for frame in scored)):
+    for metrics in in_order(measure, pngs):
         yield Progress(f"Evaluating {sequence.name}", len(measured), len(scored))
         measured.append(metrics)
     return Metrics.mean(measured)

@@ -35,6 +35,8 @@ class ExportOptions:
 @dataclass(frozen=True, kw_only=True)
 class SegmentOptions:
     seed: int = 0
+    refine: bool = True
+    """False writes the LIMS scheme's maps as they are, and needs no SAM 2."""
     overlay: bool = False
     """Adds a video with the masks drawn on."""
     adjacent: bool = False

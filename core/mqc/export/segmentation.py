@@ -21,7 +21,7 @@ from mqc.imaging.arrays import Picture
 from mqc.imaging.geometry import Size, resize
 from mqc.imaging.picture_files import decode_image
 from mqc.imaging.render import tinted
-from mqc.models.hub import DINOV2
+from mqc.models.hub import DINOV2, SAM2
 from mqc.pick.records import PickedBy
 from mqc.progress import Job, Progress
 from mqc.project.identity import scheme_model
@@ -57,9 +57,8 @@ def write_segmentation(project: Project, folder: Path, options: SegmentOptions, 
             for name in names:
                 with project.sequence(name, engine.report) as sequence:
                     review = sequence.finished_review()
-                    plans = plan_shots(
-                        sequence, review, Flows.ADJACENT if options.adjacent else Flows.IMPROVED, options.seed
-                    )
+                    flows = Flows.ADJACENT if options.adjacent else Flows.IMPROVED
+                    plans = plan_shots(sequence, review, flows, options.seed, refine=options.refine)
                     shots = result.sequences[name] = yield from engine.segment(
                         sequence, plans, show=not options.adjacent
                     )
@@ -90,7 +89,7 @@ class _MapWriter:
             for number, (plan, shot) in enumerate(zip(plans, shots, strict=True)):
                 for frame in shot.frames:
                     yield Progress(f"{self.sequence.name}: Writing", frame, len(clip))
-                    png = segments.final_map(shot.run, frame)
+                    png = segments.required_map(shot.run, frame)
                     files = {"saliency": self._put(f"saliency/{place}/{stems[frame]}.png", png)}
                     if frame in shot.key_frames:
                         image, label = frame_file(clip, frame, ".jpg")(), segments.label(shot.run, frame)
@@ -98,7 +97,7 @@ class _MapWriter:
                         files["label"] = self._put(f"key_frames/{place}/labels/{stems[frame]}.png", label)
                         pairs.append(f"{files['image']},{files['label']}\n")
                     write_row({**self._row(plan, shot, frame), "shot": number, **files})
-                    if self.options.overlay and png:
+                    if self.options.overlay:
                         add_picture(self._overlay(frame, png, size))
         self._put(f"key_frames/{place}/list.txt", "".join(pairs).encode())
 
@@ -135,7 +134,7 @@ class _MapWriter:
 
 def _described(project: Project, options: SegmentOptions, result: SegmentResult) -> dict[str, object]:
     return {
-        "method": "the LIMS scheme",
+        "method": "the LIMS scheme" + ", refined by SAM 2" * options.refine,
         "options": asdict(options),
         "settings": asdict(project.settings),
         "models": project.catalog.models,
@@ -143,6 +142,7 @@ def _described(project: Project, options: SegmentOptions, result: SegmentResult)
             "backbone": DINOV2.digest() or f"{DINOV2.repository}@{DINOV2.revision}",
             "decoder_sha256": scheme_model(project.settings),
         },
+        "refined_by": (SAM2.digest() or f"{SAM2.repository}@{SAM2.revision}") if options.refine else None,
         "versions": versions(),
         "notices": result.notices,
     }

@@ -104,7 +104,7 @@ DINOV2 = HubFiles(
 )
 SAM2 = HubFiles(
     title="SAM 2.1",
-    needed_by="Marking an object",
+    needed_by="Marking an object, or refining final masks,",
     repository="facebook/sam2.1-hiera-tiny",
     revision="de431c4043854a71d8101e17995dfe596bf101a5",
     files={

@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 from mqc.files import fingerprint
 from mqc.footage.clip import Clip
+from mqc.models.hub import SAM2
 from mqc.models.identity import Identity
 from mqc.project.identity import color_part
 from mqc.reference.base import Reference
 
-SCHEME = 1
+SCHEME = 2
 """Raise it when the same inputs, weights and seed would give other final maps."""
+REFINEMENT = 1
+"""Likewise for their refinement by SAM 2."""
 REPAIR = 1
 """Raise it when the same flow and outline would give another repair."""
 COLOR_KEY = Reference.COLOR.value
@@ -54,9 +57,14 @@ def repair_key(outline: str) -> str:
 def shot_key(
     clip: Clip, shot: range, analysis: str, offsets: Mapping[int, int], references: Mapping[Reference, str]
 ) -> str:
-    """Of all that a shot's final maps depend on, but for the color model's weights and the seed."""
-    return fingerprint([], SCHEME, analysis, clip.contents(shot), [offsets.get(frame) for frame in shot], references)
+    """Of what a shot's final maps are made from. The window calls them outdated once it differs."""
+    return fingerprint([], 1, analysis, clip.contents(shot), [offsets.get(frame) for frame in shot], references)
 
 
 def run_key(shot: str, model: str, seed: int | None) -> str:
-    return fingerprint([], shot, model, seed)
+    return fingerprint([], SCHEME, shot, model, seed)
+
+
+def refined_key(plain: str) -> str:
+    """From the key of what is refined."""
+    return fingerprint([], plain, REFINEMENT, SAM2.digest())

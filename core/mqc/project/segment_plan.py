@@ -1,12 +1,12 @@
 """Which flows, references and frames the LIMS scheme is given for each shot."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from mqc.pick.records import FrameReview
 from mqc.pick.review import Review
-from mqc.project.keys import run_key, shot_key
+from mqc.project.keys import refined_key, run_key, shot_key
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
@@ -30,8 +30,10 @@ class ShotPlan:
     """By frame, the key of each reference but the color map."""
     training_frames: Sequence[int]
     seed: int
+    refined: bool
+    """Whether SAM 2 refines the scheme's maps."""
     inputs: str
-    """A digest of all that the result depends on, but for the color model's weights and the seed."""
+    """A digest of all that the result depends on, but for the color model's weights, the seed and the refinement."""
 
     @property
     def shot(self) -> range:
@@ -41,11 +43,18 @@ class ShotPlan:
     def is_marked(self) -> bool:
         return REFERENCES[self.frames[0].reference].selects_motion
 
+    @property
+    def plain(self) -> "ShotPlan":
+        return replace(self, refined=False)
+
     def run(self, model: str) -> str:
-        return run_key(self.inputs, model, self.seed if self.training_frames else None)
+        plain = run_key(self.inputs, model, self.seed if self.training_frames else None)
+        return refined_key(plain) if self.refined else plain
 
 
-def plan_shots(sequence: OpenSequence, review: Review, flows: Flows = Flows.IMPROVED, seed: int = 0) -> list[ShotPlan]:
+def plan_shots(
+    sequence: OpenSequence, review: Review, flows: Flows = Flows.IMPROVED, seed: int = 0, *, refine: bool = True
+) -> list[ShotPlan]:
     groups = sequence.reference_groups()
     plans = []
     for shot in review.shots:
@@ -54,15 +63,15 @@ def plan_shots(sequence: OpenSequence, review: Review, flows: Flows = Flows.IMPR
         offsets = {
             frame.frame: frame.adjacent_offset if flows == Flows.ADJACENT else frame.preferred_offset for frame in used
         }
-        aided = [
-            (frame.frame, group)
+        references = {
+            frame.frame: group.key
             for frame in frames
             if frame.reference != Reference.COLOR
             and (frame.frame in offsets or REFERENCES[frame.reference].selects_motion)
             and (group := group_of(frame.frame, groups))
-        ]
-        references = {frame: group.key for frame, group in aided}
-        keys = {group.kind: " ".join(dict.fromkeys(references.values())) for _, group in aided[:1]}
+        }
+        kinds = [frame.reference for frame in frames if frame.frame in references]
+        keys = {kinds[0]: " ".join(dict.fromkeys(references.values()))} if kinds else {}
         inputs = shot_key(sequence.clip, shot, sequence.results.analysis, offsets, keys)
         training = _training_frames(used, offsets)
         plans.append(
@@ -72,6 +81,7 @@ def plan_shots(sequence: OpenSequence, review: Review, flows: Flows = Flows.IMPR
                 references=references,
                 training_frames=training,
                 seed=seed,
+                refined=refine and not REFERENCES[frames[0].reference].selects_motion,
                 inputs=inputs,
             )
         )

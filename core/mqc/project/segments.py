@@ -9,11 +9,12 @@ from mqc.project.database import Database
 from mqc.segment.cues import KeyFrame, Outcome
 
 # Enough for an evaluation with several seeds.
-_KEPT_RUNS = 24
+_KEPT_RUNS = 36
 _OVERLAPS = "first <= ? AND last >= ?"
 _MOST_NAMED = 5
 _EXPLANATIONS = {
     Outcome.NOTHING_SALIENT: ("nothing salient was found, so the masks are empty. If there is an object, mark it."),
+    Outcome.STILL_SUBJECT: "nothing moves, so the masks show the subject that the color model sees.",
     Outcome.UNTUNED: "no frame has a flow to learn from, so the maps are the color model's, without fine-tuning.",
 }
 
@@ -58,6 +59,10 @@ class Segments:
         row = (run, self._numbers[key.frame], key.score, png)
         self._database.rows("REPLACE INTO pseudo_labels VALUES (?, ?, ?, ?)", *row)
 
+    def copy_labels(self, source: str, run: str) -> None:
+        copy = "REPLACE INTO pseudo_labels SELECT ?, frame, score, png FROM pseudo_labels WHERE run = ?"
+        self._database.rows(copy, run, source)
+
     def add_maps(self, run: str, pngs: Mapping[int, bytes]) -> None:
         rows = [(run, self._numbers[frame], png) for frame, png in pngs.items()]
         with self._database.transaction():
@@ -89,6 +94,11 @@ class Segments:
 
     def final_map(self, run: str, frame: int) -> bytes | None:
         return self._first("SELECT png FROM final_maps WHERE run = ? AND frame = ?", run, self._numbers[frame])
+
+    def required_map(self, run: str, frame: int) -> bytes:
+        if (png := self.final_map(run, frame)) is None:
+            raise ProjectError(f"{self._database.path} changed while its final masks were being read. Try again.")
+        return png
 
     def label(self, run: str, frame: int) -> bytes | None:
         return self._first("SELECT png FROM pseudo_labels WHERE run = ? AND frame = ?", run, self._numbers[frame])

@@ -30,6 +30,8 @@ class ShotInputs:
 class Outcome(StrEnum):
     TUNED = "tuned"
     NOTHING_SALIENT = "nothing salient"
+    STILL_SUBJECT = "still subject"
+    """Nothing moves, but the color model sees a clear subject."""
     UNTUNED = "untuned"
     MARKED = "marked"
     """The maps are the marked objects, and the scheme had no part in them."""

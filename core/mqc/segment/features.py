@@ -59,7 +59,7 @@ class Features:
         """`read` gives a frame of `size`."""
         self.model, self.runner, self.size = model, runner, size
         self.frames_a_step = min(runner.frames_a_step, 12)
-        self._read = lru_cache(self.frames_a_step)(read)
+        self.read = lru_cache(self.frames_a_step)(read)
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._places: dict[View, tuple[int, int]] = {}
         self._costs: dict[View, float] = {}
@@ -71,7 +71,7 @@ class Features:
         lacking = [view for view in dict.fromkeys(views) if view not in self._places]
         start = time.perf_counter()
         # Frames are read here and in order, which spares a video its seeks.
-        parts = [self._read(view.frame)[view.box.slices] for view in lacking]
+        parts = [self.read(view.frame)[view.box.slices] for view in lacking]
         fresh = dict(zip(lacking, self.runner.each(self._encode, parts, lacking), strict=True))
         seconds = time.perf_counter() - start
         for view, encoded in fresh.items():

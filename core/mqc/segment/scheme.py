@@ -16,12 +16,15 @@ from mqc.segment import labels
 from mqc.segment.cues import Cues, KeyFrame, Outcome, ShotInputs
 from mqc.segment.features import Encoded, Features, decode
 from mqc.segment.key_frames import key_frames, proves_an_object, pseudo_label
+from mqc.segment.lettering import Lettering, LetteringSearch
 from mqc.segment.mining import Classifier, PatchSample, draw_samples, mine
 from mqc.segment.regions import RegionKind, find_regions
+from mqc.segment.still_subject import shows_a_subject
 from mqc.segment.tuning import TrainingSample, tune
 from mqc.segment.views import View, close_ups, part_of, whole_view
 
 MOST_TRAINING_FRAMES = 300
+_SAMPLED_FRAMES = 9
 
 
 class SchemeOutput(Protocol):
@@ -39,9 +42,14 @@ def segment_shot(
     if not run.training_frames:
         yield from run.predict(features.model.decoder)
         return Outcome.UNTUNED
+    yield from run.ignore_lettering()
     yield from run.mine()
     samples = yield from run.label()
     if not samples:
+        run.classifier = None
+        if (yield from run.has_still_subject()):
+            yield from run.predict(features.model.decoder)
+            return Outcome.STILL_SUBJECT
         for frames in run.groups(shot.frames):
             yield Progress("Predicting", frames[0] - shot.frames.start, len(shot.frames))
             output.add_maps(frames, [np.zeros(features.size.shape, np.uint8)] * len(frames))
@@ -59,15 +67,37 @@ class _SchemeRun:
     classifier: Classifier | None = None
     seen: dict[int, list[View]] = field(default_factory=dict)
     """Each training frame's close-ups."""
+    lettering: Lettering | None = None
 
     def __post_init__(self) -> None:
-        count = len(self.shot.training_frames)
-        places = np.linspace(0, count - 1, min(count, MOST_TRAINING_FRAMES)).round().astype(int)
-        self.training_frames = [self.shot.training_frames[place] for place in places]
+        self.training_frames = _spread(self.shot.training_frames, MOST_TRAINING_FRAMES)
         self.size, self.each = self.features.size, self.features.runner.each
 
     def groups(self, frames: Sequence[int]) -> list[Sequence[int]]:
         return batches(frames, self.features.frames_a_step)
+
+    def cues(self, frame: int) -> Cues:
+        return self.lettering.removed_from(self.shot.cues(frame)) if self.lettering else self.shot.cues(frame)
+
+    def ignore_lettering(self) -> Iterator[Progress]:
+        frames = sorted({*self.training_frames, *_spread(self.shot.frames, _SAMPLED_FRAMES)})
+        search = LetteringSearch(self.size)
+        for done, frame in enumerate(frames):
+            yield Progress("Looking for burnt-in text", done, len(frames))
+            search.add(self.features.read(frame))
+        self.lettering = search.found()
+
+    def has_still_subject(self) -> Generator[Progress, None, bool]:
+        if self.cues(self.training_frames[0]).marked:  # A person's masks have said that there is none.
+            return False
+        frames, clear = _spread(self.shot.frames, _SAMPLED_FRAMES), 0
+        for done, frame in enumerate(frames):
+            yield Progress("Looking for a still subject", done, len(frames))
+            color = self.cues(frame).color
+            views = close_ups(frame, color / np.float32(255), self.size)
+            (outlines,) = self._decoded(self.features.model.decoder, [views])
+            clear += shows_a_subject(color, labels.pasted(views, outlines, self.size))
+        return clear > len(frames) / 2
 
     def mine(self) -> Iterator[Progress]:
         samples: list[PatchSample] = []
@@ -75,7 +105,7 @@ class _SchemeRun:
             yield Progress("Finding regions", self.training_frames.index(frames[0]), len(self.training_frames))
             for frame, whole in zip(frames, self._wholes(frames), strict=True):
                 random = np.random.default_rng([self.seed, frame])
-                samples += draw_samples(whole.features, self.shot.cues(frame), random, len(self.training_frames))
+                samples += draw_samples(whole.features, self.cues(frame), random, len(self.training_frames))
         yield Progress("Mining", 0, 0)
         (self.classifier,) = self.each(partial(mine, seed=self.seed), [samples])
 
@@ -85,17 +115,17 @@ class _SchemeRun:
         scores: dict[int, float] = {}
         for frames in self.groups(self.training_frames):
             yield Progress("Choosing key frames", len(scores), len(self.training_frames))
-            cues = [self.shot.cues(frame) for frame in frames]
+            cues = [self.cues(frame) for frame in frames]
             maps = self._frame_maps(frames, cues, self.classifier)
             scores |= zip(frames, self.each(labels.agreement, maps, cues), strict=True)
-        regions = (region for frame in self.training_frames for region in find_regions(self.shot.cues(frame)))
+        regions = (region for frame in self.training_frames for region in find_regions(self.cues(frame)))
         if not any(region.kind == RegionKind.AGREED for region in regions) and not proves_an_object(scores):
             return []
         keys, samples = key_frames(scores), []
         for done, key in enumerate(keys):
             yield Progress("Making pseudo-labels", done, len(keys))
             # Made again from cached features, since keeping every frame's map would take memory.
-            label = pseudo_label(self._frame_maps([key.frame], [self.shot.cues(key.frame)], self.classifier)[0])
+            label = pseudo_label(self._frame_maps([key.frame], [self.cues(key.frame)], self.classifier)[0])
             self.output.add_label(key, label)
             for view in (whole_view(key.frame, self.size), *self.seen[key.frame]):
                 half = Size(view.size.width // 2, view.size.height // 2)
@@ -106,7 +136,7 @@ class _SchemeRun:
         """The decoder sees each frame whole, to help aim the close-ups, and then outlines what they show."""
         for frames in self.groups(self.shot.frames):
             yield Progress("Predicting", frames[0] - self.shot.frames.start, len(self.shot.frames))
-            cues = [self.shot.cues(frame) for frame in frames]
+            cues = [self.cues(frame) for frame in frames]
             views = self.each(partial(self._aim, decoder), frames, cues, self._wholes(frames))
             maps = self.each(partial(labels.pasted, picture=self.size), views, self._decoded(decoder, views))
             self.output.add_maps(frames, maps)
@@ -117,6 +147,8 @@ class _SchemeRun:
         if self.classifier:
             tuned = Cues((located * 255).round().astype(np.uint8), cues.motion)
             located = labels.locate(tuned, self.classifier.logits(whole.features, size), tuned=True)
+        if self.lettering and not cues.marked:
+            located = self.lettering.erased((located * 255).round().astype(np.uint8)) / np.float32(255)
         return close_ups(frame, located, self.size, self.seen.get(frame, ()))
 
     def _frame_maps(self, frames: Sequence[int], cues: Sequence[Cues], classifier: Classifier) -> list[Map]:
@@ -134,3 +166,8 @@ class _SchemeRun:
     def _decoded(self, decoder: nn.Module, views: Sequence[Sequence[View]]) -> list[list[Floats]]:
         logits = iter(self.each(partial(decode, decoder), self.features.get([view for own in views for view in own])))
         return [list(islice(logits, len(own))) for own in views]
+
+
+def _spread(frames: Sequence[int], most: int) -> list[int]:
+    """Evenly."""
+    return [frames[place] for place in np.linspace(0, len(frames) - 1, min(len(frames), most)).round().astype(int)]

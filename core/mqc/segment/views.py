@@ -37,7 +37,7 @@ def whole_view(frame: int, picture: Size) -> View:
 
 def close_ups(frame: int, located: Floats, picture: Size, seen: Sequence[View] = ()) -> list[View]:
     """Round whatever `located` marks. The views `seen` are kept if they will do, as their features are cached."""
-    objects = _objects(located, picture)
+    objects = object_boxes(located, picture)
     boxes = _merged([_snapped(_with_margin(box, picture, 1), picture) for box in objects])
     total = sum(box.size.area for box in boxes)
     held = all(any(view.box.holds(_with_margin(box, picture, 0.3)) for view in seen) for box in objects)
@@ -61,7 +61,7 @@ def part_of(image: NDArray[Scalar], view: View, picture: Size, size: Size) -> ND
     )
 
 
-def _objects(located: Floats, picture: Size) -> list[Box]:
+def object_boxes(located: Floats, picture: Size) -> list[Box]:
     _, labels, stats, _ = cv2.connectedComponentsWithStats((located > _FAINT).view(np.uint8))
     masses = np.bincount(labels.ravel(), (located * (located > 0.5)).ravel())[1:]
     kept = [index for index in np.argsort(-masses)[:_MOST_OBJECTS] if masses[index] > _LEAST_SHARE * masses.max()]

@@ -1,0 +1,39 @@
+"""Combining a frame's map with SAM's two outlines of it, so that the mistakes of neither win."""
+
+import cv2
+import numpy as np
+
+from mqc.imaging.arrays import Floats, Mask
+from mqc.segment.labels import sigmoid
+
+# Chosen on DAVIS train, with the scheme's maps and with the color model's, which have gross errors.
+_SCHEME_SHARE = 0.35
+_FOLLOWED_LOGIT = 0.4
+_MOTION_WEIGHT = 20
+_REACH = 0.12
+"""Of the object's size: how large a disputed part must be for motion to settle it."""
+_SPECK_SHARE = 0.2
+_FAINT = 0.1
+_SURE = 1e-3
+
+
+def fuse(scheme: Floats, outlined: Floats, followed: Floats, motion: Floats | None) -> Floats:
+    """Logits, from probabilities on one grid. `outlined` was prompted by `scheme`, so the two share one vote."""
+    own = _SCHEME_SHARE * scheme + (1 - _SCHEME_SHARE) * outlined
+    dispute = followed - own
+    trust = np.full_like(own, _FOLLOWED_LOGIT)
+    if motion is not None:
+        reach = _REACH * np.sqrt(np.count_nonzero(np.maximum(own, followed) > 0.5)) + 1
+        trust += _MOTION_WEIGHT * cv2.GaussianBlur(dispute * (2 * motion - 1), (0, 0), reach)
+    fused = own + sigmoid(trust) * dispute
+    fused = np.where(_specks(fused, followed > 0.5), 0, fused).clip(_SURE, 1 - _SURE)
+    return np.asarray(np.log(fused / (1 - fused)), np.float32)
+
+
+def _specks(fused: Floats, followed: Mask) -> Mask:
+    """Small separate pieces that aren't followed from frame to frame. They would flicker."""
+    count, pieces = cv2.connectedComponents((fused > _FAINT).view(np.uint8))
+    masses = np.bincount(pieces.ravel(), fused.ravel(), count)
+    is_speck = (masses < _SPECK_SHARE * masses[1:].sum()) & (np.bincount(pieces[followed], None, count) == 0)
+    is_speck[0] = False
+    return np.asarray(is_speck[pieces], bool)
