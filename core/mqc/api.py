@@ -13,7 +13,7 @@ from mqc.evaluate.folder import evaluate_folder
 from mqc.evaluate.project import evaluate_project
 from mqc.evaluate.records import Evaluation, EvaluationOptions
 from mqc.evaluate.report import write_report
-from mqc.export.options import ExportOptions, SegmentOptions
+from mqc.export.options import ExportOptions, Labels, SegmentOptions
 from mqc.export.segmentation import SegmentResult, write_segmentation
 from mqc.export.writer import ExportPlan, plan_export, write_export
 from mqc.footage.discover import discover
@@ -45,6 +45,7 @@ __all__ = [
     "EvaluationOptions",
     "ExportOptions",
     "IncompleteRunError",
+    "Labels",
     "Listing",
     "MqcError",
     "Progress",
@@ -250,17 +251,21 @@ def export(
 ) -> ExportPlan:
     """Writes the picks as they stand into a new folder, or updates an earlier export.
 
-    Models load only for flows that aren't stored.
+    Models load only for flows, and final masks, that aren't stored.
     """
     engine = Engine(device, report, models)
     with Project(project) as opened:
         frozen = opened.frozen()
         plan = plan_export(frozen, Path(folder), options or ExportOptions(), engine, report)
-        for message in (*plan.notices, str(plan.cost)):
+        foreseen = list(plan.notices)
+        for message in (*foreseen, str(plan.cost)):
             notify(message)
         with closing(write_export(frozen, plan, engine)) as steps:
             for progress in steps:
                 report(progress)
+    for message in plan.notices:
+        if message not in foreseen:
+            notify(message)
     return plan
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mqc.export.comparison import write_comparison
+from mqc.export.options import Labels
 from mqc.export.segmentation import SegmentResult, write_segmentation
 from mqc.export.writer import ExportPlan, plan_export, write_export
 from mqc.jobs.worker import JobHandle, Priority
@@ -87,6 +88,8 @@ class ExportController:
         def tell(_: object) -> None:
             self._preferences.set_last_export(project.folder, plan.folder)
             self._session.noticed.emit(" ".join([plan.outcome, *plan.notices[:3]]))
+            if plan.options.labels != Labels.TRUE:
+                self._snapshots.refresh()
 
         self._submit(write_export(project, plan, self._context.engine), Priority.SOON, tell)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from mqc.export.layouts import LAYOUTS, LIMS_DATASETS
-from mqc.export.options import ExportOptions, SegmentOptions
+from mqc.export.options import ExportOptions, Labels, SegmentOptions
 from mqc.export.update import earlier_export
 from mqc.pick.review import Summary
 from mqc_gui.views.common import plain_label, tooltip
@@ -18,6 +18,11 @@ _EXTRAS = {
     "candidates": ("Write every frame's candidates too", "All 2n flows of each frame, and not only the one in use."),
     "adjacent": ("Adjacent flows only, unrepaired, as a control set", "What you would have had without this program."),
 }
+_LABELS = {
+    Labels.TRUE: "true masks, where there are any",
+    Labels.FINAL: "true masks, and final masks on all other frames",
+    Labels.FINAL_ONLY: "final masks, even in place of true ones",
+}
 
 
 class ExportDialog(FolderDialog):
@@ -27,7 +32,9 @@ class ExportDialog(FolderDialog):
         """`finished` holds the sequences that can be exported, and `repairs` says whether the project repairs."""
         super().__init__(parent, "Export", folder, scopes_of(list(finished), current))
         self._unapplied = {name: summary.unapplied for name, summary in finished.items()}
-        self.layouts, self.dataset = QComboBox(), QComboBox()
+        self.layouts, self.dataset, self.labels = QComboBox(), QComboBox(), QComboBox()
+        self.labels.addItems(list(_LABELS.values()))
+        self.labels.setToolTip(tooltip("Final masks are model-made. What isn't segmented yet is segmented first."))
         self.layouts.addItems(list(LAYOUTS))
         self.dataset.addItems(["from the input", *LIMS_DATASETS])
         self.layouts.setToolTip(tooltip("The trainer whose folders and file names the export follows."))
@@ -40,6 +47,7 @@ class ExportDialog(FolderDialog):
         self.apply.setChecked(True)
         self.add_option(self.layouts, "Layout")
         self.add_option(self.dataset, "LIMS data set")
+        self.add_option(self.labels, "Labels")
         for option in (self.unrepaired, *self.extras.values(), self.apply):
             self.add_option(option)
         self.unrepaired.setVisible(repairs)
@@ -65,6 +73,7 @@ class ExportDialog(FolderDialog):
         return ExportOptions(
             layout=self.layouts.currentText(),
             dataset=self.dataset.currentText() if self.dataset.currentIndex() else None,
+            labels=list(_LABELS)[self.labels.currentIndex()],
             sequences=self.sequences(),
             repair=not self.unrepaired.isChecked(),
             **{name: box.isChecked() for name, box in self.extras.items()},
@@ -84,6 +93,7 @@ class ExportDialog(FolderDialog):
     def _show_options(self, options: ExportOptions) -> None:
         self.layouts.setCurrentText(options.layout)
         self.dataset.setCurrentIndex(max(self.dataset.findText(options.dataset or ""), 0))
+        self.labels.setCurrentText(_LABELS[options.labels])
         self.unrepaired.setChecked(not options.repair)
         for name, box in self.extras.items():
             box.setChecked(getattr(options, name))

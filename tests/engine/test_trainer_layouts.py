@@ -224,6 +224,17 @@ class TestTheTrainersOwnLoaders:
             seen.add(identify(exported, self.picture(sample["imgs"]), self.picture(sample["flows"]), mask))
         assert seen == set(samples(TRAINED))
 
+    def test_tmo_trains_on_a_bare_clip_with_final_masks_as_labels(self, exported, quick, monkeypatch):
+        options = ExportOptions(layout="tmo", labels="final", sequences=("own",))
+        out, davis = api.export(exported.root / "project", exported.root / "bare", options), import_module("tmo.davis")
+        monkeypatch.setattr(davis, "random", SimpleNamespace(choice=random.Random(0).choice, random=float))
+        loader, seen = davis.TrainDAVIS(out.folder, "2016", "train", 20), set()
+        for index in range(len(loader)):
+            sample = {key: tensor[0, :, ::4, ::4] for key, tensor in loader[index].items()}
+            mask = sample["masks"][0].numpy() == 1
+            seen.add(identify(exported, self.picture(sample["imgs"]), self.picture(sample["flows"]), mask))
+        assert seen == set(samples({"own": [0, 1, 2, 3, 5]}))
+
     @pytest.mark.parametrize("split", SHARED_FOLDERS)
     def test_tmo_tests_on_every_split(self, exported, split):
         seen = []

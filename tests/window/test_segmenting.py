@@ -75,3 +75,9 @@ def test_all_sequences_are_analyzed_first_and_one_with_nothing_salient_is_named(
     assert user.snapshot.key_frames
     user.press("Ctrl+PgDown")
     assert user.viewer.final_caption == "final mask · nothing salient"
+
+
+def test_an_export_with_final_labels_segments_first_and_the_window_then_has_the_masks(user, tmp_path):
+    out = user.export(tmp_path / "out", lambda dialog: user.choose(dialog.labels, dialog.labels.itemText(2)))
+    assert {row["mask_origin"] for row in kit.manifest(out)} == {"model"}
+    assert user.snapshot.key_frames

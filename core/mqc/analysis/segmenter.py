@@ -71,7 +71,7 @@ class Segmenter:
         refinement = Refinement(
             shot=_inputs(sequence, plan, compute),
             moves=plain.outcome == Outcome.TUNED,
-            scheme_map=lambda frame: decode_image(segments.required_map(plain.run, frame))[clip.survey.crop.slices],
+            scheme_map=lambda frame: decode_image(segments.final_map(plain.run, frame))[clip.survey.crop.slices],
             read=clip.cropped_picture,
             size=clip.survey.crop.size,
             model=model,

@@ -18,7 +18,7 @@ from mqc.cli.segment import segment
 from mqc.cli.train import train
 from mqc.errors import MqcError
 from mqc.export.layouts import LAYOUTS, LIMS_DATASETS
-from mqc.export.options import ExportOptions
+from mqc.export.options import ExportOptions, Labels
 
 app = typer.Typer(
     help="Find a video's weak optical flows, repair them, and export the set for fine-tuning.",
@@ -38,6 +38,9 @@ def export(
     folder: Annotated[Path, Option("--output", "-o", help="A new or empty folder, or an earlier export to update.")],
     layout: Annotated[str, Option(help=", ".join(LAYOUTS))] = "lims",
     dataset: Annotated[str | None, Option(help=f"LIMS's name for it: {', '.join(LIMS_DATASETS)}")] = None,
+    labels: Annotated[
+        Labels, Option(help="final adds final masks where there is no true one. final-only replaces true ones too.")
+    ] = Labels.TRUE,
     flo: Annotated[bool, Option("--flo", help="Write the vectors too, as .flo files.")] = False,
     raw: Annotated[bool, Option("--raw", help="Don't divide displacement by the offset.")] = False,
     candidates: Annotated[bool, Option("--candidates", help="Write every frame's 2n candidates too.")] = False,
@@ -51,6 +54,7 @@ def export(
     options = ExportOptions(
         layout=layout,
         dataset=dataset,
+        labels=labels,
         flo=flo,
         raw=raw,
         candidates=candidates,

@@ -56,7 +56,7 @@ def _measure(sequence: OpenSequence, shots: Sequence[SegmentedShot], scored: Seq
     def measure(item: tuple[int, bytes]) -> Metrics:
         return against(decode_image(item[1]), sequence.clip.annotation(item[0]))
 
-    pngs = ((frame, sequence.segments.required_map(runs[frame], frame)) for frame in scored)
+    pngs = ((frame, sequence.segments.final_map(runs[frame], frame)) for frame in scored)
     measured: list[Metrics] = []
     for metrics in in_order(measure, pngs):
         yield Progress(f"Evaluating {sequence.name}", len(measured), len(scored))

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mqc.analysis.engine import Engine
+from mqc.export.labels import FinalLabels
 from mqc.export.layout import Content, Tree
 from mqc.export.layouts import CANDIDATE_PATH, FLO_PATH, LAYOUTS, LIMS_DATASETS, lims_dataset
 from mqc.export.manifest import Cell
 from mqc.export.mask_formats import MaskFormat
 from mqc.export.names import frame_stems, padded
 from mqc.export.options import ExportOptions
-from mqc.export.splits import SequenceFrames
 from mqc.flow.files import flo_bytes
 from mqc.footage.clip import Clip
 from mqc.imaging.arrays import Flow, Map
@@ -102,8 +102,16 @@ class _Output(NamedTuple):
 
 class FrameExporter:
     def __init__(
-        self, sequence: OpenSequence, review: Review, place: Place, options: ExportOptions, engine: Engine
+        self,
+        sequence: OpenSequence,
+        review: Review,
+        place: Place,
+        options: ExportOptions,
+        engine: Engine,
+        labels: FinalLabels | None = None,
     ) -> None:
+        """Without `labels`, model-made masks are blank, which serves to estimate the cost."""
+        self._labels = labels
         self._sequence = sequence
         self._clip = sequence.clip
         self._place = place
@@ -113,10 +121,10 @@ class FrameExporter:
         layout = LIMS_DATASETS[self._dataset] if options.layout == "lims" else LAYOUTS[options.layout]
         self._stems = frame_stems(self._clip, layout.naming, folder=place.folder, dataset=self._dataset)
         self._numbers = padded(self._clip.numbers)
-        self.frames = SequenceFrames.of(self._clip, review)
+        self.frames = options.sequence_frames(self._clip, review)
         self._outputs = {
             tree.column_prefix + content.value: _Output(tree, content, tree.frames_with(content, self.frames))
-            for tree in layout.trees
+            for tree in options.trees_of(layout)
             for content in tree.paths
         }
         self._written = set[int]().union(*(output.frames for output in self._outputs.values()))
@@ -188,7 +196,8 @@ class FrameExporter:
                 case Content.IMAGE:
                     return cache(frame_file(self._clip, frame, suffix))
                 case Content.MASK:
-                    return cache(partial(self._mask, frame, mask_format))
+                    read = self._mask_reader(frame)
+                    return cache(lambda: mask_format(read()))
                 case Content.COLOR_SALIENCY:
                     return self._color_map(frame)
                 case _:
@@ -200,6 +209,8 @@ class FrameExporter:
                 exported.files[path] = render
                 if content != Content.MASK or frame in self.frames.masked:  # A blank stand-in is no mask.
                     exported.row[column] = path
+                if content == Content.MASK and frame in self.frames.masked:
+                    exported.row["mask_origin"] = "model" if frame in self.frames.model_made else "true"
         if self._options.flo:
             vectors = partial(self._flow_file, Content.FLO, ".flo", offset, data)
             exported.attach(exported.row, Content.FLO.value, self._path(FLO_PATH, frame), vectors)
@@ -215,11 +226,12 @@ class FrameExporter:
             exported.attach(row, content.value, self._path(CANDIDATE_PATH + suffix, frame, offset), render)
         exported.candidate_rows.append(row)
 
-    def _mask(self, frame: int, mask_format: MaskFormat) -> bytes:
-        if frame in self.frames.masked:
-            return mask_format(self._clip.fitted_mask(frame))
-        size = self._clip.survey.size
-        return mask_format(np.zeros((size.height, size.width), bool))
+    def _mask_reader(self, frame: int) -> Callable[[], Map]:
+        if frame in self.frames.masked and frame not in self.frames.model_made:
+            return lambda: self._clip.fitted_mask(frame).astype(np.uint8)
+        if self._labels:
+            return self._labels.reader(frame)
+        return lambda: np.zeros(self._clip.survey.size.shape, np.uint8)
 
     def _color_map(self, frame: int) -> Render | None:
         if (color_map := self._sequence.results.reference_map(frame)) is None:

@@ -57,6 +57,8 @@ class Tree:
 class Layout:
     naming: Naming
     trees: tuple[Tree, ...]
+    label_trees: tuple[Tree, ...] = ()
+    """What it gains when final masks are asked for, if `trees` hold no frames and masks."""
     needs_masks: bool = False
     """Whether the trainer learns from masks."""
     split_list: str | None = None

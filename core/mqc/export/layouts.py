@@ -134,6 +134,16 @@ _PLAIN = Layout(
             },
         ),
     ),
+    label_trees=(
+        Tree(
+            frames=not_excluded,
+            paths={
+                Content.IMAGE: "{split_folder}frames/{sequence}/{stem}.jpg",
+                Content.MASK: "{split_folder}masks/{sequence}/{stem}.png",
+            },
+            mask_format=davis_palette,
+        ),
+    ),
 )
 
 LAYOUTS = {

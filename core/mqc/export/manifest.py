@@ -14,7 +14,7 @@ MANIFEST_COLUMNS = (
     *("adjacent_score", "avg_sm", "low_quality", "offset", "score", "picked_by", "reference"),
     *("threshold", "score_reference"),
     *("unresolved", "excluded", "flow_picture", "motion_saliency", "color_saliency", "image", "mask", "flo"),
-    *("split", "repaired", "outline", "marked_motion"),
+    *("split", "repaired", "outline", "marked_motion", "mask_origin"),
 )
 CANDIDATES_FILE = "candidates.csv"
 CANDIDATE_COLUMNS = (

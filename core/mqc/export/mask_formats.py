@@ -1,4 +1,4 @@
-"""A mask as the PNG file that a trainer expects."""
+"""A mask as the PNG file that a trainer expects. Each pixel of a mask holds its object's number, or 0."""
 
 from collections.abc import Callable
 from io import BytesIO
@@ -6,27 +6,32 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from mqc.imaging.arrays import Mask
+from mqc.imaging.arrays import Map
 from mqc.imaging.picture_files import encode_image
+from mqc.marks.records import MOST_OBJECTS
 
-MaskFormat = Callable[[Mask], bytes]
+MaskFormat = Callable[[Map], bytes]
 
-# DAVIS 2017's colors for the background and the first object.
-_PALETTE = (0, 0, 0, 128, 0, 0)
+# DAVIS 2017's colors, which are PASCAL VOC's: a number's bits go to red, green and blue in turn, from the top.
+_PALETTE = [
+    128 * (number >> channel & 1) + 64 * (number >> channel + 3 & 1)
+    for number in range(MOST_OBJECTS + 1)
+    for channel in range(3)
+]
 
 
-def black_and_white(mask: Mask) -> bytes:
-    return encode_image(mask * np.uint8(255), ".png")
+def black_and_white(objects: Map) -> bytes:
+    return encode_image((objects > 0) * np.uint8(255), ".png")
 
 
-def class_labels(mask: Mask) -> bytes:
+def class_labels(objects: Map) -> bytes:
     """Gray levels 0 and 1."""
-    return encode_image(mask.astype(np.uint8), ".png")
+    return encode_image((objects > 0).astype(np.uint8), ".png")
 
 
-def davis_palette(mask: Mask) -> bytes:
-    """The object is index 1."""
-    image, file = Image.fromarray(mask.astype(np.uint8)), BytesIO()
+def davis_palette(objects: Map) -> bytes:
+    """Each object's number is its index."""
+    image, file = Image.fromarray(objects), BytesIO()
     image.putpalette(_PALETTE)
     image.save(file, "PNG", bits=8)
     return file.getvalue()

@@ -1,11 +1,25 @@
 """What a user can choose about an export of flows, or of final maps."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from mqc.errors import ExportError
+from mqc.export.layout import Layout, Tree
 from mqc.export.layouts import LAYOUTS, LIMS_DATASETS
+from mqc.export.splits import SequenceFrames
+from mqc.footage.clip import Clip
+from mqc.pick.review import Review
 
 MAX_SEED = 2**31 - 1
+
+
+class Labels(StrEnum):
+    TRUE = "true"
+    """The true masks, on the frames that have one."""
+    FINAL = "final"
+    """The same, and the final masks on all other frames."""
+    FINAL_ONLY = "final-only"
+    """The final masks on every frame, even in place of a true one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +35,7 @@ class ExportOptions:
     """The control set: every frame's adjacent flow, unrepaired, whatever was picked."""
     repair: bool = True
     """False writes the picks unrepaired, whatever the project's setting."""
+    labels: Labels = Labels.TRUE
     sequences: tuple[str, ...] = ()
     """All of them, if empty."""
     skip_unfinished: bool = False
@@ -30,6 +45,21 @@ class ExportOptions:
             raise ExportError(f"There is no layout {self.layout!r}. Choose from: {', '.join(LAYOUTS)}.")
         if self.dataset is not None and self.dataset not in LIMS_DATASETS:
             raise ExportError(f"LIMS has no data set {self.dataset!r}. Choose from: {', '.join(LIMS_DATASETS)}.")
+        if self.labels not in list(Labels):
+            raise ExportError(f"There are no labels {self.labels!r}. Choose from: {', '.join(Labels)}.")
+        object.__setattr__(self, "labels", Labels(self.labels))  # Callers and export.json give a plain string.
+
+    def trees_of(self, layout: Layout) -> tuple[Tree, ...]:
+        return layout.trees if self.labels == Labels.TRUE else layout.trees + layout.label_trees
+
+    def sequence_frames(self, clip: Clip, review: Review) -> SequenceFrames:
+        every = frozenset(range(len(clip)))
+        true = frozenset(() if self.labels == Labels.FINAL_ONLY else clip.masked_frames())
+        masked = true if self.labels == Labels.TRUE else every
+        excluded = frozenset(frame.frame for frame in review.frames if frame.excluded)
+        return SequenceFrames(
+            count=len(clip), masked=masked, model_made=masked - true, excluded=excluded, split=clip.source.split
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -89,7 +89,7 @@ class _MapWriter:
             for number, (plan, shot) in enumerate(zip(plans, shots, strict=True)):
                 for frame in shot.frames:
                     yield Progress(f"{self.sequence.name}: Writing", frame, len(clip))
-                    png = segments.required_map(shot.run, frame)
+                    png = segments.final_map(shot.run, frame)
                     files = {"saliency": self._put(f"saliency/{place}/{stems[frame]}.png", png)}
                     if frame in shot.key_frames:
                         image, label = frame_file(clip, frame, ".jpg")(), segments.label(shot.run, frame)

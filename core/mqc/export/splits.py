@@ -2,10 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Self
-
-from mqc.footage.clip import Clip
-from mqc.pick.review import Review
 
 TRAIN, VAL = "train", "val"
 _UNLABELED = "unlabeled"
@@ -15,14 +11,11 @@ _UNLABELED = "unlabeled"
 class SequenceFrames:
     count: int
     masked: frozenset[int]
+    model_made: frozenset[int]
+    """Those of `masked` whose mask is a final mask, and not a true one."""
     excluded: frozenset[int]
     split: str | None
     """The one that the sequence was run with."""
-
-    @classmethod
-    def of(cls, clip: Clip, review: Review) -> Self:
-        excluded = frozenset(frame.frame for frame in review.frames if frame.excluded)
-        return cls(count=len(clip), masked=frozenset(clip.masked_frames()), excluded=excluded, split=clip.source.split)
 
     @property
     def in_test_split(self) -> bool:

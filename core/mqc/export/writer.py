@@ -17,6 +17,7 @@ from mqc.export import manifest
 from mqc.export.destination import Destination
 from mqc.export.finished import check_finished
 from mqc.export.frames import ExportedFrame, FrameExporter, Place
+from mqc.export.labels import FinalLabels
 from mqc.export.layout import Content, Layout
 from mqc.export.layouts import LAYOUTS
 from mqc.export.names import folder_names, split_names
@@ -27,8 +28,10 @@ from mqc.export.update import DESCRIPTION_FILE, Changes, EarlierExport, earlier_
 from mqc.files import free_bytes
 from mqc.models.hub import DINOV2
 from mqc.pick.review import Review
-from mqc.progress import Progress, Report, finish
+from mqc.progress import Job, Progress, Report, finish
 from mqc.project.project import Project
+from mqc.project.segment_plan import plan_shots
+from mqc.project.segments import shortfalls
 from mqc.project.sequence import OpenSequence
 from mqc.settings import DINO
 from mqc.threads import in_order, thread_count
@@ -38,6 +41,10 @@ _OFFSET_NOTE = (
     "A flow whose offset isn't 1 is a motion cue over that many frames, not a correspondence to the next frame."
 )
 _REPAIR_NOTE = "A repaired flow has seen the map that the manifest names as its outline, but never a true mask."
+_MASK_NOTE = (
+    "A mask whose origin is `model` in the manifest is a final mask. It is model-labelled, and not ground truth."
+)
+_SEGMENTING_OVER_ANALYSIS = 3
 
 
 @dataclass(kw_only=True)
@@ -129,7 +136,10 @@ def _measure(sequence: OpenSequence, review: Review, options: ExportOptions, eng
     gathered = time.perf_counter()
     size = exporter.estimated_size(sample)
     seconds = gathered - start + (time.perf_counter() - gathered) / thread_count()
-    return _Measured(review, exporter.frames, seconds * len(review.frames), size)
+    seconds *= len(review.frames)
+    if exporter.frames.model_made and not sequence.segments.shown():
+        seconds += _SEGMENTING_OVER_ANALYSIS * (sequence.results.seconds() or 0)
+    return _Measured(review, exporter.frames, seconds, size)
 
 
 def _places(frames: Mapping[str, SequenceFrames], layout: Layout) -> dict[str, Place]:
@@ -147,6 +157,9 @@ def _pick_notices(name: str, review: Review, options: ExportOptions) -> Iterator
 
 
 def _split_notices(frames: Mapping[str, SequenceFrames], places: Mapping[str, Place], layout: Layout) -> Iterator[str]:
+    for name, each in frames.items():
+        if each.model_made and each.in_test_split:
+            yield f"{name}: {len(each.model_made)} masks in the split {each.split} are model-made. Don't score on them."
     for name, each in frames.items() if layout.needs_masks else ():
         if not each.masked:
             yield f"{name} has no masks, so it is exported for inference only, in the split {places[name].split}."
@@ -180,7 +193,8 @@ def _write_all(project: Project, plan: ExportPlan, engine: Engine, destination: 
             write_candidate = tables.enter_context(candidates)
         for name, review in plan.reviews.items():
             with project.sequence(name) as sequence:
-                exporter = FrameExporter(sequence, review, plan.places[name], plan.options, engine)
+                labels = (yield from _final_labels(sequence, plan, engine)) if plan.frames[name].model_made else None
+                exporter = FrameExporter(sequence, review, plan.places[name], plan.options, engine, labels)
                 if exporter.frames != plan.frames[name]:
                     raise ExportError(f"The frames or masks of {name} changed while the export waited. Export again.")
                 files = in_order(partial(_write_files, destination), map(exporter.export, review.frames))
@@ -197,6 +211,13 @@ def _write_all(project: Project, plan: ExportPlan, engine: Engine, destination: 
     _write_splits(destination, layout, [place for name, place in plan.places.items() if name in with_samples])
     description = _describe(project, plan) | {"sequences": described}
     (root / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2, default=str))
+
+
+def _final_labels(sequence: OpenSequence, plan: ExportPlan, engine: Engine) -> Job[FinalLabels]:
+    """A control set gets the same labels, so that only its flows differ."""
+    shots = yield from engine.segment(sequence, plan_shots(sequence, plan.reviews[sequence.name]), show=True)
+    plan.notices[:0] = shortfalls(sequence.name, shots)
+    return FinalLabels(sequence, shots)
 
 
 def _write_splits(destination: Destination, layout: Layout, places: Sequence[Place]) -> None:
@@ -232,6 +253,7 @@ def _describe(project: Project, plan: ExportPlan) -> dict[str, object]:
         "flow_unit": raw if plan.options.raw else velocity,
         "flow_note": _OFFSET_NOTE,
         "repair_note": _REPAIR_NOTE,
+        "mask_note": _MASK_NOTE,
         "flow_picture": "the Middlebury wheel, scaled by each picture's largest magnitude",
         "settings": asdict(project.settings),
         "models": {

@@ -1,6 +1,6 @@
 """An outline's logits as they are stored, and as maps, masks and polygons of any size."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -33,6 +33,12 @@ def object_map(outlines: Sequence[Floats], size: Size) -> Map:
     saliency = np.asarray(128 + 127.5 * np.tanh(logits / 2), np.uint8)
     # Scores and trainers stretch a map, which would turn a faint one into an object.
     return saliency if saliency.max() > 127 else np.zeros_like(saliency)
+
+
+def object_numbers(outlines: Mapping[int, Floats], size: Size) -> Map:
+    """From outlines by number: at each pixel, the number of the object that is surest to be there, or 0."""
+    logits = np.stack([np.full(size.shape, -1e-6, np.float32), *(resize(each, size) for each in outlines.values())])
+    return np.asarray(np.array([0, *outlines], np.uint8)[logits.argmax(0)])
 
 
 def polygons_of(mask: Mask, place: Box) -> tuple[Polygon, ...]:

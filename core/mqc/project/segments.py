@@ -92,11 +92,9 @@ class Segments:
         query = f"SELECT png FROM segment_runs JOIN final_maps USING (run) WHERE shown AND {_OVERLAPS} AND frame = ?"
         return self._first(query, *[self._numbers[frame]] * 3)
 
-    def final_map(self, run: str, frame: int) -> bytes | None:
-        return self._first("SELECT png FROM final_maps WHERE run = ? AND frame = ?", run, self._numbers[frame])
-
-    def required_map(self, run: str, frame: int) -> bytes:
-        if (png := self.final_map(run, frame)) is None:
+    def final_map(self, run: str, frame: int) -> bytes:
+        png = self._first("SELECT png FROM final_maps WHERE run = ? AND frame = ?", run, self._numbers[frame])
+        if png is None:
             raise ProjectError(f"{self._database.path} changed while its final masks were being read. Try again.")
         return png
 
