@@ -92,8 +92,7 @@ def told_causes(cause: Cause, seed: int, engine: Engine, folder: Path) -> list[C
     with Project.open_or_create(folder / "project") as project:
         project.configure(engine.prepare(_SETTINGS))
         with project.sequence(project.add(discover(folder / name))[0], silent) as sequence:
-            analysis = engine.analysis(sequence)
-            for steps in (analysis.steps(engine.outliner), analysis.explanation_steps()):
+            for steps in (engine.analyze(sequence), engine.analysis(sequence).explanation_steps()):
                 for _ in steps:
                     pass
             diagnoses = take_snapshot(sequence).diagnoses

@@ -35,6 +35,7 @@ from mqc.project.project import Project
 from mqc.project.recovery import recover as recover_project
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
+from mqc.reference.kinds import CHOICES
 from mqc.settings import Settings
 
 if TYPE_CHECKING:
@@ -104,6 +105,7 @@ def run(
     *,
     split: str | None = None,
     masks: Path | str | None = None,
+    reference: Reference | str | None = None,
     reference_maps: Path | str | None = None,
     adjacent_flows: Path | str | None = None,
     forget_imports: bool = False,
@@ -119,11 +121,14 @@ def run(
 
     Without `source`, it finishes the project's own sequences. Without `settings` or `selection`, the project's stand.
     `selection` may be a mapping, such as {"stop": 50}, which changes only what it names.
+    `reference` is what flows are scored against from now on: `color`, `mask`, `marked`, `imported` or `final`.
     `reference_maps` and `adjacent_flows` are folders of the user's own, which stay in use until `forget_imports`.
     Sequences are shared out among `jobs` processes, the devices that `device` lists, or a Dask `scheduler`'s workers.
     If it fails, the project keeps its settings, and each sequence that failed keeps its masks, imports and range.
     """
-    folder = Path(project)
+    folder, reference = Path(project), reference or (Reference.IMPORTED if reference_maps else None)
+    if reference and reference not in CHOICES:
+        raise MqcError(f"There is no reference {reference!r}. Choose from: {', '.join(CHOICES)}.")
     sources = _own_sources(folder, split, masks) if source is None else _discover(source, split, masks, notify)
     if forget_imports:
         sources = [replace(each, reference_maps=None, flows=None) for each in sources]
@@ -138,7 +143,7 @@ def run(
             opened.add(sources, selection)
         if cost := pool.call(partial(Engine.cost, project=opened.delegated(), names=names)):
             notify(f"{cost} That is for one worker." if pool.has_several else str(cost))
-        for outcome in pool.analyze(opened, names, Reference.IMPORTED if reference_maps else None):
+        for outcome in pool.analyze(opened, names, Reference(reference) if reference else None):
             outcomes.append(outcome)
             _announce(outcome, notify)
         return _gathered(opened.folder, names, outcomes)

@@ -253,3 +253,27 @@ def test_without_sam_the_error_names_the_plain_scheme_which_still_works(project,
         assert (code, "SAM 2.1 isn't on this machine" in printed, "--no-refine" in printed) == (1, True, True)
         assert mqc("segment", project, "-o", tmp_path / "out", "--no-refine")[0] == 0
     assert json.loads((tmp_path / "out/segment.json").read_text())["method"] == "the LIMS scheme"
+
+
+def test_final_masks_as_the_reference_give_a_second_round_and_stay_as_they_were(with_bystander, tmp_path, mqc):
+    project, discs, _ = with_bystander
+    kit.write_frames(tmp_path / "walk/masks", discs)
+    first = kit.manifest(api.export(project, tmp_path / "first").folder)
+    assert mqc("run", project, "--reference", "final")[0] == 0
+    with kit.unloadable_models():
+        second = kit.manifest(api.export(project, tmp_path / "second").folder)
+        assert min(overlaps(masks(api.segment(project, tmp_path / "final").folder), discs)) > 0.9
+    assert {(row["score_reference"], row["outline"]) for row in second} == {("final", "final")}
+    # The color model's map holds the bystander too, which counts against a good flow.
+    assert all(float(new["score"]) > float(old["score"]) + 0.05 for old, new in zip(first, second, strict=True))
+    evaluation = api.evaluate(project, api.EvaluationOptions(seeds=0))
+    rows = ("repaired", "repaired against final masks", "repaired against final masks, by the picture judge")
+    assert all(row in evaluation.sequences[0].metrics for row in rows)
+    assert mqc("run", project, "--reference", "color")[0] == 0
+    assert kit.manifest(api.export(project, tmp_path / "third").folder) == first
+
+
+@pytest.mark.parametrize(("reference", "message"), [("marked", "walk has no marks"), ("box", "no reference 'box'")])
+def test_a_reference_that_isnt_there_is_refused(project, mqc, reference, message):
+    code, printed = mqc("run", project, "--reference", reference)
+    assert (code, message in printed) == (1, True)

@@ -81,3 +81,10 @@ def test_an_export_with_final_labels_segments_first_and_the_window_then_has_the_
     out = user.export(tmp_path / "out", lambda dialog: user.choose(dialog.labels, dialog.labels.itemText(2)))
     assert {row["mask_origin"] for row in kit.manifest(out)} == {"model"}
     assert user.snapshot.key_frames
+
+
+def test_choosing_final_masks_as_the_reference_makes_them_and_scores_against_them(user):
+    user.choose(user.workspace.reference, "final masks")
+    assert {frame.reference for frame in user.frames} == {"final"}
+    assert user.snapshot.summary.complete
+    assert user.viewer.reference_panel.title.startswith("Final mask")

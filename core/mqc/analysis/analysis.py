@@ -9,7 +9,7 @@ from operator import call
 from mqc.analysis.causes import cause_steps
 from mqc.analysis.chains import ChainCheck, as_real
 from mqc.analysis.following import Outliner, following_steps
-from mqc.analysis.references import reference_steps, score_frame
+from mqc.analysis.references import Segment, final_reference_steps, reference_steps, score_frame
 from mqc.analysis.scorer import RepairInputs, Scorer
 from mqc.analysis.stage import Stage, StepResults
 from mqc.errors import ProjectError
@@ -22,7 +22,6 @@ from mqc.project.codec import pack_flow, unpack_flow
 from mqc.project.results import FlowResult, PackedRepair, Repair, pack
 from mqc.project.sequence import OpenSequence
 from mqc.reference.mask import mask_group
-from mqc.reference.plan import group_of
 
 Wanted = Mapping[int, Sequence[int]]
 """Offsets by frame."""
@@ -50,8 +49,8 @@ class Analysis:
             models, read, reach=sequence.settings.n, in_order=not clip.source.path.is_dir(), imported=imported
         )
 
-    def steps(self, outliner: Callable[[], Outliner]) -> Iterator[Progress]:
-        """`outliner` is called only if there are marks to follow."""
+    def steps(self, outliner: Callable[[], Outliner], segment: Segment) -> Iterator[Progress]:
+        """`outliner` is called only if there are marks to follow, and `segment` if final masks are the reference."""
         sequence = self._sequence
         review = sequence.review(unaided=True)
         if any(frame.adjacent_offset not in frame.candidates for frame in review.frames):
@@ -61,6 +60,7 @@ class Analysis:
         # The unaided result is always finished, so that evaluation can tell it from what people added.
         yield from self.candidate_steps(review.frames, timed=True)
         groups = sequence.reference_groups()
+        yield from final_reference_steps(sequence, groups, segment)
         yield from reference_steps(sequence, self.scorer, groups)
         review = sequence.review()
         if any(frame.missing for frame in review.frames):
@@ -137,8 +137,7 @@ class Analysis:
         packed = list(self._runner.threads.map(partial(pack, with_flow=True), self.compute(frame.frame, lacking)))
         self._results.add_viewed(packed, keep=(frame.adjacent_offset, frame.pick.offset))
         for groups in (self._sequence.reference_groups(), mask_group(self._sequence.clip)):
-            if group := group_of(frame.frame, groups):
-                score_frame(self._sequence, self.scorer, frame.frame, group)
+            score_frame(self._sequence, self.scorer, frame.frame, groups)
         return True
 
     def keep_repair(self, frame: FrameReview, offset: int) -> bool:
@@ -165,8 +164,7 @@ class Analysis:
 
     def _score_followed(self, frame: int) -> None:
         """At once, so that the plot fills in as the object is followed."""
-        if group := group_of(frame, self._sequence.reference_groups()):
-            score_frame(self._sequence, self.scorer, frame, group)
+        score_frame(self._sequence, self.scorer, frame, self._sequence.reference_groups())
 
     def _stage(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from mqc.analysis.following import Outliner
@@ -80,7 +81,7 @@ class Engine:
         return self._latest[1]
 
     def analyze(self, sequence: OpenSequence) -> Iterator[Progress]:
-        yield from self.analysis(sequence).steps(self.outliner)
+        yield from self.analysis(sequence).steps(self.outliner, partial(self.segment, sequence, show=False))
         if not sequence.settings.compare_on_request:
             yield from self.compare(sequence, range(len(sequence.clip)))
 

@@ -12,6 +12,7 @@ from mqc.cli.options import MaskFolder, Split
 from mqc.errors import MqcError
 from mqc.footage.source import Selection
 from mqc.project.catalog import is_project, read_catalog
+from mqc.reference.kinds import CHOICES
 from mqc.settings import DINO, MAX_N, PAPER_PRESET, UNET, Policy, Settings
 
 _MODELS, _OWN, _SPEED = "Models: see `mqc models`", "What you already have", "Devices"
@@ -34,6 +35,9 @@ def run(
     project: Annotated[Path | None, Option("--output", "-o", help="The project folder.")] = None,
     n: Annotated[int | None, Option("-n", help=f"Reach each way, 0 to {MAX_N}.", show_default="4")] = None,
     policy: Annotated[Policy | None, Option(show_default="guarded")] = None,
+    reference: Annotated[
+        str | None, Option(help=f"What to score against: {', '.join(CHOICES)}.", show_default="color")
+    ] = None,
     split: Split = None,
     masks: MaskFolder = None,
     start: Annotated[int | None, Option(help="The first frame, counted from 0.")] = None,
@@ -79,6 +83,7 @@ def run(
             base.changed(**PAPER_PRESET | chosen if preset else chosen),
             split=split,
             masks=masks,
+            reference=reference,
             reference_maps=reference_maps,
             adjacent_flows=adjacent_flows,
             forget_imports=reset,

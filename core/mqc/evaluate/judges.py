@@ -12,7 +12,8 @@ from mqc.imaging.render import source_map, source_motion_map, velocity_picture
 @dataclass(frozen=True, eq=False)
 class JudgedFlow:
     offset: int
-    flow: Flow
+    flow: Callable[[], Flow]
+    """Unpacking is slow, so it waits to be asked."""
     motion_map: Map
 
 
@@ -31,9 +32,9 @@ class Judges:
         distinct = list(dict.fromkeys(flows.values()))
         maps: dict[str, Map] = {}
         if self.motion:
-            drawn = {each: source_motion_map(self.motion(each.flow, each.motion_map), survey) for each in distinct}
+            drawn = {each: source_motion_map(self.motion(each.flow(), each.motion_map), survey) for each in distinct}
             maps |= {JUDGED[row]: drawn[each] for row, each in flows.items()}
         if self.picture:
-            found = self.picture([velocity_picture(each.flow, each.offset) for each in distinct])
+            found = self.picture([velocity_picture(each.flow(), each.offset) for each in distinct])
             maps |= {BY_PICTURE[row]: source_map(found[distinct.index(each)], survey) for row, each in flows.items()}
         return maps

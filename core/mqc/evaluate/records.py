@@ -20,9 +20,10 @@ FINAL_ROWS = (CLOSE_UPS, ON_ADJACENT, ON_IMPROVED, REFINED)
 MAX_SEEDS = 10
 UNSCREENED = "picked without screening"
 REPAIRED = "repaired"
+SECOND_ROUND = "repaired against final masks"
 MARKED_MOTION, MARKED_FINAL = "with marks, exported motion maps", "with marks, final masks"
-JUDGED = {row: f"{row}, by the judge" for row in (ADJACENT, PICKED, REPAIRED)}
-BY_PICTURE = {row: f"{row}, by the picture judge" for row in (ADJACENT, PICKED, REPAIRED)}
+JUDGED = {row: f"{row}, by the judge" for row in (ADJACENT, PICKED, REPAIRED, SECOND_ROUND)}
+BY_PICTURE = {row: f"{row}, by the picture judge" for row in (ADJACENT, PICKED, REPAIRED, SECOND_ROUND)}
 SWEEP_REACHES = (0, 2, 4, 6, 8)
 
 

@@ -12,7 +12,17 @@ from mqc.errors import ProjectError
 from mqc.evaluate.choices import Choices, automatic_choices, fixed_choices, helped_choices
 from mqc.evaluate.judges import JudgedFlow, Judges
 from mqc.evaluate.protocol import against
-from mqc.evaluate.records import ADJACENT, BEST, COLOR_ALONE, PICKED, RANDOM, REPAIRED, SequenceResult, WorstFrame
+from mqc.evaluate.records import (
+    ADJACENT,
+    BEST,
+    COLOR_ALONE,
+    PICKED,
+    RANDOM,
+    REPAIRED,
+    SECOND_ROUND,
+    SequenceResult,
+    WorstFrame,
+)
 from mqc.footage.clip import Clip
 from mqc.imaging.arrays import Map
 from mqc.imaging.geometry import resize
@@ -20,7 +30,9 @@ from mqc.imaging.picture_files import encode_image
 from mqc.imaging.render import source_flow, source_map, source_motion_map, velocity_picture
 from mqc.pick.records import FrameReview
 from mqc.progress import Job, Progress
+from mqc.project.codec import unpack_flow
 from mqc.project.sequence import OpenSequence
+from mqc.reference.base import Reference
 from mqc.score.metrics import Metrics
 from mqc.threads import in_order
 
@@ -78,6 +90,7 @@ def _stored_maps(
     sequence: OpenSequence, frames: Sequence[FrameReview], choices: Choices, judges: Judges, *, everything: bool
 ) -> Iterator[_Maps]:
     results, survey = sequence.results, sequence.clip.survey
+    second_round = sequence.finished_review().frames if sequence.edits.reference() == Reference.FINAL else ()
     for frame in frames:
         number = frame.frame
         offsets = {*(chosen[number] for chosen in choices.values()), *(frame.offsets if everything else ())}
@@ -86,24 +99,31 @@ def _stored_maps(
         if color is None or motion.keys() != offsets:
             raise ProjectError(f"Frame {number} of {sequence.name} lacks a pick's flow or map. Run it again.")
         picked, others = choices[PICKED][number], {COLOR_ALONE: source_map(color, survey)}
-        repair = sequence.stored_repair(frame, picked)
-        # A frame that isn't to be repaired is exported as it was picked.
-        has_repaired_row = sequence.settings.repairs and (repair or not frame.repairs(picked))
-        if has_repaired_row:
-            others[REPAIRED] = source_motion_map(repair.motion_map() if repair else motion[picked], survey)
+        repaired = {REPAIRED: _repaired(sequence, frame)}
+        repaired |= {SECOND_ROUND: _repaired(sequence, second_round[number])} if second_round else {}
+        flows = {row: flow for row, flow in repaired.items() if flow}
+        others |= {row: source_motion_map(flow.motion_map, survey) for row, flow in flows.items()}
         if judges:
             offsets_by_row = {ADJACENT: frame.adjacent_offset, PICKED: picked}
-            held = {offset: results.flow(number, offset) for offset in offsets_by_row.values()}
-            stored = {
-                offset: JudgedFlow(offset, flow, motion[offset]) for offset, flow in held.items() if flow is not None
-            }
-            flows = {row: stored[offset] for row, offset in offsets_by_row.items() if offset in stored}
-            if repair:
-                flows[REPAIRED] = JudgedFlow(picked, repair.flow(), repair.motion_map())
-            elif has_repaired_row and PICKED in flows:
-                flows[REPAIRED] = flows[PICKED]
+            stored = {offset: _stored(sequence, number, offset) for offset in offsets_by_row.values()}
+            flows |= {row: flow for row, offset in offsets_by_row.items() if (flow := stored[offset])}
             others |= judges.maps(flows, survey)
         yield _Maps(frame, motion, others)
+
+
+def _stored(sequence: OpenSequence, frame: int, offset: int) -> JudgedFlow | None:
+    packed, motion_map = sequence.results.packed_flow(frame, offset), sequence.results.motion_map(frame, offset)
+    return JudgedFlow(offset, partial(unpack_flow, *packed), motion_map) if packed and motion_map is not None else None
+
+
+def _repaired(sequence: OpenSequence, frame: FrameReview) -> JudgedFlow | None:
+    """The policy's pick as it would be exported. None if repair is off, or this frame's isn't made yet."""
+    if not sequence.settings.repairs:
+        return None
+    if not frame.repairs(offset := frame.automatic_offset):
+        return _stored(sequence, frame.frame, offset)
+    repair = sequence.stored_repair(frame, offset)
+    return JudgedFlow(offset, repair.flow, repair.motion_map()) if repair else None
 
 
 def _measure_frame(clip: Clip, choices: Choices, has_all: bool, maps: _Maps) -> dict[str, Metrics]:

@@ -17,6 +17,7 @@ from mqc.evaluate.records import (
     ON_IMPROVED,
     PICKED,
     REPAIRED,
+    SECOND_ROUND,
     SWEEP_REACHES,
     Evaluation,
     Group,
@@ -32,7 +33,7 @@ NO_MASKS = (
     "that picking maximizes: a gain here doesn't show that the flows are better. True masks are added with "
     "`mqc run --masks`, or File ▸ Load True Masks."
 )
-_REPAIRED_ROWS = (REPAIRED, BY_PICTURE[REPAIRED], JUDGED[REPAIRED])
+_REPAIRED_ROWS = [name for row in (REPAIRED, SECOND_ROUND) for name in (row, BY_PICTURE[row], JUDGED[row])]
 _FIGURES = ("S-M", "maxF", "MAE", "J", "F")
 
 

@@ -23,6 +23,7 @@ from mqc.project.edits import Change
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
+from mqc.reference.kinds import REFERENCES
 from mqc.threads import THREADS_VARIABLE, granted_cores
 
 if TYPE_CHECKING:
@@ -88,6 +89,8 @@ def analyze_sequence(
 @contextmanager
 def _scored_against(sequence: OpenSequence, reference: Reference | None) -> Iterator[None]:
     """The reference stays chosen unless the work inside fails."""
+    if reference and not REFERENCES[reference].is_available(sequence):
+        raise ProjectError(f"{sequence.name} has no {REFERENCES[reference].label} to score against.")
     undo = sequence.apply(Change(reference=reference)) if reference else None
     try:
         yield

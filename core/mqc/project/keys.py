@@ -13,6 +13,7 @@ from mqc.models.hub import SAM2
 from mqc.models.identity import Identity
 from mqc.project.identity import color_part
 from mqc.reference.base import Reference
+from mqc.settings import Settings
 
 SCHEME = 2
 """Raise it when the same inputs, weights and seed would give other final maps."""
@@ -68,3 +69,9 @@ def run_key(shot: str, model: str, seed: int | None) -> str:
 def refined_key(plain: str) -> str:
     """From the key of what is refined."""
     return fingerprint([], plain, REFINEMENT, SAM2.digest())
+
+
+def unaided_final_key(clip: Clip, shot: range, settings: Settings) -> str:
+    """Within an analysis, of all that a shot's unaided final maps depend on. Unlike a run's, it needs no review."""
+    picking = settings.n, settings.policy.value, settings.screening
+    return refined_key(fingerprint([], SCHEME, clip.contents(shot), picking))

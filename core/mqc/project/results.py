@@ -284,5 +284,6 @@ class Results:
 
 
 def _repair_suffix(outline: str) -> str:
-    """A flow keeps its latest repair by marks beside its unaided one, which an evaluation needs too."""
-    return f":{Reference.MARKED}" if outline.startswith(Reference.MARKED) else ""
+    """A flow keeps its latest repair by marks or final masks beside its unaided one, which an evaluation needs too."""
+    kind = outline.partition(":")[0]
+    return f":{kind}" if kind in (Reference.MARKED, Reference.FINAL) else ""

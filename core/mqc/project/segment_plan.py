@@ -55,6 +55,8 @@ class ShotPlan:
 def plan_shots(
     sequence: OpenSequence, review: Review, flows: Flows = Flows.IMPROVED, seed: int = 0, *, refine: bool = True
 ) -> list[ShotPlan]:
+    if review.frames[0].reference == Reference.FINAL:
+        review = _before_second_round(sequence, review)
     groups = sequence.reference_groups()
     plans = []
     for shot in review.shots:
@@ -86,6 +88,14 @@ def plan_shots(
             )
         )
     return plans
+
+
+def _before_second_round(sequence: OpenSequence, review: Review) -> Review:
+    """Final masks aren't made from the picks that they led to. Hand picks and exclusions count as ever."""
+    pairs = zip(sequence.review(unaided=True).frames, review.frames, strict=True)
+    return replace(
+        review, frames=[replace(first, pick=second.pick, excluded=second.excluded) for first, second in pairs]
+    )
 
 
 def _training_frames(frames: Sequence[FrameReview], offsets: Mapping[int, int]) -> list[int]:

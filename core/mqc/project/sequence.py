@@ -27,7 +27,7 @@ from mqc.progress import Report
 from mqc.project.catalog import Catalog, Entry, raise_format
 from mqc.project.database import Database
 from mqc.project.edits import Change, Edits
-from mqc.project.keys import COLOR_KEY, analysis_keys, pictures_key
+from mqc.project.keys import COLOR_KEY, analysis_keys, pictures_key, unaided_final_key
 from mqc.project.outlines import Outlines
 from mqc.project.paths import SequenceFiles
 from mqc.project.results import PackedRepair, Results
@@ -127,6 +127,9 @@ class OpenSequence:
 
     def outline(self, track: Track, frame: int) -> Floats | None:
         return self.outlines.logits(track, frame)
+
+    def final_key(self, shot: range) -> str:
+        return unaided_final_key(self.clip, shot, self.settings)
 
     def sureness(self) -> dict[int, float]:
         """By followed frame, that of its least sure outline."""

@@ -19,6 +19,7 @@ class Reference(StrEnum):
     MASK = "mask"
     MARKED = "marked"
     IMPORTED = "imported"
+    FINAL = "final"
     BOX = "box"
 
 
@@ -34,6 +35,8 @@ class ReferenceSources(Protocol):
     def tracks(self) -> Sequence[Track]: ...
 
     def outline(self, track: Track, frame: int) -> Floats | None: ...
+
+    def final_key(self, shot: range) -> str: ...
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from mqc.reference.base import Reference, ReferenceKind
 from mqc.reference.box import BoxReference
 from mqc.reference.color import ColorReference
+from mqc.reference.final import FinalReference
 from mqc.reference.imported import ImportedReference
 from mqc.reference.marked import MarkedReference
 from mqc.reference.mask import MaskReference
@@ -16,6 +17,7 @@ REFERENCES: Mapping[Reference, ReferenceKind] = {
         MaskReference(),
         MarkedReference(),
         ImportedReference(),
+        FinalReference(),
         BoxReference(),
     )
 }

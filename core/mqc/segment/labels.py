@@ -24,6 +24,10 @@ def sigmoid(logits: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
 
 
+def probabilities(saliency: Map) -> Floats:
+    return saliency.astype(np.float32) / 255
+
+
 def locate(cues: Cues, class_logits: Floats, *, tuned: bool = False) -> Floats:
     """Roughly where the salient objects are. The color map, the motion map and the classifier have a vote each."""
     support = _support(cues, class_logits)

@@ -36,7 +36,7 @@ class Lettering:
         count, pieces = cv2.connectedComponents((saliency > 64).view(np.uint8))
         covered = resize(self.place.view(np.uint8), Size.of(saliency)).ravel()
         on_it = np.bincount(pieces.ravel(), covered, count) > _LEAST_COVERED * np.bincount(pieces.ravel(), None, count)
-        return np.where(on_it[pieces], np.uint8(0), saliency)
+        return np.where(on_it.take(pieces.astype(np.intp)), np.uint8(0), saliency)
 
     def removed_from(self, cues: Cues) -> Cues:
         if cues.marked:

@@ -17,7 +17,7 @@ from mqc.progress import Job, Progress, batches
 from mqc.segment.cues import ShotInputs
 from mqc.segment.features import ViewRunner
 from mqc.segment.fusion import fuse
-from mqc.segment.labels import pasted, sigmoid
+from mqc.segment.labels import pasted, probabilities, sigmoid
 from mqc.segment.regions import confidence, is_sure, overlap
 from mqc.segment.scheme import SchemeOutput
 from mqc.segment.views import View, object_boxes, part_of
@@ -97,7 +97,7 @@ class Refinement:
             yield Progress("Choosing the frames to follow from", done, len(self.shot.frames))
             cues = self.shot.cues(frame)
             saliency = resize(self.scheme_map(frame), Size.of(cues.motion))
-            if boxes := object_boxes(saliency / np.float32(255), self.size):
+            if boxes := object_boxes(probabilities(saliency), self.size):
                 self._boxes[frame] = reduce(Box.joined, boxes)
                 if frame in usable:
                     agreement = overlap(saliency > 127, cues.motion > 127)
@@ -128,7 +128,7 @@ class Refinement:
         motion = self.shot.cues(frame).motion
 
         def on_grid(saliency: Map) -> Floats:
-            return np.asarray(part_of(saliency, view, self.size, _GRID) / np.float32(255), np.float32)
+            return probabilities(part_of(saliency, view, self.size, _GRID))
 
         maps = on_grid(self.scheme_map(frame)), on_grid(motion) if self.moves and is_sure(motion) else None
         part = self.read(frame)[view.box.slices]
@@ -160,6 +160,6 @@ class Refinement:
         if not marked.any():
             return close_up.scheme
         left, top, width, height = cv2.boundingRect(marked.view(np.uint8))
-        corners = np.array([[left, top], [left + width, top + height]], np.float32) / np.array(_GRID, np.float32)
+        corners = np.divide([[left, top], [left + width, top + height]], _GRID).astype(np.float32)
         prompt = Prompt(points=corners[:0], box=corners, start=marked)
         return sigmoid(resize(self.model.outline(close_up.encoded, prompt).logits, _GRID))

@@ -82,7 +82,7 @@ def confidence(saliency: Map) -> float:
 
 
 def overlap(first: Mask, second: Mask) -> float:
-    return np.count_nonzero(first & second) / max(np.count_nonzero(first | second), 1)
+    return int(np.count_nonzero(first & second)) / max(int(np.count_nonzero(first | second)), 1)
 
 
 def _pieces(mask: Mask) -> list[Mask]:

@@ -94,7 +94,7 @@ class _SchemeRun:
         for done, frame in enumerate(frames):
             yield Progress("Looking for a still subject", done, len(frames))
             color = self.cues(frame).color
-            views = close_ups(frame, color / np.float32(255), self.size)
+            views = close_ups(frame, labels.probabilities(color), self.size)
             (outlines,) = self._decoded(self.features.model.decoder, [views])
             clear += shows_a_subject(color, labels.pasted(views, outlines, self.size))
         return clear > len(frames) / 2
@@ -148,7 +148,7 @@ class _SchemeRun:
             tuned = Cues((located * 255).round().astype(np.uint8), cues.motion)
             located = labels.locate(tuned, self.classifier.logits(whole.features, size), tuned=True)
         if self.lettering and not cues.marked:
-            located = self.lettering.erased((located * 255).round().astype(np.uint8)) / np.float32(255)
+            located = labels.probabilities(self.lettering.erased((located * 255).round().astype(np.uint8)))
         return close_ups(frame, located, self.size, self.seen.get(frame, ()))
 
     def _frame_maps(self, frames: Sequence[int], cues: Sequence[Cues], classifier: Classifier) -> list[Map]:
