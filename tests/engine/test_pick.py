@@ -73,10 +73,11 @@ def test_guarded_leaves_to_a_person_what_paper_replaces(better, options, reason)
     assert reviewed(*arguments, policy=Policy.PAPER, **options)[1].proposal == 2
 
 
-def test_guarded_improves_frames_without_flagging_them_and_screens_a_good_one_down_to_its_neighbors():
+def test_guarded_improves_frames_without_flagging_them_and_tries_no_candidate_on_a_good_one():
     arguments = [0.85, 0.95, 0.5, 0.5, 0.5], {(0, 2): 0.9, (1, 2): 0.99, (1, -1): 0.97}
     assert [(frame.flagged, frame.proposal) for frame in reviewed(*arguments)[:2]] == [(False, 2), (False, 2)]
-    assert [frame.proposal for frame in reviewed(*arguments, screened={})[:2]] == [2, -1]
+    assert [frame.proposal for frame in reviewed(*arguments, screened={})[:2]] == [2, None]
+    assert reviewed(*arguments, screened={}, references={1: Reference.MASK})[1].proposal == -1
 
 
 @pytest.mark.parametrize(
@@ -149,9 +150,19 @@ def test_a_half_size_score_is_never_compared_with_a_full_one():
     assert reviewed([0.95, 0.6, 0.95, 0.95, 0.95, 0.95], {(1, -1): 0.59}, n=4, screened=half)[1].proposal is None
 
 
-def test_a_frame_is_undecided_until_all_its_candidates_are_screened():
-    frame = reviewed([0.95, 0.6, 0.95, 0.95, 0.95, 0.95], {(1, 2): 0.9}, n=4, screened=screened({1: 0.5, 2: 0.9}))[1]
-    assert (frame.proposal, frame.missing, frame.unscreened) == (None, (-1, 3, 4), (-1, 3, 4))
+@pytest.mark.parametrize(
+    ("half", "unscreened"),
+    [
+        ({1: 0.5, 2: 0.9}, (-1,)),
+        ({-1: 0.5, 1: 0.5, 2: 0.9}, (3,)),
+        ({-1: 0.5, 1: 0.5, 2: 0.7, 3: 0.69}, (4,)),
+        ({-1: 0.5, 1: 0.5, 2: 0.7, 3: 0.6}, ()),
+        ({-1: 0.8, 1: 0.5, 2: 0.7}, ()),
+    ],
+)
+def test_screening_goes_outward_while_offsets_come_near_the_best_and_the_frame_waits_for_it(half, unscreened):
+    frame = reviewed([0.95, 0.6, 0.95, 0.95, 0.95, 0.95], {(1, -1): 0.9}, n=4, screened=screened(half))[1]
+    assert (frame.unscreened, frame.proposal is None) == (unscreened, bool(unscreened))
 
 
 def test_a_trivial_gain_replaces_nothing_and_a_small_one_leaves_a_weak_frame_unresolved():

@@ -16,7 +16,8 @@ from mqc.errors import ProjectError
 from mqc.imaging.arrays import Flow, Map
 from mqc.models.model_set import Models
 from mqc.pick.policies import POLICIES
-from mqc.pick.records import FrameReview
+from mqc.pick.records import Candidate, FrameReview
+from mqc.pick.screening import Screening
 from mqc.progress import Progress
 from mqc.project.codec import pack_flow, unpack_flow
 from mqc.project.results import FlowResult, PackedRepair, Repair, pack
@@ -27,12 +28,15 @@ Wanted = Mapping[int, Sequence[int]]
 """Offsets by frame."""
 # Enough for the overview to name a main cause.
 _MAIN_CAUSE_FRAMES = 3
+_UNATTENDED_FRAMES = 16
 
 
 class Analysis:
     """Only the thread that owns the device may call it. Between two steps it may stop, or do something else first."""
 
-    def __init__(self, sequence: OpenSequence, models: Models) -> None:
+    def __init__(self, sequence: OpenSequence, models: Models, *, interactive: bool) -> None:
+        """If a person is waiting, steps are short. Otherwise they are long, as a core idles at the end of each."""
+        self._interactive = interactive
         if models.identity != sequence.models:
             raise ProjectError(
                 f"{sequence.name} was analyzed with other models or weights, whose results can't be mixed with "
@@ -112,7 +116,7 @@ class Analysis:
     ) -> Iterator[Progress]:
         """Scores, against the color map, all that these frames lack. They must have their adjacent flows."""
         undecided = {frame.frame: frame for frame in frames if frame.missing}
-        wanted = {number: frame.missing for number, frame in undecided.items()}
+        wanted = {number: frame.offsets if frame.unscreened else frame.missing for number, frame in undecided.items()}
 
         def compute(group: Sequence[int]) -> StepResults:
             step = self._candidates([undecided[frame] for frame in group])
@@ -176,7 +180,9 @@ class Analysis:
         brief: bool = False,
     ) -> Iterator[Progress]:
         """Stages with several flows a frame are `brief` on a CPU, so that a click never waits long for its turn."""
-        size = self._runner.frames_a_step // (2 if brief and self._runner.parallel else 1)
+        size = self._runner.frames_a_step
+        if self._runner.parallel:
+            size = size // (2 if brief else 1) if self._interactive else max(size, _UNATTENDED_FRAMES)
         wanted = {frame: offsets for frame, offsets in wanted.items() if offsets}
         stage = Stage(name=name, wanted=wanted, compute=compute, frames_a_step=size, timed=timed)
         return stage.steps(self._sequence, self.scorer, self._runner.threads)
@@ -229,17 +235,30 @@ class Analysis:
         step.kept = [as_real(result) for result in self.scorer.flows(pairs, self._color_maps(frames, step))]
         return step
 
+    def _screen(
+        self, frames: Sequence[FrameReview], screening: Screening, maps: Mapping[int, Map], step: StepResults
+    ) -> dict[int, dict[int, Candidate]]:
+        """Each frame's half-size scores. The new ones go into `step`."""
+        known = {frame.frame: dict(frame.screened) for frame in frames}
+        while pairs := [
+            (frame.frame, offset)
+            for frame in frames
+            for offset in sorted(screening.to_screen(frame.offsets, known[frame.frame]) - known[frame.frame].keys())
+        ]:
+            for (number, offset), candidate in zip(pairs, self.scorer.screen(pairs, maps), strict=True):
+                known[number][offset] = candidate
+                step.screened.append((number, candidate))
+        return known
+
     def _candidates(self, frames: Sequence[FrameReview]) -> StepResults:
         step, by_number = StepResults(), {frame.frame: frame for frame in frames}
         maps = self._color_maps(list(by_number), step)
-        pairs = [(frame.frame, offset) for frame in frames for offset in frame.unscreened]
-        step.screened = [(pair[0], each) for pair, each in zip(pairs, self.scorer.screen(pairs, maps), strict=True)]
         policy, wanted = POLICIES[self._sequence.settings.policy], {}
+        screened = self._screen([frame for frame in frames if frame.unscreened], policy.screening, maps, step)
         for frame in frames:
             offsets = set(frame.missing)
             if frame.unscreened:
-                fresh = {each.offset: each for number, each in step.screened if number == frame.frame}
-                offsets = {frame.pick.offset, *policy.screening.finalists({**frame.screened, **fresh})}
+                offsets = {frame.pick.offset, *policy.screening.finalists(screened[frame.frame])}
             wanted[frame.frame] = sorted(offsets - frame.candidates.keys())
         for number, group in groupby(self._flows(wanted, list(wanted), maps), lambda result: result.frame):
             frame, computed = by_number[number], list(group)

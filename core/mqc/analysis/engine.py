@@ -33,8 +33,16 @@ _LOADING = Progress("Loading the models", 0, 0)
 class Engine:
     """It imports torch on first use, so a window can be up before that. One thread may call it."""
 
-    def __init__(self, device: str = "auto", report: Report = silent, models: "Models | None" = None) -> None:
+    def __init__(
+        self,
+        device: str = "auto",
+        report: Report = silent,
+        models: "Models | None" = None,
+        *,
+        interactive: bool = False,
+    ) -> None:
         """`models` that are passed in are used in place of loading them, on their own device."""
+        self._interactive = interactive
         self._device = str(models.device) if models else device
         self.report = report
         self._given = models
@@ -77,7 +85,7 @@ class Engine:
         """The latest is kept, with the frames that it has encoded."""
         if self._latest is None or self._latest[0] is not sequence:
             models = self.models(sequence.settings)
-            self._latest = sequence, _analysis(sequence, models)
+            self._latest = sequence, self._new_analysis(sequence, models)
         return self._latest[1]
 
     def analyze(self, sequence: OpenSequence) -> Iterator[Progress]:
@@ -89,7 +97,7 @@ class Engine:
         """Scores the compared flow model's adjacent flows on these frames, if there is one."""
         if compared := sequence.compared():
             self.prepare(sequence.settings)
-            yield from _analysis(compared, self._loaded[1]).adjacent_steps(frames)
+            yield from self._new_analysis(compared, self._loaded[1]).adjacent_steps(frames)
 
     def outliner(self) -> Outliner:
         """Only marks and final maps need it, so it isn't loaded with the other models."""
@@ -177,8 +185,7 @@ class Engine:
 
         return replace(load_models(settings, self._device, self.report, saliency_of=saliency_of), identity=identity)
 
+    def _new_analysis(self, sequence: OpenSequence, models: "Models") -> "Analysis":
+        from mqc.analysis.analysis import Analysis
 
-def _analysis(sequence: OpenSequence, models: "Models") -> "Analysis":
-    from mqc.analysis.analysis import Analysis
-
-    return Analysis(sequence, models)
+        return Analysis(sequence, models, interactive=self._interactive)

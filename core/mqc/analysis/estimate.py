@@ -20,9 +20,10 @@ from mqc.project.remaining import Remaining
 from mqc.settings import Settings
 
 _LONG_WORK = 100
-_EXAMINED_SHARE = 0.7
-_REPLACED_SHARE = 0.5
-_USUAL_FINALISTS = 3
+_EXAMINED_SHARE = 0.6
+_REPLACED_SHARE = 0.4
+_USUAL_FINALISTS = 2
+_USUAL_SCREENINGS = 6
 _MOST_TRIED = 12
 _BYTES_A_FLOW_PIXEL = 1.5
 _BYTES_A_MAP = 4000
@@ -70,7 +71,7 @@ def _seconds_and_bytes(remaining: Remaining, settings: Settings, models: Models)
     others = max(2 * settings.n - 1, 0)
     screened = settings.screening and POLICIES[settings.policy].screening.saves_work(range(-settings.n, settings.n + 1))
     flows = 1 + (_USUAL_FINALISTS * _EXAMINED_SHARE if screened else others)
-    screenings = _EXAMINED_SHARE * (others + 1) * screened
+    screenings = _EXAMINED_SHARE * min(others + 1, _USUAL_SCREENINGS) * screened
     flows += settings.repairs  # A repair takes about as long as a flow.
     stored_flows = 1 + _REPLACED_SHARE * (settings.n > 0) + settings.repairs
     frame_bytes = stored_flows * models.flow_grid(size).area * _BYTES_A_FLOW_PIXEL + (flows + 1) * _BYTES_A_MAP

@@ -33,7 +33,7 @@ class WorkerContext:
 
     def __init__(self, report: Report, device: str = "auto") -> None:
         self.report = report
-        self.engine = Engine(device, report)
+        self.engine = Engine(device, report, interactive=True)
         self._opened: _OpenedSequence | None = None
 
     def sequence(self, project: Project, name: str) -> OpenSequence:
@@ -52,7 +52,7 @@ class WorkerContext:
         return opened.sequence
 
     def use_device(self, device: str) -> None:
-        self.engine = Engine(device, self.report)
+        self.engine = Engine(device, self.report, interactive=True)
 
     def analyze(self, project: Project, name: str) -> Job[Overview]:
         with project.sequence(name, self.report) as sequence:

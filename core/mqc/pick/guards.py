@@ -10,6 +10,7 @@ from mqc.pick.records import Candidate, Unresolved
 class Guards:
     weak_score: float = 0.7
     good_score: float = 0.9
+    good_flagged_score: float = 0.94
     trusted_overlap: float = 0.3
     repairable_overlap: float = 0.15
     largest_area_ratio: float = 3

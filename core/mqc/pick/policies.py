@@ -23,6 +23,9 @@ class PickPolicy:
     def examines(self, *, low_quality: bool) -> bool:
         return low_quality
 
+    def is_good_enough(self, adjacent_score: float, *, low_quality: bool) -> bool:
+        return False
+
     def offsets_past_freeze(self, frame: int, shot: range, freeze: range) -> list[int]:
         return []
 
@@ -43,6 +46,10 @@ class GuardedPolicy(PickPolicy):
     def examines(self, *, low_quality: bool) -> bool:
         """Frames above avgSM gain from a better candidate too."""
         return True
+
+    def is_good_enough(self, adjacent_score: float, *, low_quality: bool) -> bool:
+        """Past this, what a candidate seems to gain is mostly the reference's own error."""
+        return adjacent_score >= (self.guards.good_flagged_score if low_quality else self.guards.good_score)
 
     def offsets_past_freeze(self, frame: int, shot: range, freeze: range) -> list[int]:
         """To the nearest differing frame on each side, however far."""

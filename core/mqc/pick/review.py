@@ -180,12 +180,14 @@ class _ShotReviewer:
     ) -> _Contenders:
         if self._inputs.screened is None:
             return _Contenders(offsets)
-        # A good flow seldom gains from a distant candidate.
-        if not flags.low_quality and adjacent.score >= self._policy.guards.good_score:
-            return _Contenders(nearest(offsets))
+        if self._policy.is_good_enough(adjacent.score, low_quality=flags.low_quality):
+            # A better reference than the color map can still tell the nearest two apart.
+            return _Contenders({adjacent.offset} if reference.screened else nearest(offsets))
         if not reference.screened or not self._policy.screening.saves_work(offsets):
             return _Contenders(offsets)
-        screened = {offset: each for offset, each in self._inputs.screened.get(frame, {}).items() if offset in offsets}
+        known = self._inputs.screened.get(frame, {})
+        offsets = self._policy.screening.to_screen(offsets, known)
+        screened = {offset: each for offset, each in known.items() if offset in offsets}
         if unscreened := offsets - screened.keys():
             return _Contenders({adjacent.offset}, screened, unscreened)
         return _Contenders(self._policy.screening.finalists(screened), screened)

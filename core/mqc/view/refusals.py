@@ -29,7 +29,9 @@ def _reason(candidate: Candidate, frame: FrameReview, snapshot: Snapshot) -> str
         f"nothing is proposed where {frame.doubt or Unresolved.NO_OBJECT}": guarded and distrusted,
         "the gain is too small to matter": guarded and candidate.score <= adjacent.score + guards.least_gain,
         "its motion map is blurrier than the adjacent flow's": guarded and not credible,
-        "it ranked low in the quick first comparison, at half size": candidate.offset not in frame.contenders
+        "no candidate competes where the adjacent flow is this good": len(frame.contenders) == 1,
+        "it, or a nearer offset, ranked low in the quick first comparison at half size": candidate.offset
+        not in frame.contenders
         and bool(frame.screened),
         "only −1 and +1 compete where the adjacent flow is this good": candidate.offset not in frame.contenders,
     }
