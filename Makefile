@@ -17,9 +17,6 @@ run: install
 	@sh scripts/qt-libraries.sh window
 	$(BIN)/mqc-gui $(ARGS)
 
-# glibc would hand each large array back to the system, and fault it in again.
-test: export MALLOC_MMAP_THRESHOLD_ = 33554432
-test: export MALLOC_TRIM_THRESHOLD_ = 268435456
 # Two processes share the cores, so a thread that spins while it waits only takes time from the other.
 test: export OMP_WAIT_POLICY = PASSIVE
 test: install

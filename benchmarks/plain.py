@@ -10,13 +10,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn import functional
+from transformers import Dinov2Model
 
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import normalize
 from mqc.models.hub import DINOV2
 from mqc.models.weights import load_weights, read_checkpoint
 from mqc.progress import silent
-from mqc.saliency.color import INPUT_AREA, PATCH, Backbone, ColorDecoder
+from mqc.saliency.color import INPUT_AREA, ColorDecoder
+from mqc.saliency.dino import LAYERS, PATCH
 from mqc.saliency.motion import FlowMotionModel, MotionNetwork
 from mqc_resources import COLOR_WEIGHTS, MOTION_WEIGHTS
 
@@ -45,7 +47,7 @@ def s_measure(prediction: Array, truth: Array) -> float:
 
 class PlainScript:
     def __init__(self) -> None:
-        self._backbone, self._decoder = Backbone(DINOV2.fetch(silent)), ColorDecoder()
+        self._backbone, self._decoder = Dinov2Model.from_pretrained(DINOV2.fetch(silent)), ColorDecoder()
         self._motion = MotionNetwork.sized_for(read_checkpoint(MOTION_WEIGHTS))
         load_weights(self._decoder.eval(), COLOR_WEIGHTS, "color")
         load_weights(self._motion.eval(), MOTION_WEIGHTS, "motion")
@@ -81,7 +83,10 @@ class PlainScript:
         size = Size.of(frame).with_area(INPUT_AREA, multiple=PATCH)
         small = cv2.cvtColor(cv2.resize(frame, size, interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2RGB)
         images = normalize(torch.from_numpy(small).permute(2, 0, 1)[None])
-        return _stretched(self._decoder(self._backbone(images), images), frame)
+        states = self._backbone(images, output_hidden_states=True).hidden_states
+        patches = torch.cat([functional.layer_norm(states[layer][:, 1:], states[0].shape[2:]) for layer in LAYERS], 2)
+        features = patches.transpose(1, 2).unflatten(2, (size.height // PATCH, size.width // PATCH))
+        return _stretched(self._decoder(features, images), frame)
 
     def _motion_map(self, flow: Array) -> Array:
         return _stretched(

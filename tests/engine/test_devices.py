@@ -88,11 +88,11 @@ def test_batches_halve_when_memory_runs_out_and_the_result_is_the_same(quick, tm
 @torch.inference_mode()
 def test_bf16_gives_the_maps_of_fp32(small_color_input, monkeypatch):
     """It is emulated on a CPU that lacks it."""
-    loaded = api.load_models(device="cpu")
-    first, second = (to_batch([picture], loaded.device) for picture in kit.scene([50, 55])[0])
-    flows, outputs = loaded.flow.estimate(loaded.flow.encode(first), loaded.flow.encode(second)), []
+    (first, second), outputs = (to_batch([picture], torch.device("cpu")) for picture in kit.scene([50, 55])[0]), []
     for precision in ("fp32", "bf16"):
         monkeypatch.setenv("MQC_PRECISION", precision)
+        loaded = api.load_models(device="cpu")
+        flows = loaded.flow.estimate(loaded.flow.encode(first), loaded.flow.encode(second))
         outputs.append((loaded.color.decode(loaded.color.features(first)), loaded.motion.predict(flows)))
     assert {logits.dtype for pair in outputs for logits in pair} == {torch.float32}
     assert all(

@@ -10,6 +10,9 @@ from pathlib import Path
 from threading import Thread
 
 import pytest
+import torch
+from safetensors.torch import save
+from torch.nn import functional
 
 import kit
 from lims_rules import check_lims_export
@@ -19,6 +22,7 @@ from mqc.errors import ModelError
 from mqc.models.hub import DINOV2
 from mqc.models.model_set import load_models
 from mqc.progress import silent
+from mqc.saliency.dino import LAYERS, Backbone
 from mqc_resources import COLOR_WEIGHTS, MOTION_WEIGHTS
 
 REPOSITORY = Path(__file__).parents[2]
@@ -121,3 +125,20 @@ def test_an_installed_copy_runs_the_main_job_outside_the_checkout(tmp_path, rout
         check=True,
     )
     check_lims_export(tmp_path / "out", dataset="davis_test", frames=3, masks=3)
+
+
+@torch.inference_mode()
+def test_our_dinov2_gives_the_features_of_transformers():
+    from transformers import Dinov2Model
+
+    folder, images = DINOV2.fetch(silent), torch.randn(2, 3, 56, 84, generator=torch.Generator().manual_seed(0))
+    states = Dinov2Model.from_pretrained(folder)(images, output_hidden_states=True).hidden_states
+    expected = torch.cat([functional.layer_norm(states[layer][:, 1:], (384,)) for layer in LAYERS], 2)
+    assert torch.allclose(Backbone(folder)(images).flatten(2).transpose(1, 2), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"cut short", "Can't load DINOv2"), (save({}), "another model")])
+def test_a_wrong_file_in_dinov2s_place_is_named(tmp_path, content, cause):
+    (tmp_path / "model.safetensors").write_bytes(content)
+    with pytest.raises(ModelError, match=cause):
+        Backbone(tmp_path)

@@ -79,8 +79,21 @@ def sample_grid(images: Tensor, grid: Tensor) -> Tensor:
 
 def pull(images: Tensor, flows: Tensor) -> Tensor:
     """The partners' `images`, warped back onto the frames that the flows start from."""
-    rows, columns = (torch.arange(side, device=flows.device, dtype=flows.dtype) for side in flows.shape[2:])
-    return sample(images, flows[:, 0] + columns, flows[:, 1] + rows[:, None])
+    height, width = flows.shape[2:]
+    scale = channel_values(flows, 2 / images.shape[3], 2 / images.shape[2])
+    grid = torch.addcmul(_pixel_grid(flows.device, height, width, *images.shape[2:]), flows, scale)
+    return sample_grid(images, grid.permute(0, 2, 3, 1))
+
+
+@lru_cache(maxsize=16)
+def _pixel_grid(device: torch.device, rows: int, columns: int, height: int, width: int) -> Tensor:
+    """(2, rows, columns): each pixel's own (x, y), in −1…1 across an image of `height` and `width`."""
+    with torch.inference_mode(False):
+        x, y = (
+            (2 * torch.arange(count, device=device) + 1) / side - 1
+            for count, side in ((columns, width), (rows, height))
+        )
+        return torch.stack(torch.meshgrid(x, y, indexing="xy"))
 
 
 def box_blur(images: Tensor, radius: int) -> Tensor:

@@ -12,7 +12,7 @@ from mqc.errors import ModelError
 from mqc.imaging.arrays import Floats, Picture
 from mqc.imaging.tensors import normalize, rescale, rescale_frames, to_batch
 from mqc.marks.model import Outline, Prompt
-from mqc.models.devices import has_bf16
+from mqc.models.devices import precision_of
 from mqc.models.hub import SAM2
 from mqc.progress import Report
 
@@ -160,7 +160,7 @@ def load(weights: Path | None, device: torch.device, report: Report) -> Sam2:
         loaded: Any = Sam2VideoModel.from_pretrained(
             folder,
             config=config,
-            dtype=torch.bfloat16 if has_bf16(device) else torch.float32,
+            dtype=precision_of(device),
             # On a CPU, fused attention to the memory takes twice as long.
             attn_implementation="eager" if device.type == "cpu" else "sdpa",
             use_safetensors=True,

@@ -9,6 +9,7 @@ import cv2
 import torch
 
 from mqc.errors import ModelError
+from mqc.models.allocator import reuse_large_arrays
 from mqc.threads import thread_count
 
 Item = TypeVar("Item")
@@ -28,6 +29,7 @@ class BatchRunner:
     def __init__(self, device: torch.device, *, light: bool = True) -> None:
         """Models that aren't `light` may be large, or keep state, and get small batches in turn."""
         self.device = device
+        reuse_large_arrays()
         threads, on_cpu = thread_count(), device.type == "cpu"
         self.parallel = on_cpu and light
         light_step = 2 * threads if on_cpu else _GPU_FRAMES

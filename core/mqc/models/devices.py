@@ -35,6 +35,10 @@ def has_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
+def precision_of(device: torch.device) -> torch.dtype:
+    return torch.bfloat16 if has_bf16(device) else torch.float32
+
+
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
     """For the saliency networks' layers. Flow, coordinates and scores stay outside it."""
     return torch.autocast(device.type, torch.bfloat16) if has_bf16(device) else nullcontext()

@@ -1,56 +1,24 @@
 """Color saliency (Eq. 5): frozen DINOv2 features and a small trained decoder, in place of the paper's CPD."""
 
 from pathlib import Path
-from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from torch import Tensor, nn
-from torch.nn import functional
 
-from mqc.errors import ModelError
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import normalize, rescale_frames
-from mqc.models.devices import mixed_precision
+from mqc.models.devices import mixed_precision, precision_of
 from mqc.models.hub import DINOV2
 from mqc.models.weights import for_inference
 from mqc.progress import Report
 from mqc.saliency.blocks import GlobalContext, Refine, conv_block
+from mqc.saliency.dino import FEATURE_CHANNELS, PATCH, Backbone
 
-PATCH = 14
-LAYERS = (6, 9, 12)
-FEATURE_CHANNELS = 384 * len(LAYERS)
 INPUT_AREA = 392 * 224
 
 
 def input_size(picture: Size, area: float = INPUT_AREA) -> Size:
     return picture.with_area(area, multiple=PATCH, min_side=PATCH)
-
-
-class Backbone(nn.Module):
-    """Normalized (B, 3, H, W) to (B, FEATURE_CHANNELS, H / 14, W / 14)."""
-
-    def __init__(self, folder: Path) -> None:
-        # transformers takes seconds to import, and only this class needs it.
-        from transformers import Dinov2Model
-        from transformers.utils import logging
-
-        super().__init__()
-        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-        try:
-            loaded: Any = Dinov2Model.from_pretrained(folder, use_safetensors=True, output_loading_info=True)
-        except (OSError, SafetensorError, RuntimeError, ValueError) as error:
-            raise ModelError(f"Can't load DINOv2 from {folder}: {error}. {DINOV2.how_to_supply}") from error
-        self.dino, loading = loaded
-        if loading["missing_keys"] or self.dino.config.hidden_size * len(LAYERS) != FEATURE_CHANNELS:
-            raise ModelError(f"{folder} holds another model than DINOv2 small. {DINOV2.how_to_supply}")
-        self.requires_grad_(False).eval()
-
-    def forward(self, images: Tensor) -> Tensor:
-        states = self.dino(images, output_hidden_states=True).hidden_states
-        patches = [functional.layer_norm(states[layer][:, 1:], states[layer].shape[-1:]) for layer in LAYERS]
-        grid = (images.shape[2] // PATCH, images.shape[3] // PATCH)
-        return torch.cat(patches, 2).transpose(1, 2).reshape(len(images), -1, *grid)
 
 
 class ColorDecoder(nn.Module):
@@ -88,8 +56,7 @@ class DinoColorModel(nn.Module):
     def features(self, frames: Tensor) -> tuple[Tensor, ...]:
         size = input_size(Size(frames.shape[3], frames.shape[2]), self._area)
         images = normalize(rescale_frames(frames, size.shape))
-        with mixed_precision(frames.device):
-            return self.backbone(images), images
+        return self.backbone(images), images
 
     def decode(self, features: tuple[Tensor, ...]) -> Tensor:
         with mixed_precision(features[0].device):
@@ -99,6 +66,6 @@ class DinoColorModel(nn.Module):
 
 def load(weights: Path, device: torch.device, report: Report, area: float = INPUT_AREA) -> DinoColorModel:
     decoder = for_inference(ColorDecoder(), weights, "color", device)
-    backbone = Backbone(DINOV2.fetch(report))
+    backbone = Backbone(DINOV2.fetch(report), precision_of(device))
     backbone.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     return DinoColorModel(backbone=backbone, decoder=decoder, area=area)

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import rescale_flows
-from mqc.models.devices import mixed_precision
+from mqc.models.devices import mixed_precision, precision_of
 from mqc.models.weights import for_inference, read_checkpoint
 from mqc.saliency.blocks import GlobalContext, Refine, Residual, conv_block
 from mqc.saliency.camera import camera_motion, median_motion
@@ -94,7 +94,8 @@ class FlowMotionModel(nn.Module):
 
 def load(weights: Path, device: torch.device) -> FlowMotionModel:
     network = MotionNetwork.sized_for(read_checkpoint(weights))
-    return FlowMotionModel(network=for_inference(network, weights, "motion", device))
+    # Autocast would convert the weights anew for every flow.
+    return FlowMotionModel(network=for_inference(network, weights, "motion", device).to(precision_of(device)))
 
 
 def for_screening(model: FlowMotionModel) -> FlowMotionModel:

@@ -97,8 +97,7 @@ class Features:
     @torch.no_grad()
     def _encode(self, part: Picture, view: View) -> Encoded:
         picture = rescale_frames(to_batch([part], self.runner.device), view.size.shape)
-        with mixed_precision(picture.device):
-            features = self.model.backbone(normalize(picture))
+        features = self.model.backbone(normalize(picture))
         return Encoded(*(each[0].permute(1, 2, 0).contiguous() for each in (features.half(), picture)))
 
     def _keep(self, view: View, encoded: Encoded) -> bool:

@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 
 from mqc.imaging.tensors import normalize
-from mqc.models.devices import mixed_precision
+from mqc.models.devices import precision_of
 from mqc.models.hub import DINOV2
 from mqc.progress import Report
-from mqc.saliency.color import FEATURE_CHANNELS, Backbone, ColorDecoder
+from mqc.saliency.color import ColorDecoder
+from mqc.saliency.dino import FEATURE_CHANNELS, Backbone
 from mqc.train.color_samples import color_sample
 from mqc.train.data import TrainingData
 from mqc.train.job import TrainingJob
@@ -21,10 +22,10 @@ _KEPT_CHANNELS = 0.9
 
 def train_color(data: TrainingData, job: TrainingJob, report: Report) -> None:
     decoder = job.prepare(ColorDecoder, "color")
-    backbone = Backbone(DINOV2.fetch(report)).to(job.device)
+    backbone = Backbone(DINOV2.fetch(report), precision_of(job.device)).to(job.device)
 
     def add_features(sample: list[Tensor]) -> list[Tensor]:
-        with torch.no_grad(), mixed_precision(job.device):
+        with torch.no_grad():
             return [backbone(normalize(sample[0])).permute(0, 2, 3, 1).half(), *sample]
 
     pool = job.pool(partial(color_sample, data), report, add_features)
