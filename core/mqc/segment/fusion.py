@@ -7,12 +7,14 @@ from mqc.imaging.arrays import Floats, Mask
 from mqc.segment.labels import sigmoid
 
 # Chosen on DAVIS train, with the scheme's maps and with the color model's, which have gross errors.
-_SCHEME_SHARE = 0.35
+_SCHEME_SHARE = 0.25
 _FOLLOWED_LOGIT = 0.4
 _MOTION_WEIGHT = 20
 _REACH = 0.12
 """Of the object's size: how large a disputed part must be for motion to settle it."""
-_SPECK_SHARE = 0.2
+# Separate pieces under these shares of the object would flicker.
+_UNFOLLOWED_SHARE = 0.2
+_TINY_SHARE = 0.004
 _FAINT = 0.1
 _SURE = 1e-3
 
@@ -26,14 +28,15 @@ def fuse(scheme: Floats, outlined: Floats, followed: Floats, motion: Floats | No
         reach = _REACH * np.sqrt(np.count_nonzero(np.maximum(own, followed) > 0.5)) + 1
         trust += _MOTION_WEIGHT * cv2.GaussianBlur(dispute * (2 * motion - 1), (0, 0), reach)
     fused = own + sigmoid(trust) * dispute
-    fused = np.where(_specks(fused, followed > 0.5), 0, fused).clip(_SURE, 1 - _SURE)
+    fused[_small_pieces(fused > _FAINT, fused, _UNFOLLOWED_SHARE, spared=followed > 0.5)] = 0
+    fused[_small_pieces(fused > 0.5, fused, _TINY_SHARE, spared=np.zeros_like(fused, bool))] = _FAINT
+    fused = fused.clip(_SURE, 1 - _SURE)
     return np.asarray(np.log(fused / (1 - fused)), np.float32)
 
 
-def _specks(fused: Floats, followed: Mask) -> Mask:
-    """Small separate pieces that aren't followed from frame to frame. They would flicker."""
-    count, pieces = cv2.connectedComponents((fused > _FAINT).view(np.uint8))
-    masses = np.bincount(pieces.ravel(), fused.ravel(), count)
-    is_speck = (masses < _SPECK_SHARE * masses[1:].sum()) & (np.bincount(pieces[followed], None, count) == 0)
-    is_speck[0] = False
-    return np.asarray(is_speck[pieces], bool)
+def _small_pieces(marked: Mask, weights: Floats, share: float, *, spared: Mask) -> Mask:
+    """Those that weigh less than `share` of all pieces, and don't touch `spared`."""
+    count, pieces = cv2.connectedComponents(marked.view(np.uint8))
+    masses = np.bincount(pieces.ravel(), weights.ravel(), count)
+    is_small = (masses < share * masses[1:].sum()) & (np.bincount(pieces[spared], None, count) == 0)
+    return np.asarray(is_small[pieces] & marked, bool)

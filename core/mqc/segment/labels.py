@@ -25,7 +25,7 @@ def sigmoid(logits: Floats) -> Floats:
 
 
 def probabilities(saliency: Map) -> Floats:
-    return saliency.astype(np.float32) / 255
+    return np.asarray(saliency / np.float32(255), np.float32)
 
 
 def locate(cues: Cues, class_logits: Floats, *, tuned: bool = False) -> Floats:
