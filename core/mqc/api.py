@@ -137,6 +137,8 @@ def run(
         check_readable(sources[0], selected(Selection(), selection))
     workers = open_pool(device, jobs, scheduler, report, models)
     with _started(folder, settings, workers, notify) as (opened, pool, outcomes):
+        for notice in [f"Devices: {device}"] if "," in device else pool.call(Engine.device_notices):
+            notify(notice)
         names = opened.add(sources, selection)
         if forget_imports:  # Adding keeps a known sequence's imports, and forgetting drops the new ones too.
             opened.forget_imports(names)

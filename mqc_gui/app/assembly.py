@@ -7,6 +7,7 @@ from mqc_gui.controllers.analysis_queue import AnalysisQueue
 from mqc_gui.controllers.candidate_loader import CandidateLoader
 from mqc_gui.controllers.commands import CommandEnabler
 from mqc_gui.controllers.demo_guide import DemoGuide
+from mqc_gui.controllers.doctor import DoctorController
 from mqc_gui.controllers.editor import Editor
 from mqc_gui.controllers.evaluation import EvaluationController
 from mqc_gui.controllers.exports import ExportController
@@ -65,6 +66,7 @@ class App(QObject):
             window, session, threads, snapshots, editor, chooser, self.projects, preferences
         )
         self._segmentation = SegmentationController(window, session, threads, snapshots, queue)
+        self._doctor = DoctorController(window)
         self._controllers = (
             WindowController(window, session, preferences, threads, queue),
             CommandEnabler(window, session, history),
@@ -99,6 +101,7 @@ class App(QObject):
         self._resume.save()
         self.window.hide()  # The threads may take a moment to stop.
         self.watcher.stop()
+        self._doctor.stop()
         self.playhead.play(False)
         self.threads.shut_down()
         self.history.clear()  # Otherwise its destructor would, and would signal from a half-deleted object.

@@ -147,6 +147,7 @@ MENUS: dict[str, list[Command | None]] = {
     "&Help": [
         _always("manual", "Manual", "F1"),
         _always("shortcuts", "Keyboard Shortcuts", "?", "Shift+F1"),
+        _always("doctor", "Check This Machine…"),
         _always("about", "About mqc-gui"),
     ],
 }

@@ -1,9 +1,12 @@
-"""The shortcut sheet."""
+"""The shortcut sheet, and the sheet that shows the check of the machine."""
 
 import html
 from collections.abc import Mapping
 
-from PySide6.QtWidgets import QDialog, QTextBrowser, QVBoxLayout, QWidget
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QTextBrowser, QVBoxLayout, QWidget
+
+from mqc_gui.views.common import plain_label
 
 
 class ShortcutSheet(QDialog):
@@ -26,3 +29,16 @@ class ShortcutSheet(QDialog):
             f"<table width=100% cellpadding=8><tr><td>{columns[0]}</td><td>{columns[1]}</td></tr></table>"
         )
         QVBoxLayout(self).addWidget(self.text)
+
+
+class DoctorSheet(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Check this machine")
+        self.resize(860, 520)
+        self.text, self.state = QPlainTextEdit(), plain_label()
+        self.text.setReadOnly(True)
+        self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.text)
+        layout.addWidget(self.state)

@@ -12,6 +12,7 @@ from mqc.models.published import Download
 from mqc.models.registry import listing
 from mqc.settings import Role
 from mqc_gui.views.flow_trial_dialog import FlowTrialDialog
+from mqc_gui.views.help import DoctorSheet
 from mqc_gui.views.model_choice import ModelSheet
 
 
@@ -108,3 +109,13 @@ def test_a_model_that_isnt_ready_offers_its_install_line_or_its_download(user, m
         assert QApplication.clipboard().text() == 'pip install ".[more]"'
         offered("published", "Download and use it")
         assert user.app.session.project.settings.compare_flow == "published"
+
+
+def test_help_checks_the_machine_and_shows_why_it_failed(new_window, monkeypatch, tmp_path):
+    monkeypatch.setenv("MQC_DINOV2", str(tmp_path))
+    user = new_window()
+    user.menu("doctor")
+    sheet = user.dialog(DoctorSheet)
+    user.until(lambda: sheet.state.text() == "The check failed.")
+    versions, device, *_, error = sheet.text.toPlainText().splitlines()
+    assert ("torch" in versions, device.startswith("Device: "), "MQC_DINOV2" in error) == (True, True, True)

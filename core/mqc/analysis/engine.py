@@ -62,6 +62,13 @@ class Engine:
         self.prepare(settings)
         return self._loaded[0]
 
+    def device_notices(self) -> list[str]:
+        """Which device it is, and if `auto` had to pass over an NVIDIA card, what to install."""
+        from mqc.models.devices import describe, nvidia_advice, resolve_device
+
+        advice = nvidia_advice() if self._device == AUTO else None
+        return [f"Device: {describe(resolve_device(self._device))}", *filter(None, [advice])]
+
     def inventory(self, settings: Settings) -> list[Readiness]:
         return inventory(settings)
 

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from mqc import api
 from mqc.cli import models
 from mqc.cli.console import err, out, progress_bar
+from mqc.cli.doctor import doctor
 from mqc.cli.evaluate import evaluate
 from mqc.cli.mark import mark
 from mqc.cli.options import Device, MaskFolder, ProjectFolder, Sequences, SkipUnfinished
@@ -95,6 +96,7 @@ def recover(
 app.command()(segment)
 app.command()(evaluate)
 app.command()(train)
+app.command()(doctor)
 app.add_typer(models.app, name="models")
 
 

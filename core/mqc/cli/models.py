@@ -21,7 +21,7 @@ def models(context: typer.Context) -> None:
     states = inventory(Settings())
     for role in Role:
         out.print(
-            f"{role.capitalize()} ({'only for marking' if role == Role.OBJECT else role.option})",
+            f"{role.capitalize()} ({'for marks and final masks' if role == Role.OBJECT else role.option})",
             style="bold underline",
         )
         for state in (each for each in states if each.listing.role == role):

@@ -1,0 +1,6 @@
+"""`python -m mqc`."""
+
+from mqc.cli.main import main
+
+if __name__ == "__main__":
+    main()
