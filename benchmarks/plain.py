@@ -85,7 +85,7 @@ class PlainScript:
         images = normalize(torch.from_numpy(small).permute(2, 0, 1)[None])
         states = self._backbone(images, output_hidden_states=True).hidden_states
         patches = torch.cat([functional.layer_norm(states[layer][:, 1:], states[0].shape[2:]) for layer in LAYERS], 2)
-        features = patches.transpose(1, 2).unflatten(2, (size.height // PATCH, size.width // PATCH))
+        features = patches.transpose(1, 2).reshape(1, -1, size.height // PATCH, size.width // PATCH)
         return _stretched(self._decoder(features, images), frame)
 
     def _motion_map(self, flow: Array) -> Array:

@@ -150,9 +150,10 @@ class SameHue:
     """In SAM's place: an object is whatever has the hue of the places that were pointed at."""
 
     followed = 0
+    frames_a_batch = 3
 
-    def encode(self, picture):
-        return picture / (picture.sum(2, keepdims=True) + 1.0)
+    def encode(self, pictures):
+        return [picture / (picture.sum(2, keepdims=True) + 1.0) for picture in pictures]
 
     def outline(self, hues, prompt):
         def pieces(places):

@@ -1,6 +1,8 @@
 """The GPU's way of working. What needs no GPU is checked without one, and the rest is skipped."""
 
+import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import kit
 from mqc import api
+from mqc.analysis.scorer import _motion_maps
 from mqc.api import Settings
 from mqc.errors import ModelError
 from mqc.flow.dis_torch import TorchDis
@@ -16,12 +19,15 @@ from mqc.flow.equalize import equalize
 from mqc.flow.matching import explains_object
 from mqc.flow.noise import gray_for_noise_test, is_still
 from mqc.flow.sharpen import Sharpened
-from mqc.imaging.tensors import rescale_flows, rescale_frames, to_batch
+from mqc.imaging.tensors import rescale, rescale_flows, rescale_frames, to_batch
 from mqc.models import loading
 from mqc.models.batches import BatchRunner
 from mqc.models.registry import listing
 from mqc.progress import silent
 from mqc.repair.compose import repair_flows
+from mqc.saliency.color import ColorDecoder
+from mqc.saliency.dino import FEATURE_CHANNELS
+from mqc.saliency.loss import saliency_loss
 from mqc_resources import COLOR_WEIGHTS
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
@@ -38,6 +44,17 @@ def outcome(project):
 def small_color_input():
     with api.registered(replace(listing("color", "dinov2"), options={"area": 140 * 84})):
         yield
+
+
+@pytest.fixture
+def gpu_runner(monkeypatch):
+    """It batches as for a GPU with so many free bytes, though the tensors are the CPU's."""
+
+    def make(free=80e9):
+        monkeypatch.setattr("mqc.models.batches.free_memory", lambda device: free)
+        return BatchRunner(torch.device("cuda"))
+
+    return make
 
 
 def test_no_tensor_strays_off_the_device_and_nothing_waits_for_it():
@@ -65,7 +82,7 @@ def test_no_tensor_strays_off_the_device_and_nothing_waits_for_it():
     assert [len(output) for output in outputs] == [2, 2, 2]
 
 
-def test_batches_halve_when_memory_runs_out_and_the_result_is_the_same(quick, tmp_path):
+def test_batches_halve_when_memory_runs_out_and_the_result_is_the_same(quick, tmp_path, gpu_runner):
     clip, settings = kit.write_clip(tmp_path / "walk", SHORT), Settings(flow="dis-torch", n=2)
     api.run(clip, tmp_path / "alone", settings, device="cpu")
     sizes = []
@@ -78,7 +95,7 @@ def test_batches_halve_when_memory_runs_out_and_the_result_is_the_same(quick, tm
             return super().estimate(first, second)
 
     models = api.load_models(settings, device="cpu")
-    gpu_like = replace(models, flow=Sharpened(Cramped()), runner=BatchRunner(torch.device("cuda")))
+    gpu_like = replace(models, flow=Sharpened(Cramped()), runner=gpu_runner())
     api.run(clip, tmp_path / "batched", settings, models=gpu_like)
     assert sizes[:3] == [5, 2, 2]
     assert outcome(tmp_path / "batched")[1] == outcome(tmp_path / "alone")[1] == [False, True, True, False, False]
@@ -124,14 +141,60 @@ def test_the_real_decoder_is_fine_tuned_in_bf16_and_its_file_stays_as_it_was(tmp
     assert COLOR_WEIGHTS.read_bytes() == shipped
 
 
-def test_too_little_memory_for_one_frame_is_a_clear_error():
+def test_too_little_memory_for_one_frame_is_a_clear_error(gpu_runner):
     def work(batch):
         raise RuntimeError("MPS backend out of memory")
 
     with pytest.raises(ModelError, match="too little free memory"):
-        BatchRunner(torch.device("mps")).run("flows", work, range(5))
+        gpu_runner().run("flows", work, range(5), 100)
     with pytest.raises(ModelError, match="too little free memory"):
-        BatchRunner(torch.device("mps")).each(work, range(5))
+        gpu_runner().each(work, range(5))
+
+
+def test_batches_are_sized_from_free_memory_before_any_runs_out(gpu_runner):
+    def sizes(free, pixels):
+        return gpu_runner(free).run("flows", lambda batch: [len(batch)] * len(batch), range(48), pixels)[0]
+
+    assert [sizes(80e9, 854 * 480), sizes(2e9, 854 * 480), sizes(2e9, 1920 * 1080), sizes(0, 100)] == [48, 12, 2, 1]
+
+
+def test_the_scheme_in_batches_gives_the_maps_that_it_gives_a_view_at_a_time(project, tmp_path, monkeypatch):
+    shutil.copytree(project, tmp_path / "copy")
+    alone, sizes, backbone = api.segment(project, tmp_path / "alone").folder, [], kit.RedIsSalient.backbone
+
+    def batching(device):
+        runner = BatchRunner(device)
+        runner.parallel, runner.frames_a_step, runner._largest = False, 48, 48
+        return runner
+
+    monkeypatch.setattr("mqc.analysis.segmenter.BatchRunner", batching)
+    monkeypatch.setattr(kit.RedIsSalient, "backbone", lambda *given: sizes.append(len(given[1])) or backbone(*given))
+    batched = api.segment(tmp_path / "copy", tmp_path / "batched").folder
+    assert sizes[0] > 5
+    for row in kit.manifest(alone):
+        first, second = (kit.unchanged(folder / row["saliency"]).astype(int) for folder in (alone, batched))
+        assert np.abs(first - second).mean() < 0.1
+
+
+def test_fine_tuning_shrinks_without_the_filters_own_gradient_which_mps_lacks():
+    images, operations = torch.rand(1, 2, 16, 28, generator=torch.Generator().manual_seed(0)), set()
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+            operations.add(str(operation))
+            return operation(*arguments, **options or {})
+
+    assert torch.allclose(rescale(images.clone().requires_grad_(), (14, 25)), rescale(images, (14, 25)), atol=1e-6)
+    with Watch():
+        logits = ColorDecoder()(torch.ones(2, FEATURE_CHANNELS, 2, 3), torch.ones(2, 3, 28, 42))
+        saliency_loss(logits, torch.ones(2, 1, 12, 20)).backward()
+    assert any("convolution_backward" in name for name in operations)
+    assert not any("aa_backward" in name for name in operations)
+
+
+def test_a_plug_ins_maps_follow_the_flows_to_their_device():
+    plug_in = SimpleNamespace(predict=lambda flows: torch.zeros(len(flows), 1, 4, 4))
+    assert _motion_maps(plug_in, torch.zeros(2, 2, 8, 8, device="meta"), (8, 8)).is_meta
 
 
 def test_a_project_keeps_the_flow_that_auto_first_meant(quick, tmp_path):

@@ -18,6 +18,7 @@ import kit
 from mqc import api
 from mqc.api import Settings
 from mqc.errors import ModelError
+from mqc.flow.ptl import Ptlflow
 from mqc.imaging.picture_files import read_picture
 from mqc.imaging.tensors import to_batch
 from mqc.models.loading import load_flow
@@ -76,6 +77,13 @@ def test_a_ptlflow_model_equals_the_librarys_own_inference(name, tmp_path):
         expected = torch.cat([network(adapter.prepare_inputs([bgr[0], other]))["flows"][:, 0] for other in bgr[1:]])
     assert_equal(ours(name, file), expected)
     assert ours(name, file, [picture[:33, :47] for picture in PICTURES[:2]]).shape == (1, 2, 33, 47)
+
+
+def test_pwc_net_runs_on_a_device_other_than_cuda(tmp_path):
+    model = Ptlflow("pwcnet", seeded_ptlflow("pwcnet", tmp_path / "seeded.ckpt"), torch.device("meta"))
+    with torch.inference_mode():
+        encoded = model.encode(torch.zeros(1, 3, 64, 64, dtype=torch.uint8, device="meta"))
+        assert model.estimate(encoded, encoded).is_meta
 
 
 @pytest.mark.parametrize(("name", "own_name"), [("raft", "raft_large"), ("raft-small", "raft_small")])

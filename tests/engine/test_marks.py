@@ -267,16 +267,16 @@ def test_sam_outlines_the_demos_ladybird_and_finds_it_again_after_it_was_away():
 
     left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
     box = np.array([[left, top], [left + width, top + height]], np.float32) / mask.shape[::-1]
-    encoded, follower = model.encode(first), model.follower()
+    encoded, follower = model.encode([first])[0], model.follower()
     clicked = model.outline(encoded, Prompt(points=box.mean(0, keepdims=True)))
     boxed = model.outline(encoded, Prompt(points=box[:0], box=box))
     assert overlap(found(clicked), mask) > 0.65
     assert overlap(found(boxed), mask) > 0.85
 
     follower.remember(encoded, boxed.logits, marked=True)
-    away = model.encode(cv2.resize(first[: top - 4], mask.shape[::-1]))
+    away, returned = model.encode([first[: top - 4], later])
     assert not any(found(follower.follow(away)).any() for _ in range(4))
-    back = follower.follow(model.encode(later))
+    back = follower.follow(returned)
     assert overlap(found(back), later_mask) > 0.75
     assert back.sureness > 0.7
 

@@ -236,7 +236,7 @@ def test_a_still_subject_gets_a_mask_and_a_burnt_in_clock_doesnt(quick, tmp_path
 def test_refinement_fills_in_a_frame_on_which_the_scheme_misses_the_object(quick, tmp_path, monkeypatch):
     api.run(kit.write_clip(tmp_path / "walk", WALKING), tmp_path / "project", Settings(n=1))
     aim = _SchemeRun._aim
-    monkeypatch.setattr(_SchemeRun, "_aim", lambda *given: [] if given[2] == 3 else aim(*given))
+    monkeypatch.setattr(_SchemeRun, "_aim", lambda *given: [] if given[1] == 3 else aim(*given))
     plain = api.segment(tmp_path / "project", tmp_path / "plain", SegmentOptions(refine=False)).folder
     refined = api.segment(tmp_path / "project", tmp_path / "refined").folder
     assert not masks(plain)[3].any()

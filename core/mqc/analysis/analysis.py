@@ -50,7 +50,12 @@ class Analysis:
             partial(clip.imported_flow, shorter_side=sequence.settings.working_size) if sequence.imports_flows else None
         )
         self.scorer = Scorer(
-            models, read, reach=sequence.settings.n, in_order=not clip.source.path.is_dir(), imported=imported
+            models,
+            read,
+            size=clip.working_size(sequence.settings.working_size),
+            reach=sequence.settings.n,
+            in_order=not clip.source.path.is_dir(),
+            imported=imported,
         )
 
     def steps(self, outliner: Callable[[], Outliner], segment: Segment) -> Iterator[Progress]:

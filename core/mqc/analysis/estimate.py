@@ -57,7 +57,7 @@ def _seconds_and_bytes(remaining: Remaining, settings: Settings, models: Models)
         return np.roll(noise, frame, 1)
 
     frames_tried = range(min(models.runner.frames_a_step // 2, _MOST_TRIED))
-    scorer = Scorer(models, read, reach=1)
+    scorer = Scorer(models, read, reach=1, size=size)
     maps = dict.fromkeys(frames_tried, np.zeros(map_size(size).shape, np.uint8))
     pairs = [(frame, 1) for frame in frames_tried]
     color_seconds, flow_seconds, screening_seconds = (

@@ -1,7 +1,7 @@
 """Outlining marked objects, and following them through their shots."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
 from mqc.footage.clip import Clip
@@ -29,7 +29,7 @@ class Outliner:
 
     def encoded(self, clip: Clip, frame: int) -> Any:
         key = clip.source.path, clip.numbers[frame], clip.checksum(frame), clip.survey.crop
-        encoded = self._encodings.pop(key) if key in self._encodings else self.model.encode(_picture(clip, frame))
+        encoded = self._encodings.pop(key) if key in self._encodings else self.model.encode([_picture(clip, frame)])[0]
         self._encodings = dict([*self._encodings.items(), (key, encoded)][-_KEPT_ENCODINGS:])
         return encoded
 
@@ -85,11 +85,14 @@ class _Following:
         self, frames: Sequence[int], tracks: Sequence[Track], followers: dict[Track, Follower]
     ) -> Iterator[int | None]:
         pictures = {frame: _picture(self._clip, frame) for frame in sorted(frames)}
-        for frame in frames:
-            encoded = self._outliner.model.encode(pictures.pop(frame))
+        model = self._outliner.model
+        encodings = (
+            model.encode([pictures.pop(each) for each in batch]) for batch in batches(frames, model.frames_a_batch)
+        )
+        for frame, encoded in zip(frames, chain.from_iterable(encodings), strict=True):
             for track in (track for track in tracks if frame in self._lacking[track]):
                 if track not in followers:
-                    followers[track] = self._outliner.model.follower()
+                    followers[track] = model.follower()
                     yield from self._remind(followers[track], track, frame)
                 yield None
                 self._save(track, frame, followers[track].follow(encoded))
@@ -106,7 +109,7 @@ class _Following:
         for frame in range(start + step, coming, step)[-_RESUMED_FRAMES:]:
             if (stored := self._outlines.logits(track, frame)) is not None and stored.max() > 0:
                 yield None
-                follower.remember(outliner.model.encode(_picture(self._clip, frame)), stored, marked=False)
+                follower.remember(outliner.model.encode([_picture(self._clip, frame)])[0], stored, marked=False)
 
     def _save(self, track: Track, frame: int, outline: Outline) -> None:
         self._outlines.add(track, frame, outline)

@@ -16,7 +16,7 @@ from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import rescale, rescale_flows, rescale_frames, to_batch
 from mqc.models.batches import Work
 from mqc.models.devices import resolve_device
-from mqc.models.interfaces import Encoding
+from mqc.models.interfaces import Encoding, MotionModel
 from mqc.models.loading import load_motion
 from mqc.models.model_set import Models
 from mqc.pick.records import Candidate, FlowKind
@@ -29,6 +29,7 @@ from mqc.settings import Settings
 MAP_AREA = 384 * 216
 # No true displacement is several times the picture's size.
 _ABSURD_SIDES = 4
+_USUAL_SIZE = Size(854, 480)
 
 Pair = tuple[int, int]
 """A frame and an offset."""
@@ -58,14 +59,15 @@ class Scorer:
         read: Callable[[int], Picture],
         *,
         reach: int,
+        size: Size = _USUAL_SIZE,
         in_order: bool = False,
         imported: Callable[[int], Flow] | None = None,
     ) -> None:
-        """`read` gives a frame at the working size, and `reach` is how far most candidates look.
+        """`read` gives a frame at the working `size`, and `reach` is how far most candidates look.
 
         `imported` gives the flow from a frame to the next, in place of the estimator's.
         """
-        self._imported = imported
+        self._imported, self._pixels = imported, size.area
         self._models, self._runner = models, models.runner
         spare = 2 * reach + 2
         self._frames = FrameCache(models, read, in_order=in_order, spare=spare)
@@ -84,7 +86,7 @@ class Scorer:
             return [ReferenceResult(*result) for result in zip(batch, maps.cpu().numpy(), areas, strict=True)]
 
         self._frames.use(frames)
-        return self._runner.run("color", work, frames)
+        return self._runner.run("color", work, frames, self._pixels)
 
     def color_maps(self, pictures: Sequence[Picture]) -> list[Map]:
         """Of any pictures of one size, such as a part of a frame, or flows in color."""
@@ -92,7 +94,7 @@ class Scorer:
         def work(batch: Sequence[Picture]) -> list[Map]:
             return list(self._color_maps(to_batch(batch, self._models.device)).cpu().numpy())
 
-        return self._runner.run("pictures", work, pictures)
+        return self._runner.run("pictures", work, pictures, self._pixels)
 
     @torch.inference_mode()
     def rescore(self, stored: Sequence[tuple[int, FlowKind, Map]], reference: Map) -> list[Candidate]:
@@ -128,11 +130,11 @@ class Scorer:
             first, second = (rescale_frames(self._frames.batch(each), flows.shape[2:]) for each in (frames, partners))
             moving = flows.flatten(1).any(1).view(-1, 1, 1)  # A still flow stays zero, and its map empty.
             flows = repair_flows(first, second, flows, self._stacked(outlines), maps) * moving[:, None]
-            maps = _to_maps(self._models.motion.predict(flows), maps.shape[1:], "motion") * moving
+            maps = _motion_maps(self._models.motion, flows, maps.shape[1:]) * moving
             return list(zip(flows.permute(0, 2, 3, 1).contiguous().cpu().numpy(), maps.cpu().numpy(), strict=True))
 
         self._frames.use(frames_of((each.frame, each.offset) for each in inputs))
-        return self._runner.run("repair", work, inputs)
+        return self._runner.run("repair", work, inputs, self._pixels)
 
     def picture(self, frame: int) -> Picture:
         """At the working size. A frame that was just scored isn't decoded again."""
@@ -145,7 +147,7 @@ class Scorer:
             return self._runner.infer(work, batch)
 
         self._frames.use(frames_of(pairs))
-        return self._runner.in_batches(kind, step, pairs)
+        return self._runner.in_batches(kind, step, pairs, self._pixels)
 
     def _score(self, pairs: Sequence[Pair], reference_maps: Mapping[int, Map], encodings: Encodings) -> _Scored:
         halved = encodings.halved
@@ -160,7 +162,7 @@ class Scorer:
         step = 2 if halved else 1
         references = reference_masks(self._stacked([reference_maps[frame][::step, ::step] for frame in frames]))
         motion = self._models.screening_motion if halved else self._models.motion
-        maps = _to_maps(motion.predict(flows), references.shape[1:], "motion") * moving.view(-1, 1, 1)
+        maps = _motion_maps(motion, flows, references.shape[1:]) * moving.view(-1, 1, 1)
         # Half-size scores only rank, and the finalists are checked at full size.
         real = moving if halved else explains_object(first[0], second[0], flows, binarize(maps))
         kinds = [_kind(*each) for each in zip(valid.tolist(), moving.tolist(), real.tolist(), strict=True)]
@@ -202,7 +204,7 @@ def load_judge(settings: Settings, device_name: str) -> Callable[[Flow, Map], Ma
     def redraw(flow: Flow, motion_map: Map) -> Map:
         if not flow.any():  # A still flow's map is empty, whatever the network.
             return motion_map
-        return _to_maps(motion.predict(to_batch([flow], device)), motion_map.shape, "motion")[0].cpu().numpy()
+        return _motion_maps(motion, to_batch([flow], device), motion_map.shape)[0].cpu().numpy()
 
     return redraw
 
@@ -240,6 +242,11 @@ def _checked(output: object, role: str, count: int | None, channels: int) -> Ten
             f"The {role} model gave {given}, and must give a tensor of (batch, {channels}, height, width)."
         )
     return output
+
+
+def _motion_maps(model: MotionModel, flows: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """On the flows' device, wherever a plug-in leaves its result."""
+    return _to_maps(model.predict(flows), shape, "motion").to(flows.device)
 
 
 def _to_maps(logits: Tensor, shape: tuple[int, ...], role: str) -> Tensor:

@@ -41,7 +41,9 @@ class Ptlflow:
     def estimate(self, first: Encoding, second: Encoding) -> Tensor:
         # A pair at a time: several of the models fail on a batch.
         pairs = torch.stack([padded(first[0]), padded(second[0])], 1).contiguous()
-        return cropped(torch.cat([self._network({"images": pair[None]})["flows"][:, 0] for pair in pairs]), first[0])
+        with pairs.device:  # PWC-Net makes its grid on the default device, and moves it only to CUDA.
+            flows = [self._network({"images": pair[None]})["flows"][:, 0] for pair in pairs]
+        return cropped(torch.cat(flows), first[0])
 
 
 def _adopt_training_settings(network: Any, settings: dict[str, Any]) -> None:

@@ -35,7 +35,17 @@ def rescale(images: Tensor, shape: tuple[int, ...]) -> Tensor:
     shrinks = shape[0] * shape[1] < images.shape[-2] * images.shape[-1]
     if shrinks and images.dtype == torch.bfloat16:  # A CPU has no such filter.
         images = images.float()
+    if shrinks and images.requires_grad:  # MPS has no gradient for the filter, but has one for its matrices.
+        down, across = (_filter_matrix(images.device, *sides) for sides in zip(images.shape[-2:], shape, strict=True))
+        return down @ images @ across.T
     return functional.interpolate(images, shape, mode="bilinear", antialias=shrinks)
+
+
+@lru_cache(maxsize=256)
+def _filter_matrix(device: torch.device, length: int, wanted: int) -> Tensor:
+    with torch.inference_mode(False):
+        identity = torch.eye(length)[None, None]
+        return functional.interpolate(identity, (wanted, length), mode="bilinear", antialias=True)[0, 0].to(device)
 
 
 def rescale_frames(frames: Tensor, shape: tuple[int, ...]) -> Tensor:

@@ -1,5 +1,6 @@
 """What a model that outlines and follows objects must do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -37,8 +38,10 @@ class Follower(Protocol):
 
 
 class ObjectModel(Protocol):
-    def encode(self, picture: Picture) -> Any:
-        """The slow part, which all of a frame's clicks and objects share."""
+    frames_a_batch: int
+
+    def encode(self, pictures: Sequence[Picture]) -> list[Any]:
+        """The slow part, which all of a frame's clicks and objects share. The pictures may differ in size."""
 
     def outline(self, encoded: Any, prompt: Prompt) -> Outline: ...
 

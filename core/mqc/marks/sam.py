@@ -1,5 +1,6 @@
 """SAM 2.1 (Ravi et al. 2024), through transformers, at half its usual size."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from mqc.models.hub import SAM2
 from mqc.progress import Report
 
 SIDE = 512
+_GPU_BATCH = 8
 # The model has room for six, and each one adds to every frame's time.
 _RECENT_FRAMES = 3
 _RECENT_POINTERS = 16
@@ -36,13 +38,18 @@ class Encoded(NamedTuple):
 class Sam2:
     def __init__(self, network: Any) -> None:
         self._network = network
+        self.frames_a_batch = 1 if network.device.type == "cpu" else _GPU_BATCH
 
     @torch.inference_mode()
-    def encode(self, picture: Picture) -> Encoded:
+    def encode(self, pictures: Sequence[Picture]) -> list[Encoded]:
         network = self._network
-        pixels = normalize(rescale_frames(to_batch([picture], network.device), (SIDE, SIDE)))
-        output = network.get_image_features(pixels.to(network.dtype), return_dict=True)
-        return Encoded(list(output.fpn_hidden_states), list(output.fpn_position_encoding))
+        pixels = torch.cat([rescale_frames(to_batch([each], network.device), (SIDE, SIDE)) for each in pictures])
+        output = network.get_image_features(normalize(pixels).to(network.dtype), return_dict=True)
+        positions = [level[:, :1] for level in output.fpn_position_encoding]
+        return [
+            Encoded([level[:, index : index + 1] for level in output.fpn_hidden_states], positions)
+            for index in range(len(pictures))
+        ]
 
     @torch.inference_mode()
     def outline(self, encoded: Encoded, prompt: Prompt) -> Outline:

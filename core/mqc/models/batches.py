@@ -10,6 +10,7 @@ import torch
 
 from mqc.errors import ModelError
 from mqc.models.allocator import reuse_large_arrays
+from mqc.models.devices import free_memory
 from mqc.threads import thread_count
 
 Item = TypeVar("Item")
@@ -21,6 +22,9 @@ _GPU_FRAMES = 48
 _GPU_BATCH = 384
 _HEAVY_CPU_BATCH = 2
 _HEAVY_GPU_BATCH = 16
+# The most that an item of the default models takes, for each pixel of its frame. Learned flow takes far more.
+_BYTES_A_PIXEL, _HEAVY_BYTES_A_PIXEL = 200, 2000
+_USED_SHARE = 0.5
 
 
 class BatchRunner:
@@ -35,6 +39,7 @@ class BatchRunner:
         light_step = 2 * threads if on_cpu else _GPU_FRAMES
         self.frames_a_step = light_step if light else _HEAVY_CPU_BATCH if on_cpu else _HEAVY_GPU_BATCH
         self._largest = _HEAVY_CPU_BATCH if on_cpu else _GPU_BATCH if light else _HEAVY_GPU_BATCH
+        self._bytes_a_pixel = _BYTES_A_PIXEL if light else _HEAVY_BYTES_A_PIXEL
         self._limits: dict[str, int] = {}
         self.threads = ThreadPoolExecutor(threads, initializer=_use_one_core if self.parallel else None)
         """For decoding and encoding, and on a CPU for the models too."""
@@ -50,9 +55,9 @@ class BatchRunner:
                 ) from error
             raise
 
-    def run(self, kind: str, work: Work[Item, Result], items: Sequence[Item]) -> list[Result]:
-        """All of `work`, in inference mode."""
-        return self.in_batches(kind, partial(self.infer, work), items)
+    def run(self, kind: str, work: Work[Item, Result], items: Sequence[Item], pixels: int) -> list[Result]:
+        """All of `work`, in inference mode. Each item is a picture of so many `pixels`, or a pair of them."""
+        return self.in_batches(kind, partial(self.infer, work), items, pixels)
 
     def infer(self, work: Work[Item, Result], batch: Sequence[Item]) -> list[Result]:
         """One batch, in inference mode: at once, or an item to each core."""
@@ -61,11 +66,13 @@ class BatchRunner:
             return list(self.threads.map(lambda item: work([item])[0], batch))
         return work(batch) if batch else []
 
-    def in_batches(self, kind: str, step: Work[Item, Result], items: Sequence[Item]) -> list[Result]:
+    def in_batches(self, kind: str, step: Work[Item, Result], items: Sequence[Item], pixels: int) -> list[Result]:
         """`step` runs on this thread. Out of memory, the batches of this `kind` are halved from then on."""
         results: list[Result] = []
         largest = len(items) if self.parallel else self._largest
-        while batch := items[len(results) : len(results) + self._limits.get(kind, largest)]:
+        if items and self.device.type != "cpu":  # A Mac swaps before it reports a lack.
+            largest = min(largest, max(int(_USED_SHARE * free_memory(self.device) / (self._bytes_a_pixel * pixels)), 1))
+        while batch := items[len(results) : len(results) + min(self._limits.get(kind, largest), largest)]:
             try:
                 results += step(batch)
             except RuntimeError as error:

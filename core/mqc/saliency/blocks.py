@@ -23,10 +23,10 @@ class Residual(nn.Module):
 
 def self_attention(qkv: Tensor, heads: int) -> Tensor:
     """(B, N, 3C) to (B, N, C)."""
-    queries, keys, values = qkv.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
+    queries, keys, values = torch.unflatten(qkv, 2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
     if qkv.is_cpu and qkv.dtype == torch.bfloat16:  # There, the fused kernel takes three times as long.
         scores = (queries * queries.shape[3] ** -0.5).contiguous() @ keys.contiguous().transpose(2, 3)
-        mixed = scores.softmax(3) @ values.contiguous()
+        mixed: Tensor = scores.softmax(3) @ values.contiguous()
     else:
         mixed = functional.scaled_dot_product_attention(queries, keys, values)
     return mixed.transpose(1, 2).flatten(2)

@@ -23,12 +23,13 @@ _CHANNELS, _HEADS = 384, 6
 FEATURE_CHANNELS = _CHANNELS * len(LAYERS)
 _TRAINED_GRID = 37
 _EPSILON = 1e-6
+_HAS_MKL = torch.backends.mkl.is_available()  # type: ignore[no-untyped-call]
 
 
 class _Linear(nn.Linear):
     def forward(self, tokens: Tensor) -> Tensor:
         tokens = tokens.to(self.weight.dtype)
-        if tokens.is_cpu and tokens.dtype == torch.float32 and torch.backends.mkl.is_available():
+        if tokens.is_cpu and tokens.dtype == torch.float32 and _HAS_MKL:
             # torch would use MKL, which on AMD's processors has half of oneDNN's speed.
             return super().forward(tokens.to_mkldnn()).to_dense()
         return super().forward(tokens)
@@ -43,7 +44,7 @@ class _Block(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         """The tokens stay in fp32, whatever the layers' precision."""
-        tokens = tokens + self.mix(self_attention(self.qkv(self.norm1(tokens)), _HEADS))
+        tokens = torch.add(tokens, self.mix(self_attention(self.qkv(self.norm1(tokens)), _HEADS)))
         return tokens.add_(self.narrow(functional.gelu(self.widen(self.norm2(tokens)))))
 
 
@@ -92,7 +93,7 @@ def _renamed(published: Mapping[str, Tensor]) -> dict[str, Tensor]:
     positions = published["embeddings.position_embeddings"]
     tensors = {
         "class_token": published["embeddings.cls_token"] + positions[:, :1],
-        "positions": positions[:, 1:].unflatten(1, (_TRAINED_GRID, _TRAINED_GRID)).permute(0, 3, 1, 2),
+        "positions": positions[:, 1:].view(1, _TRAINED_GRID, _TRAINED_GRID, -1).permute(0, 3, 1, 2),
     }
     for part in ("weight", "bias"):
         tensors[f"embed.{part}"] = published[f"embeddings.patch_embeddings.projection.{part}"]

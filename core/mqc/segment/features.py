@@ -2,10 +2,10 @@
 
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple
 
 import torch
 from safetensors.torch import load, save
@@ -15,20 +15,15 @@ from mqc.errors import ModelError, MqcError
 from mqc.imaging.arrays import Floats, Picture
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import normalize, rescale_frames, to_batch
+from mqc.models.batches import BatchRunner, Item, Result, Work
 from mqc.models.devices import mixed_precision
 from mqc.saliency.color import DinoColorModel
 from mqc.segment.views import View
 
-Result = TypeVar("Result")
-
+_MOST_FRAMES_A_STEP = 24
 _MOST_BYTES = 1_200_000_000
-
-
-class ViewRunner(Protocol):
-    device: torch.device
-    frames_a_step: int
-
-    def each(self, work: Callable[..., Result], *columns: Iterable[Any]) -> list[Result]: ...
+_PIXELS_A_VIEW = 854 * 480
+"""A view takes the memory of a frame this large, whatever its source."""
 
 
 class Encoded(NamedTuple):
@@ -37,28 +32,33 @@ class Encoded(NamedTuple):
     picture: Tensor
     """(H, W, 3) uint8."""
 
-    def inputs(self) -> tuple[Tensor, Tensor]:
-        """For the decoder."""
-        return self.features[None].permute(0, 3, 1, 2).float(), normalize(self.picture[None].permute(0, 3, 1, 2))
+
+def decoder_inputs(batch: Sequence[Encoded]) -> tuple[Tensor, Tensor]:
+    features, pictures = (torch.stack(parts).permute(0, 3, 1, 2) for parts in zip(*batch, strict=True))
+    return features.float(), normalize(pictures)
 
 
-@torch.no_grad()
-def decode(decoder: nn.Module, encoded: Encoded) -> Floats:
-    """Logits (h, w)."""
-    with mixed_precision(encoded.features.device):
-        logits: Tensor = decoder(*encoded.inputs())
-    if logits.isnan().any():
-        raise ModelError("The color model gave NaN. Its weights may be damaged.")
-    return logits[0, 0].float().cpu().numpy()
+def _by_size(
+    runner: BatchRunner, kind: str, work: Work[Item, Result], items: Sequence[Item], sizes: Sequence[Size]
+) -> list[Result]:
+    """On a GPU, items of one size share a batch. On a CPU each has a core of its own anyway."""
+    groups: dict[Size | None, list[int]] = {}
+    for place, size in enumerate(sizes):
+        groups.setdefault(None if runner.parallel else size, []).append(place)
+    results: dict[int, Result] = {}
+    for places in groups.values():
+        batch = [items[place] for place in places]
+        results.update(zip(places, runner.run(kind, work, batch, _PIXELS_A_VIEW), strict=True))
+    return [results[place] for place in range(len(items))]
 
 
 class Features:
     """One thread may call it."""
 
-    def __init__(self, model: DinoColorModel, runner: ViewRunner, read: Callable[[int], Picture], size: Size) -> None:
+    def __init__(self, model: DinoColorModel, runner: BatchRunner, read: Callable[[int], Picture], size: Size) -> None:
         """`read` gives a frame of `size`."""
         self.model, self.runner, self.size = model, runner, size
-        self.frames_a_step = min(runner.frames_a_step, 12)
+        self.frames_a_step = min(runner.frames_a_step, _MOST_FRAMES_A_STEP)
         self.read = lru_cache(self.frames_a_step)(read)
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._places: dict[View, tuple[int, int]] = {}
@@ -71,14 +71,29 @@ class Features:
         lacking = [view for view in dict.fromkeys(views) if view not in self._places]
         start = time.perf_counter()
         # Frames are read here and in order, which spares a video its seeks.
-        parts = [self.read(view.frame)[view.box.slices] for view in lacking]
-        fresh = dict(zip(lacking, self.runner.each(self._encode, parts, lacking), strict=True))
+        parts = [(self.read(view.frame)[view.box.slices], view.size) for view in lacking]
+        encoded_parts = _by_size(self.runner, "views", self._encode, parts, [view.size for view in lacking])
+        fresh = dict(zip(lacking, encoded_parts, strict=True))
         seconds = time.perf_counter() - start
         for view, encoded in fresh.items():
             if self._keep(view, encoded):
                 self._costs[view] = seconds / len(fresh)
         self._paid.update(view for view in views if view in self._costs)
         return [fresh[view] if view in fresh else self._kept(view) for view in views]
+
+    def decode(self, decoder: nn.Module, encoded: Sequence[Encoded]) -> list[Floats]:
+        """Each view's logits (h, w)."""
+
+        def work(batch: Sequence[Encoded]) -> list[Floats]:
+            inputs = decoder_inputs(batch)
+            with mixed_precision(self.runner.device):
+                logits: Tensor = decoder(*inputs)
+            if logits.isnan().any():
+                raise ModelError("The color model gave NaN. Its weights may be damaged.")
+            return list(logits[:, 0].float().cpu().numpy())
+
+        sizes = [Size(each.picture.shape[1], each.picture.shape[0]) for each in encoded]
+        return _by_size(self.runner, "outlines", work, encoded, sizes)
 
     def settle(self) -> float:
         """Ends a run, and returns the seconds that it was spared by the runs before it."""
@@ -94,11 +109,14 @@ class Features:
         with suppress(OSError):  # On a full disk it would hide the error that says so.
             self._file.close()
 
-    @torch.no_grad()
-    def _encode(self, part: Picture, view: View) -> Encoded:
-        picture = rescale_frames(to_batch([part], self.runner.device), view.size.shape)
-        features = self.model.backbone(normalize(picture))
-        return Encoded(*(each[0].permute(1, 2, 0).contiguous() for each in (features.half(), picture)))
+    def _encode(self, batch: Sequence[tuple[Picture, Size]]) -> list[Encoded]:
+        device = self.runner.device
+        pictures = torch.cat([rescale_frames(to_batch([part], device), size.shape) for part, size in batch])
+        features = self.model.backbone(normalize(pictures)).half()
+        return [
+            Encoded(*(each.permute(1, 2, 0).contiguous() for each in pair))
+            for pair in zip(features, pictures, strict=True)
+        ]
 
     def _keep(self, view: View, encoded: Encoded) -> bool:
         try:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
+from itertools import chain
 from operator import call
 from typing import Any, NamedTuple
 
@@ -13,9 +14,9 @@ import numpy as np
 from mqc.imaging.arrays import Floats, Map, Picture
 from mqc.imaging.geometry import Box, Size, resize
 from mqc.marks.model import Follower, ObjectModel, Prompt
+from mqc.models.batches import BatchRunner
 from mqc.progress import Job, Progress, batches
 from mqc.segment.cues import ShotInputs
-from mqc.segment.features import ViewRunner
 from mqc.segment.fusion import fuse
 from mqc.segment.labels import pasted, probabilities, sigmoid
 from mqc.segment.regions import confidence, is_sure, overlap
@@ -33,7 +34,7 @@ _LEAST_MARGIN = 0.02
 _LEAST_SIDE = 0.2
 # SAM stretches its input to a square.
 _WIDEST, _TALLEST = 2, 1.5
-_MOST_FRAMES_A_STEP = 12
+_MOST_FRAMES_A_STEP = 16
 
 
 class _CloseUp(NamedTuple):
@@ -77,7 +78,7 @@ class Refinement:
     read: Callable[[int], Picture]
     size: Size
     model: ObjectModel
-    runner: ViewRunner
+    runner: BatchRunner
     output: SchemeOutput
     _boxes: dict[int, Box] = field(default_factory=dict)
     _ratings: dict[int, float] = field(default_factory=dict)
@@ -109,18 +110,27 @@ class Refinement:
         if not any(frame in self._boxes for frame in range(stretch.start - _STRETCH, stretch.stop + _STRETCH)):
             self.output.add_maps(stretch, [np.zeros(self.size.shape, np.uint8)] * len(stretch))
             return
-        anchors = self.runner.each(call, [self._encoder(frame) for frame in anchors_of(stretch, self._ratings)])
-        (follower,) = self.runner.each(self._follower, [anchors])
+        anchors = self.runner.each(call, self._encoders(anchors_of(stretch, self._ratings)))
+        (follower,) = self.runner.each(self._follower, [list(chain.from_iterable(anchors))])
         ready: list[_CloseUp] = []
         for frames in [*batches(stretch, min(self.runner.frames_a_step, _MOST_FRAMES_A_STEP)), ()]:
             yield ready[0].view.frame if ready else stretch.start
-            work: list[Callable[[], Any]] = [partial(self._maps, follower, ready), *map(self._encoder, frames)]
+            work: list[Callable[[], Any]] = [partial(self._maps, follower, ready), *self._encoders(frames)]
             maps, *encoded = self.runner.each(call, work)
             self.output.add_maps([each.view.frame for each in ready], maps)
-            ready = encoded
+            ready = list(chain.from_iterable(encoded))
 
-    def _encoder(self, frame: int) -> Callable[[], _CloseUp]:
-        """Any thread may call the result."""
+    def _encoders(self, frames: Sequence[int]) -> list[Callable[[], list[_CloseUp]]]:
+        """One for each batch. Any thread may call them."""
+
+        def encode(batch: Sequence[tuple[_CloseUp, Picture]]) -> list[_CloseUp]:
+            encodings = self.model.encode([part for _, part in batch])
+            return [each._replace(encoded=encoded) for (each, _), encoded in zip(batch, encodings, strict=True)]
+
+        read = [self._close_up(frame) for frame in frames]
+        return [partial(encode, batch) for batch in batches(read, self.model.frames_a_batch)]
+
+    def _close_up(self, frame: int) -> tuple[_CloseUp, Picture]:
         around = range(frame - _NEIGHBORS, frame + _NEIGHBORS + 1)
         view = View(
             frame, close_up_box([self._boxes[each] for each in around if each in self._boxes], self.size), _GRID
@@ -131,8 +141,7 @@ class Refinement:
             return probabilities(part_of(saliency, view, self.size, _GRID))
 
         maps = on_grid(self.scheme_map(frame)), on_grid(motion) if self.moves and is_sure(motion) else None
-        part = self.read(frame)[view.box.slices]
-        return lambda: _CloseUp(view, *maps, self.model.encode(part))
+        return _CloseUp(view, *maps), self.read(frame)[view.box.slices]
 
     def _follower(self, anchors: Sequence[_CloseUp]) -> Follower | None:
         if not anchors:

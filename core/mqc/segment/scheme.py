@@ -14,7 +14,7 @@ from mqc.imaging.geometry import Size, resize
 from mqc.progress import Progress, batches
 from mqc.segment import labels
 from mqc.segment.cues import Cues, KeyFrame, Outcome, ShotInputs
-from mqc.segment.features import Encoded, Features, decode
+from mqc.segment.features import Encoded, Features
 from mqc.segment.key_frames import key_frames, proves_an_object, pseudo_label
 from mqc.segment.lettering import Lettering, LetteringSearch
 from mqc.segment.mining import Classifier, PatchSample, draw_samples, mine
@@ -137,13 +137,14 @@ class _SchemeRun:
         for frames in self.groups(self.shot.frames):
             yield Progress("Predicting", frames[0] - self.shot.frames.start, len(self.shot.frames))
             cues = [self.cues(frame) for frame in frames]
-            views = self.each(partial(self._aim, decoder), frames, cues, self._wholes(frames))
+            wholes = self._wholes(frames)
+            views = self.each(self._aim, frames, cues, wholes, self.features.decode(decoder, wholes))
             maps = self.each(partial(labels.pasted, picture=self.size), views, self._decoded(decoder, views))
             self.output.add_maps(frames, maps)
 
-    def _aim(self, decoder: nn.Module, frame: int, cues: Cues, whole: Encoded) -> list[View]:
+    def _aim(self, frame: int, cues: Cues, whole: Encoded, logits: Floats) -> list[View]:
         size = Size.of(cues.motion)
-        located = labels.sigmoid(resize(decode(decoder, whole), size))
+        located = labels.sigmoid(resize(logits, size))
         if self.classifier:
             tuned = Cues((located * 255).round().astype(np.uint8), cues.motion)
             located = labels.locate(tuned, self.classifier.logits(whole.features, size), tuned=True)
@@ -164,7 +165,7 @@ class _SchemeRun:
         return self.features.get([whole_view(frame, self.size) for frame in frames])
 
     def _decoded(self, decoder: nn.Module, views: Sequence[Sequence[View]]) -> list[list[Floats]]:
-        logits = iter(self.each(partial(decode, decoder), self.features.get([view for own in views for view in own])))
+        logits = iter(self.features.decode(decoder, self.features.get([view for own in views for view in own])))
         return [list(islice(logits, len(own))) for own in views]
 
 

@@ -13,7 +13,7 @@ from mqc.imaging.arrays import Map
 from mqc.models.devices import mixed_precision
 from mqc.progress import Progress
 from mqc.saliency.loss import saliency_loss
-from mqc.segment.features import Encoded, Features
+from mqc.segment.features import Encoded, Features, decoder_inputs
 from mqc.segment.views import View
 
 _EPOCHS = 6
@@ -42,7 +42,7 @@ def tune(
     steps = min(max(_EPOCHS * len(samples) // _BATCH, min(_STEPS_A_FRAME * frames, _LEAST_STEPS)), _MOST_STEPS)
 
     def gradients(encoded: Encoded, sample: TrainingSample, kept: Tensor) -> tuple[Tensor, ...]:
-        patches, picture = encoded.inputs()
+        patches, picture = decoder_inputs([encoded])
         with mixed_precision(patches.device):
             logits = decoder(patches * kept.to(patches.device), picture)
         loss = saliency_loss(logits.float(), torch.from_numpy(sample.label).to(patches.device)[None, None] / 255)
