@@ -1,6 +1,7 @@
 """How quickly the window answers, on 480p video: at start, stepping, while it analyzes, and on a large data set."""
 
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -98,6 +99,23 @@ def _window() -> Iterator[App]:
         print(f"Window up; torch imported: {'torch' in sys.modules}")
         yield app
         app.window.close()
+
+
+@commands.command()
+def launch(cache: Path, frames: int = _STEPPED) -> None:
+    """From starting the program on a new clip until its plot has a score."""
+    video = write_long_video(cache / f"480p-{frames}.mp4", _SIZE, frames)
+    command = [sys.executable, "-m", "benchmarks.window", "first-score", str(video), str(time.time())]
+    subprocess.run(command, check=True)
+
+
+@commands.command(hidden=True)
+def first_score(video: Path, launched: float) -> None:
+    with _window() as app:
+        print(f"The window is up after {time.time() - launched:.1f} s")
+        app.projects.open(video)
+        _wait(app, lambda: app.session.snapshot and np.isfinite(app.session.snapshot.curves.adjacent).any())
+        print(f"The first frame is scored after {time.time() - launched:.1f} s")
 
 
 @commands.command()

@@ -39,7 +39,7 @@ from mqc.settings import Settings
 _COMPARED_FRAMES = range(PAUSE.start - 4, PAUSE.start + 2)
 _TIMED_GPU_FRAMES = range(48)
 _LEAST_OVERLAP_WITH_TRUTH = 0.7
-_MAP_LIMIT = 0.15
+_MAP_LIMIT = 0.1
 _FLOW_LIMIT = 0.1
 """In pixels. Both limits leave room for another precision, and for a fine-tuning that rounds otherwise."""
 

@@ -37,6 +37,7 @@ class AnalysisQueue(QObject):
         """The first is being analyzed."""
         self.usable = False
         """Whether the project's own models are loaded."""
+        self._device_is_checked = False
         self.models_job = JobHandle[tuple[str, Identity]]()
         self.analysis_job = JobHandle[Overview]()
         self._cost_job = JobHandle[Cost | None]()
@@ -136,10 +137,17 @@ class AnalysisQueue(QObject):
             load, Priority.NOW, loaded, failed=self._give_up, replaces=self.models_job, visible=True
         )
 
+    def _show_advice(self, advice: str | None) -> None:
+        if advice:
+            self._session.noticed.emit(advice)
+
     def _use_models(self, device: str, *, usable: bool) -> None:
         self.usable = usable
         gc.freeze()  # torch's objects never go, and walking them would stall every later collection.
         self.models_loaded.emit(device)
+        if not self._device_is_checked:
+            self._device_is_checked, thread = True, self._threads.models
+            thread.call(lambda: thread.context.engine.device_advice(), Priority.NOW, self._show_advice)
         if not self.usable:
             self.waiting = []
             self._session.noticed.emit(

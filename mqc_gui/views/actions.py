@@ -138,7 +138,7 @@ MENUS: dict[str, list[Command | None]] = {
         _project("analyze", "Analyze This Sequence", "Ctrl+R", short="Analyze"),
         _project("analyze_all", "Analyze All Sequences", "Ctrl+Shift+R", short="Analyze all"),
         Command("try_flow", "Try Another Flow Model on the Range…", ("Shift+V",)),
-        Command("segment", "Segment This Sequence by the LIMS Scheme", ("Ctrl+G",), "Segment"),
+        Command("segment", "Segment This Sequence", ("Ctrl+G",), "Segment"),
         _project("segment_all", "Segment All Sequences", "Ctrl+Shift+G"),
         _project("evaluate", "Evaluate Against the True Masks…", "Ctrl+Shift+E"),
         _always("cancel", "Cancel", "Ctrl+.", short="Cancel"),

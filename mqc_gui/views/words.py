@@ -19,7 +19,7 @@ STATE_HELP: dict[str, str] = {
     State.HAND_PICKED: "You chose this frame's flow. No automatic step changes it.",
     State.EXCLUDED: "You left this frame out of training.",
     State.REPAIR_OFF: "You turned repair off on this frame.",
-    "key frames": "The frames whose final masks are the most reliable, and serve as labels.",
+    "key frames": "The frames whose final masks are the most reliable, and serve to fine-tune on.",
     "marks": "You marked an object on this frame.",
     "unsure": "A marked object's outline may be wrong here.",
 }

@@ -119,3 +119,10 @@ def test_help_checks_the_machine_and_shows_why_it_failed(new_window, monkeypatch
     user.until(lambda: sheet.state.text() == "The check failed.")
     versions, device, *_, error = sheet.text.toPlainText().splitlines()
     assert ("torch" in versions, device.startswith("Device: "), "MQC_DINOV2" in error) == (True, True, True)
+
+
+def test_the_window_says_what_to_install_for_a_card_that_torch_cant_use(new_window, project, monkeypatch):
+    monkeypatch.setattr("mqc.models.devices.nvidia_advice", lambda: "Install a build that can.")
+    user = new_window()
+    user.open(project)
+    assert user.banner == "Install a build that can."

@@ -63,11 +63,15 @@ class Engine:
         return self._loaded[0]
 
     def device_notices(self) -> list[str]:
-        """Which device it is, and if `auto` had to pass over an NVIDIA card, what to install."""
-        from mqc.models.devices import describe, nvidia_advice, resolve_device
+        from mqc.models.devices import describe, resolve_device
 
-        advice = nvidia_advice() if self._device == AUTO else None
-        return [f"Device: {describe(resolve_device(self._device))}", *filter(None, [advice])]
+        return [f"Device: {describe(resolve_device(self._device))}", *filter(None, [self.device_advice()])]
+
+    def device_advice(self) -> str | None:
+        """What to install, if `auto` had to pass over an NVIDIA card."""
+        from mqc.models.devices import nvidia_advice
+
+        return nvidia_advice() if self._device == AUTO else None
 
     def inventory(self, settings: Settings) -> list[Readiness]:
         return inventory(settings)
