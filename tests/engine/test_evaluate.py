@@ -197,7 +197,9 @@ def test_any_folder_of_maps_is_scored_with_or_without_a_project(project, tmp_pat
 def test_projects_are_compared_in_quality_time_and_storage(project, tmp_path, mqc):
     api.run(tmp_path / "footage/walk", tmp_path / "baseline", Settings(n=0))
     printed = mqc("evaluate", project, tmp_path / "baseline", "--stored-only", "-o", tmp_path / "report")[1]
-    rows = re.findall(r"n = (\d)\s+1\s+(\S+)\s+\S+\s+\S+\s+\d+ s\s+(\S+) MB", printed.partition("Projects compared")[2])
+    rows = re.findall(
+        r"n = (\d)\s+1\s+(\S+)(?:\s+\S+){4}\s+\d+ s\s+(\S+) MB", printed.partition("Projects compared")[2]
+    )
     (full, baseline) = np.array(rows, float)
     assert (full > baseline).all()
     assert "Projects compared" in (tmp_path / "report/evaluation.html").read_text("utf-8")

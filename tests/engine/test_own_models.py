@@ -185,6 +185,7 @@ def test_models_that_are_passed_in_are_not_loaded_again(tmp_path):
     clip, project = kit.write_clip(tmp_path / "walk", [50, 55, 60]), tmp_path / "project"
     with kit.quick_models():
         models = api.load_models(device="cpu")
+        models.object_model()
     with api.registered(*(replace(each, factory="absent:model") for each in listings() if each.name != "dis-torch")):
         api.run(clip, project, Settings(n=1, compare_flow="dis-torch"), models=models)
         api.export(project, tmp_path / "out", api.ExportOptions(candidates=True), models=models)

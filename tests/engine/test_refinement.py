@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mqc.imaging.geometry import Box, Size
+from mqc.segment.edges import along_color_edges
 from mqc.segment.fusion import fuse
 from mqc.segment.refinement import anchors_of, close_up_box
 from mqc.segment.still_subject import shows_a_subject
@@ -54,3 +55,10 @@ def test_a_close_up_holds_its_object_and_lies_in_the_picture(box):
 )
 def test_a_still_subject_is_sure_seen_twice_and_not_at_the_edge(whole, close_up, is_subject):
     assert shows_a_subject(*((each * 255).astype(np.uint8) for each in (whole, close_up))) == is_subject
+
+
+def test_a_vague_outline_moves_toward_the_pictures_edge():
+    picture = np.zeros((512, 512, 3), np.uint8)
+    picture[:, :256] = 200
+    logits = np.tile((259.5 - np.arange(512, dtype=np.float32)) / 2, (512, 1)).clip(-7, 7)
+    assert [(each[0] > 0).sum() for each in (logits, along_color_edges(logits, picture))] == [260, 256]

@@ -66,4 +66,4 @@ def test_a_faint_color_map_has_no_object():
 
 def test_the_maximum_f_is_taken_after_averaging_the_curves():
     curves = np.eye(256)[[10, 200]]
-    assert Metrics.mean([Metrics(1, 0, curve) for curve in curves]).max_f == 0.5
+    assert Metrics.mean([Metrics(1, 0, curve, 1, 1) for curve in curves]).max_f == 0.5

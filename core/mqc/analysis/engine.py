@@ -116,7 +116,8 @@ class Engine:
             self.report(Progress("Loading SAM 2", 0, 0))
             from mqc.models.loading import load_object_model
 
-            self._outliner = Outliner(load_object_model(self._device, self.report))
+            model = self._given.object_model() if self._given else load_object_model(self._device, self.report)
+            self._outliner = Outliner(model)
         return self._outliner
 
     def compute(self, sequence: OpenSequence, frame: int, offsets: Sequence[int]) -> list[FlowResult]:

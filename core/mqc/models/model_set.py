@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
 
 import torch
 
@@ -24,6 +26,8 @@ class Models:
     color: ColorModel
     motion: MotionModel
     screening_motion: MotionModel
+    object_model: Callable[[], Any]
+    """SAM 2, which is loaded when it is first asked for."""
     device: torch.device
     runner: BatchRunner
     identity: Identity
@@ -51,6 +55,7 @@ def load_models(
         color=shared.color if shared else loading.load_color(settings, resolved, report),
         motion=motion[0],
         screening_motion=motion[1],
+        object_model=cache(partial(loading.load_object_model, str(resolved), report)),
         device=resolved,
         runner=BatchRunner(resolved, light=all(chosen(settings, role).light for role in CHOSEN_ROLES)),
         identity=model_identity(settings),

@@ -13,10 +13,11 @@ import numpy as np
 
 from mqc.imaging.arrays import Floats, Map, Picture
 from mqc.imaging.geometry import Box, Size, resize
-from mqc.marks.model import Follower, ObjectModel, Prompt
+from mqc.marks.model import Follower, ObjectModel, Outline, Prompt
 from mqc.models.batches import BatchRunner
 from mqc.progress import Job, Progress, batches
 from mqc.segment.cues import ShotInputs
+from mqc.segment.edges import along_color_edges, sharpened
 from mqc.segment.fusion import fuse
 from mqc.segment.labels import pasted, probabilities, sigmoid
 from mqc.segment.regions import confidence, is_sure, overlap
@@ -41,6 +42,7 @@ class _CloseUp(NamedTuple):
     """The maps are probabilities on the grid."""
 
     view: View
+    picture: Picture
     scheme: Floats
     motion: Floats | None
     encoded: Any = None
@@ -123,14 +125,14 @@ class Refinement:
     def _encoders(self, frames: Sequence[int]) -> list[Callable[[], list[_CloseUp]]]:
         """One for each batch. Any thread may call them."""
 
-        def encode(batch: Sequence[tuple[_CloseUp, Picture]]) -> list[_CloseUp]:
-            encodings = self.model.encode([part for _, part in batch])
-            return [each._replace(encoded=encoded) for (each, _), encoded in zip(batch, encodings, strict=True)]
+        def encode(batch: Sequence[_CloseUp]) -> list[_CloseUp]:
+            encodings = self.model.encode([each.picture for each in batch])
+            return [each._replace(encoded=encoded) for each, encoded in zip(batch, encodings, strict=True)]
 
         read = [self._close_up(frame) for frame in frames]
         return [partial(encode, batch) for batch in batches(read, self.model.frames_a_batch)]
 
-    def _close_up(self, frame: int) -> tuple[_CloseUp, Picture]:
+    def _close_up(self, frame: int) -> _CloseUp:
         around = range(frame - _NEIGHBORS, frame + _NEIGHBORS + 1)
         view = View(
             frame, close_up_box([self._boxes[each] for each in around if each in self._boxes], self.size), _GRID
@@ -141,7 +143,7 @@ class Refinement:
             return probabilities(part_of(saliency, view, self.size, _GRID))
 
         maps = on_grid(self.scheme_map(frame)), on_grid(motion) if self.moves and is_sure(motion) else None
-        return _CloseUp(view, *maps), self.read(frame)[view.box.slices]
+        return _CloseUp(view, self.read(frame)[view.box.slices], *maps)
 
     def _follower(self, anchors: Sequence[_CloseUp]) -> Follower | None:
         if not anchors:
@@ -158,10 +160,10 @@ class Refinement:
         maps = []
         for each in close_ups:
             outlined = self._outlined(each)
-            followed = sigmoid(resize(follower.follow(each.encoded).logits, _GRID)) if follower else outlined
+            followed = _on_grid(follower.follow(each.encoded)) if follower else outlined
             logits = fuse(each.scheme, outlined, followed, each.motion)
             self._last_sight = (each.encoded, logits) if logits.max() > 0 else None
-            maps.append(pasted([each.view], [logits], self.size))
+            maps.append(pasted([each.view], [along_color_edges(logits, each.picture)], self.size))
         return maps
 
     def _outlined(self, close_up: _CloseUp) -> Floats:
@@ -171,4 +173,8 @@ class Refinement:
         left, top, width, height = cv2.boundingRect(marked.view(np.uint8))
         corners = np.divide([[left, top], [left + width, top + height]], _GRID).astype(np.float32)
         prompt = Prompt(points=corners[:0], box=corners, start=marked)
-        return sigmoid(resize(self.model.outline(close_up.encoded, prompt).logits, _GRID))
+        return _on_grid(self.model.outline(close_up.encoded, prompt))
+
+
+def _on_grid(outline: Outline) -> Floats:
+    return sigmoid(resize(sharpened(outline.logits), _GRID))
