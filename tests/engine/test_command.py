@@ -92,7 +92,8 @@ def test_long_work_is_estimated_before_it_starts(quick, tmp_path):
         pass
 
     def stop(message):
-        raise Told(message)
+        if not message.startswith("Device: "):
+            raise Told(message)
 
     video = kit.write_video(tmp_path / "long.mp4", kit.scene([20] * 120, size=(64, 48))[0])
     with pytest.raises(Told, match=r"120 frames: about \d+ (s|min) and \d+ MB \(.* free\)"):

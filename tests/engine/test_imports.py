@@ -60,7 +60,7 @@ def test_own_flows_are_scored_and_only_the_bad_one_is_replaced(clip, tmp_path, w
 
 def test_changed_flows_are_scored_anew_and_reset_goes_back_to_the_model(clip, tmp_path, mqc):
     def summary(*options):
-        return mqc("run", clip, "-o", tmp_path / "project", "-n", 0, *options)[1].splitlines()[0]
+        return mqc("run", clip, "-o", tmp_path / "project", "-n", 0, *options)[1].splitlines()[1]
 
     for frame, flow in enumerate(true_flows()):
         write_flo(tmp_path / f"flows/{frame}", flow)

@@ -103,7 +103,8 @@ def test_a_killed_export_leaves_no_export_and_the_next_one_cleans_up(project, tm
 
 def test_a_write_that_fails_partway_is_a_clear_error_and_loses_nothing(project, tmp_path):
     def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000))
+        room = (project / "sequences/00000.sqlite").stat().st_size * 3 // 4
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     full = tmp_path / "full"
     with kit.start_quick_command("run", tmp_path / "footage/walk", "-o", full, preexec_fn=limit_file_size) as process:
@@ -111,7 +112,7 @@ def test_a_write_that_fails_partway_is_a_clear_error_and_loses_nothing(project, 
     assert process.returncode == 1
     assert "00000.sqlite" in printed
     assert "Traceback" not in printed
-    assert 0 < sum(frame.adjacent_score is not None for frame in frames_of(full)) < len(kit.PAUSING)
+    assert all(frame.adjacent_score is not None for frame in frames_of(full))
     api.run(None, full)
     assert exported(full, tmp_path / "a") == exported(project, tmp_path / "b")
 

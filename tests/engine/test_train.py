@@ -70,7 +70,7 @@ def test_the_motion_command_writes_weights_that_a_run_uses(mqc, quick, tmp_path)
     arguments = "run", tmp_path / "videos/b", "-o", tmp_path / "project", "-n", 0
     shipped, own = mqc(*arguments), mqc(*arguments, "--motion-weights", weights)
     assert shipped[0] == own[0] == 0
-    assert shipped[1].splitlines()[0] != own[1].splitlines()[0]
+    assert shipped[1].splitlines()[1] != own[1].splitlines()[1]
 
 
 def test_a_stopped_training_ends_where_an_unbroken_one_does(tmp_path):

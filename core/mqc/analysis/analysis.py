@@ -184,10 +184,10 @@ class Analysis:
         timed: bool = False,
         brief: bool = False,
     ) -> Iterator[Progress]:
-        """Stages with several flows a frame are `brief` on a CPU, so that a click never waits long for its turn."""
+        """Stages with several flows a frame are `brief` on a CPU, to save memory and a click's wait for its turn."""
         size = self._runner.frames_a_step
         if self._runner.parallel:
-            size = size // (2 if brief else 1) if self._interactive else max(size, _UNATTENDED_FRAMES)
+            size = (size if self._interactive else max(size, _UNATTENDED_FRAMES)) // (2 if brief else 1)
         wanted = {frame: offsets for frame, offsets in wanted.items() if offsets}
         stage = Stage(name=name, wanted=wanted, compute=compute, frames_a_step=size, timed=timed)
         return stage.steps(self._sequence, self.scorer, self._runner.threads)
