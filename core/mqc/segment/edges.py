@@ -29,6 +29,8 @@ def along_color_edges(logits: Floats, picture: Picture) -> Floats:
     local, detail = mean(logits), np.zeros_like(logits)
     for channel in np.moveaxis(np.asarray(resize(picture, _SIZE) / np.float32(255), np.float32), 2, 0):
         average = mean(channel)
-        slope = (mean(channel * logits) - average * local) / (mean(channel**2) - average**2 + _LEAST_VARIANCE)
+        slope = (mean(np.multiply(channel, logits, dtype=np.float32)) - average * local) / (
+            mean(channel**2) - average**2 + _LEAST_VARIANCE
+        )
         detail += mean(slope) * channel - mean(slope * average)
     return np.asarray(logits + _STRENGTH / 3 * detail, np.float32)
