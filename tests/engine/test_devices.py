@@ -134,7 +134,9 @@ def test_the_real_decoder_is_fine_tuned_in_bf16_and_its_file_stays_as_it_was(tmp
         api.run(kit.write_clip(tmp_path / "walk", [50, 55]), tmp_path / "project", device="cpu")
     monkeypatch.setenv("MQC_PRECISION", "bf16")
     shipped = COLOR_WEIGHTS.read_bytes()
-    result = api.segment(tmp_path / "project", tmp_path / "out", device=device)
+    result = api.segment(
+        tmp_path / "project", tmp_path / "out", api.SegmentOptions(refine=device != "cpu"), device=device
+    )
     found, disc = kit.unchanged(tmp_path / "out/saliency/walk/00000.png") > 127, kit.scene([50])[1][0]
     assert result.sequences["walk"][0].outcome == "tuned"
     assert (found & disc).sum() > 0.85 * (found | disc).sum()

@@ -68,7 +68,7 @@ def test_a_higher_score_that_is_refused_is_given_its_reason(user):
         ("too small to matter", 0.5, Candidate(-2, 0.508, 0.8), {}),
         ("blurrier", 0.5, Candidate(-2, 0.6, 0.8, confidence=0.5), {}),
         ("quick first comparison", 0.5, Candidate(-2, 0.78, 0.8), {"screened": 3}),
-        ("only −1 and +1", 0.92, Candidate(-2, 0.97, 0.8), {"screened": 3}),
+        ("no candidate competes", 0.92, Candidate(-2, 0.97, 0.8), {"screened": 3}),
         ("no candidate overlaps", 0.5, Candidate(-2, 0.6, 0.1), {"overlap": 0.1}),
         ("under the threshold", 0.92, Candidate(-2, 0.97, 0.8), {"policy": Policy.PAPER}),
     ]

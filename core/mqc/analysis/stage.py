@@ -56,6 +56,9 @@ class Stage:
                 if save:
                     save()
             save = partial(_save, sequence, step, packing, repairs, (time.perf_counter() - start) * self.timed)
+            if not done:  # So that a window has something to show at once.
+                save()
+                save = None
             done += len(group)
         if save:
             save()
