@@ -228,7 +228,7 @@ class TestTheTrainersOwnLoaders:
         options = ExportOptions(layout="tmo", labels="final", sequences=("own",))
         out, davis = api.export(exported.root / "project", exported.root / "bare", options), import_module("tmo.davis")
         monkeypatch.setattr(davis, "random", SimpleNamespace(choice=random.Random(0).choice, random=float))
-        loader, seen = davis.TrainDAVIS(out.folder, "2016", "train", 20), set()
+        loader, seen = davis.TrainDAVIS(out.folder, "2016", "train", 40), set()
         for index in range(len(loader)):
             sample = {key: tensor[0, :, ::4, ::4] for key, tensor in loader[index].items()}
             mask = sample["masks"][0].numpy() == 1

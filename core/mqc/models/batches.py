@@ -22,7 +22,7 @@ _GPU_FRAMES = 48
 _GPU_BATCH = 384
 _HEAVY_CPU_BATCH = 2
 _HEAVY_GPU_BATCH = 16
-# The most that an item of the default models takes, for each pixel of its frame. Learned flow takes far more.
+# Estimates of what an item takes, for each pixel of its frame. Learned flow takes far more than the default models.
 _BYTES_A_PIXEL, _HEAVY_BYTES_A_PIXEL = 200, 2000
 _USED_SHARE = 0.5
 

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from mqc.imaging.arrays import Floats, Picture
 from mqc.imaging.geometry import Size, resize
@@ -22,15 +23,13 @@ def sharpened(logits: Floats) -> Floats:
 def along_color_edges(logits: Floats, picture: Picture) -> Floats:
     """It adds the detail that a guided filter (He et al. 2010) finds, without that filter's blur."""
 
-    def mean(values: Floats) -> Floats:
+    def mean(values: NDArray[np.floating]) -> Floats:
         return np.asarray(cv2.blur(values, _WINDOW), np.float32)
 
     logits = resize(logits, _SIZE)
     local, detail = mean(logits), np.zeros_like(logits)
     for channel in np.moveaxis(np.asarray(resize(picture, _SIZE) / np.float32(255), np.float32), 2, 0):
         average = mean(channel)
-        slope = (mean(np.multiply(channel, logits, dtype=np.float32)) - average * local) / (
-            mean(channel**2) - average**2 + _LEAST_VARIANCE
-        )
+        slope = (mean(channel * logits) - average * local) / (mean(channel**2) - average**2 + _LEAST_VARIANCE)
         detail += mean(slope) * channel - mean(slope * average)
     return np.asarray(logits + _STRENGTH / 3 * detail, np.float32)
