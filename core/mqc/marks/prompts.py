@@ -42,7 +42,7 @@ def outline_of(mark: Mark, model: ObjectModel, encoded: Any, crop: Box) -> Float
         left = not_points[logits[_cells(not_points)] > 0]
         if len(left):
             start = logits > 0
-            logits = np.minimum(logits, ask(points, not_points=left, box=_bounds(start), start=start))
+            logits = np.minimum(logits, ask(points, not_points=left, box=bounds_of(start), start=start))
     return logits
 
 
@@ -62,9 +62,10 @@ def _deepest(mask: Mask) -> Floats:
     return np.asarray((np.array([cv2.minMaxLoc(depths)[3]]) + 0.5) / _GRID, np.float32)[: int(mask.any())]
 
 
-def _bounds(mask: Mask) -> Floats:
+def bounds_of(mask: Mask) -> Floats:
+    """The box round a mask, as a prompt takes it."""
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    return np.asarray(np.array([[left, top], [left + width, top + height]]) / _GRID, np.float32)
+    return np.asarray(np.array([[left, top], [left + width, top + height]]) / Size.of(mask), np.float32)
 
 
 def _stray_pieces(mask: Mask, points: Floats, not_points: Floats) -> Mask:

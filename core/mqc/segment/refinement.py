@@ -8,19 +8,20 @@ from itertools import chain
 from operator import call
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from mqc.imaging.arrays import Floats, Map, Picture
 from mqc.imaging.geometry import Box, Size, resize
 from mqc.marks.model import Follower, ObjectModel, Outline, Prompt
+from mqc.marks.prompts import bounds_of
 from mqc.models.batches import BatchRunner
 from mqc.progress import Job, Progress, batches
+from mqc.score.davis import region_similarity
 from mqc.segment.cues import ShotInputs
 from mqc.segment.edges import along_color_edges, sharpened
 from mqc.segment.fusion import fuse
 from mqc.segment.labels import pasted, probabilities, sigmoid
-from mqc.segment.regions import confidence, is_sure, overlap
+from mqc.segment.regions import confidence, is_sure
 from mqc.segment.scheme import SchemeOutput
 from mqc.segment.views import View, object_boxes, part_of
 
@@ -103,7 +104,7 @@ class Refinement:
             if boxes := object_boxes(probabilities(saliency), self.size):
                 self._boxes[frame] = reduce(Box.joined, boxes)
                 if frame in usable:
-                    agreement = overlap(saliency > 127, cues.motion > 127)
+                    agreement = region_similarity(saliency > 127, cues.motion > 127)
                     self._ratings[frame] = agreement if self.moves else confidence(saliency)
 
     def _refine(self, stretch: range) -> Iterator[int]:
@@ -170,8 +171,7 @@ class Refinement:
         marked = close_up.scheme > 0.5
         if not marked.any():
             return close_up.scheme
-        left, top, width, height = cv2.boundingRect(marked.view(np.uint8))
-        corners = np.divide([[left, top], [left + width, top + height]], _GRID).astype(np.float32)
+        corners = bounds_of(marked)
         prompt = Prompt(points=corners[:0], box=corners, start=marked)
         return _on_grid(self.model.outline(close_up.encoded, prompt))
 

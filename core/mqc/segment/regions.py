@@ -81,10 +81,6 @@ def confidence(saliency: Map) -> float:
     return float(cv2.norm(saliency, cv2.NORM_L2SQR) / max(255 * cv2.norm(saliency, cv2.NORM_L1), 1))
 
 
-def overlap(first: Mask, second: Mask) -> float:
-    return int(np.count_nonzero(first & second)) / max(int(np.count_nonzero(first | second)), 1)
-
-
 def _pieces(mask: Mask) -> list[Mask]:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]

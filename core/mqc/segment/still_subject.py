@@ -4,7 +4,8 @@ import numpy as np
 
 from mqc.imaging.arrays import Map
 from mqc.imaging.geometry import Size, resize
-from mqc.segment.regions import confidence, overlap
+from mqc.score.davis import region_similarity
+from mqc.segment.regions import confidence
 
 # Set on frames of DAVIS train, and on the background beside their objects.
 _LEAST_CONFIDENCE = 0.9
@@ -19,5 +20,5 @@ def shows_a_subject(whole: Map, close_up: Map) -> bool:
     if marked.mean() < _LEAST_AREA or confidence(whole) < _LEAST_CONFIDENCE:
         return False
     center = (np.argwhere(marked).mean(0) + 0.5) / marked.shape
-    same = overlap(marked, resize(close_up, Size.of(whole)) > 127) >= _LEAST_OVERLAP
+    same = region_similarity(marked, resize(close_up, Size.of(whole)) > 127) >= _LEAST_OVERLAP
     return same and bool(np.abs(center - 0.5).max() <= 0.5 - _BORDER)
