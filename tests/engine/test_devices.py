@@ -17,7 +17,7 @@ from mqc.errors import ModelError
 from mqc.flow.dis_torch import TorchDis
 from mqc.flow.equalize import equalize
 from mqc.flow.matching import explains_object
-from mqc.flow.noise import gray_for_noise_test, is_still
+from mqc.flow.noise import gray_for_noise_test, is_still, only_camera_moves
 from mqc.flow.sharpen import Sharpened
 from mqc.imaging.tensors import rescale, rescale_flows, rescale_frames, to_batch
 from mqc.models import loading
@@ -74,6 +74,7 @@ def test_no_tensor_strays_off_the_device_and_nothing_waits_for_it():
         maps = frames[:, 0]
         flows = repair_flows(frames, frames, rescale_flows(flows, (90, 160)), maps, maps)
         outputs = (
+            only_camera_moves(gray, gray, flows),
             is_still(gray, gray, flows) & explains_object(gray, gray, flows, maps > 0),
             motion.predict(flows),
             color.decode(color.features(frames)),

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import kit
+from mqc.flow.camera import camera_motion
 from mqc.flow.dis import OpenCvDis, dis_grid
 from mqc.flow.dis_torch import TorchDis
 from mqc.flow.equalize import equalize
@@ -15,7 +16,6 @@ from mqc.imaging.geometry import Size
 from mqc.imaging.picture_files import read_picture
 from mqc.imaging.tensors import luma, rescale_frames, to_batch
 from mqc.project.codec import pack_flow, unpack_flow
-from mqc.saliency.camera import camera_motion
 
 
 def picture_of(*vectors):

@@ -10,7 +10,7 @@ from torch import Tensor
 from mqc.analysis.frames import Encodings, FrameCache
 from mqc.errors import ModelError
 from mqc.flow.matching import explains_object
-from mqc.flow.noise import is_still
+from mqc.flow.noise import is_still, only_camera_moves
 from mqc.imaging.arrays import Flow, Map, Picture
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import rescale, rescale_flows, rescale_frames, to_batch
@@ -128,8 +128,9 @@ class Scorer:
             flows, maps = to_batch(fields, self._models.device).contiguous(), self._stacked(motion_maps)
             partners = [frame + offset for frame, offset in zip(frames, offsets, strict=True)]
             first, second = (rescale_frames(self._frames.batch(each), flows.shape[2:]) for each in (frames, partners))
-            moving = flows.flatten(1).any(1).view(-1, 1, 1)  # A still flow stays zero, and its map empty.
-            flows = repair_flows(first, second, flows, self._stacked(outlines), maps) * moving[:, None]
+            moving = maps.amax((1, 2), keepdim=True) > 0  # A still flow stays as it is, and its map empty.
+            repaired = repair_flows(first, second, flows, self._stacked(outlines), maps)
+            flows = torch.where(moving[:, None], repaired, flows)
             maps = _motion_maps(self._models.motion, flows, maps.shape[1:]) * moving
             return list(zip(flows.permute(0, 2, 3, 1).contiguous().cpu().numpy(), maps.cpu().numpy(), strict=True))
 
@@ -158,6 +159,8 @@ class Scorer:
         flows = torch.where(valid.view(-1, 1, 1, 1), flows, 0)
         moving = valid & ~is_still(first[0], second[0], flows)
         flows *= moving.view(-1, 1, 1, 1)
+        # With no object to set the scale, the motion network would mark the estimator's faintest errors.
+        moving &= ~only_camera_moves(first[0], second[0], flows)
 
         step = 2 if halved else 1
         references = reference_masks(self._stacked([reference_maps[frame][::step, ::step] for frame in frames]))
@@ -202,7 +205,7 @@ def load_judge(settings: Settings, device_name: str) -> Callable[[Flow, Map], Ma
 
     @torch.inference_mode()
     def redraw(flow: Flow, motion_map: Map) -> Map:
-        if not flow.any():  # A still flow's map is empty, whatever the network.
+        if not motion_map.any():  # A still flow's map is empty, whatever the network.
             return motion_map
         return _motion_maps(motion, to_batch([flow], device), motion_map.shape)[0].cpu().numpy()
 

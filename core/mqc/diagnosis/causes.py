@@ -54,7 +54,7 @@ def diagnose(frame: FrameReview, seen: Symptoms) -> Diagnosis:
     if still and seen.difference < _IDENTICAL:
         return Diagnosis(Cause.REPEATED, "the neighboring frame is the same picture, so there is no flow")
     if still:
-        return Diagnosis(Cause.AT_REST, "nothing moves by more than the noise")
+        return Diagnosis(Cause.AT_REST, "nothing moves against the background by more than the noise")
     return _of_background(frame, seen) or _of_object(seen) or Diagnosis(Cause.UNCLEAR, _what_is_seen(frame, seen))
 
 

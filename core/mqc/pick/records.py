@@ -12,7 +12,7 @@ class FlowKind(StrEnum):
     MISMATCHED = "mismatched"
     """It moves, but on its object it neither explains the pixels nor agrees with the adjacent flows."""
     STILL = "still"
-    """No motion above the noise. The flow is zero and its map is empty."""
+    """Nothing moves against the camera, so its map is empty. Where the camera is still too, the flow is zero."""
     INVALID = "invalid"
     """The estimator gave NaN or absurd values. It is treated as still, and scores 0."""
 

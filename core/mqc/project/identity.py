@@ -5,7 +5,7 @@ from mqc.models.identity import Identity, model_identity, weights_hash
 from mqc.settings import DINO, Settings
 from mqc_resources import COLOR_WEIGHTS
 
-ENGINE = 4
+ENGINE = 5
 """Raise it when the same models and settings would give other flows, motion maps or scores."""
 _COLOR_ENGINE = 2
 """Likewise for color maps, which cost most."""

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from mqc.flow.camera import camera_motion
 from mqc.imaging.tensors import box_blur, differences, pull, rescale
 from mqc.repair.fill import fill
-from mqc.saliency.camera import camera_motion
 
 AREA = 256 * 144
 # An estimator spreads the object's motion far outward, and the background's a little inward.

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mqc.flow.camera import camera_motion, median_motion
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import rescale_flows
 from mqc.models.devices import mixed_precision, precision_of
 from mqc.models.weights import for_inference, read_checkpoint
 from mqc.saliency.blocks import GlobalContext, Refine, Residual, conv_block
-from mqc.saliency.camera import camera_motion, median_motion
 
 GRID = Size(384, 224)
 # Keeps rounding noise, in grid pixels, from being scaled up into a pattern.
