@@ -7,6 +7,7 @@ import pytest
 import kit
 from mqc import api
 from mqc.flow.files import read_flow
+from mqc.score.davis import region_similarity
 
 
 def exported(pictures, folder):
@@ -31,3 +32,19 @@ def test_an_object_that_barely_moves_against_a_pan_is_marked_and_the_leaving_edg
     for motion_map, mask in zip(exported(pictures, tmp_path)[0], masks, strict=True):
         assert motion_map[mask].mean() > 200
         assert max(motion_map[:, :8].max(), motion_map[:, -8:].max()) < 64
+
+
+@pytest.mark.parametrize("radius", [88, 110])
+def test_the_black_round_a_lens_is_no_part_of_the_scene(quick, tmp_path, radius):
+    pictures, masks = kit.scene([150, 158, 166, 174], size=(320, 180), pan=4)
+    y, x = np.mgrid[:180, :320]
+    distance = np.hypot(x - 170, y - 90)
+    maps, flows = exported([picture * (distance < radius)[..., None] for picture in pictures], tmp_path)
+    assert min(region_similarity(each > 127, mask) for each, mask in zip(maps, masks, strict=True)) > 0.85
+    assert not np.array(flows)[:, distance > radius + 1].any()
+
+
+def test_an_object_on_a_black_ground_has_no_surround(quick, tmp_path):
+    pictures, masks = kit.scene([100, 103, 106, 109], size=(320, 180), pan=0, radius=62)
+    maps, _ = exported([picture * mask[..., None] for picture, mask in zip(pictures, masks, strict=True)], tmp_path)
+    assert min(each[mask].mean() for each, mask in zip(maps, masks, strict=True)) > 200

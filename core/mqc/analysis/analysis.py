@@ -56,6 +56,7 @@ class Analysis:
             reach=sequence.settings.n,
             in_order=not clip.source.path.is_dir(),
             imported=imported,
+            scene=clip.survey.scene,
         )
 
     def steps(self, outliner: Callable[[], Outliner], segment: Segment) -> Iterator[Progress]:

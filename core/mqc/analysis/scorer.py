@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 
 from mqc.analysis.frames import Encodings, FrameCache
+from mqc.analysis.scene import Scene
 from mqc.errors import ModelError
 from mqc.flow.matching import explains_object
 from mqc.flow.noise import is_still, only_camera_moves
-from mqc.imaging.arrays import Flow, Map, Picture
+from mqc.imaging.arrays import Flow, Map, Mask, Picture
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import rescale, rescale_flows, rescale_frames, to_batch
 from mqc.models.batches import Work
@@ -62,13 +63,15 @@ class Scorer:
         size: Size = _USUAL_SIZE,
         in_order: bool = False,
         imported: Callable[[int], Flow] | None = None,
+        scene: Mask | None = None,
     ) -> None:
         """`read` gives a frame at the working `size`, and `reach` is how far most candidates look.
 
-        `imported` gives the flow from a frame to the next, in place of the estimator's.
+        `imported` gives the flow from a frame to the next, in place of the estimator's. `scene` is the survey's.
         """
         self._imported, self._pixels = imported, size.area
         self._models, self._runner = models, models.runner
+        self._scene = Scene(scene, models.device)
         spare = 2 * reach + 2
         self._frames = FrameCache(models, read, in_order=in_order, spare=spare)
         self._whole, self._halves = (
@@ -81,7 +84,7 @@ class Scorer:
 
     def color(self, frames: Sequence[int]) -> list[ReferenceResult]:
         def work(batch: Sequence[int]) -> list[ReferenceResult]:
-            maps = self._color_maps(self._frames.batch(batch))
+            maps = self._scene.within(self._color_maps(self._frames.batch(batch)))
             areas = reference_masks(maps).float().mean((1, 2)).tolist()
             return [ReferenceResult(*result) for result in zip(batch, maps.cpu().numpy(), areas, strict=True)]
 
@@ -131,7 +134,8 @@ class Scorer:
             moving = maps.amax((1, 2), keepdim=True) > 0  # A still flow stays as it is, and its map empty.
             repaired = repair_flows(first, second, flows, self._stacked(outlines), maps)
             flows = torch.where(moving[:, None], repaired, flows)
-            maps = _motion_maps(self._models.motion, flows, maps.shape[1:]) * moving
+            flows = self._scene.extended(flows)
+            maps = self._scene.within(_motion_maps(self._models.motion, flows, maps.shape[1:])) * moving
             return list(zip(flows.permute(0, 2, 3, 1).contiguous().cpu().numpy(), maps.cpu().numpy(), strict=True))
 
         self._frames.use(frames_of((each.frame, each.offset) for each in inputs))
@@ -156,16 +160,16 @@ class Scorer:
         first, second = encodings.batch(frames), encodings.batch([frame + offset for frame, offset in pairs])
         flows = self._estimate(pairs, first[1:], second[1:], halved=halved)
         valid = flows.abs().amax((1, 2, 3)) < _ABSURD_SIDES * max(flows.shape[2:])  # False for NaN too.
-        flows = torch.where(valid.view(-1, 1, 1, 1), flows, 0)
+        flows = self._scene.extended(torch.where(valid.view(-1, 1, 1, 1), flows, 0))
         moving = valid & ~is_still(first[0], second[0], flows)
         flows *= moving.view(-1, 1, 1, 1)
         # With no object to set the scale, the motion network would mark the estimator's faintest errors.
-        moving &= ~only_camera_moves(first[0], second[0], flows)
+        moving &= ~only_camera_moves(first[0], second[0], flows, self._scene.inside)
 
         step = 2 if halved else 1
         references = reference_masks(self._stacked([reference_maps[frame][::step, ::step] for frame in frames]))
         motion = self._models.screening_motion if halved else self._models.motion
-        maps = _motion_maps(motion, flows, references.shape[1:]) * moving.view(-1, 1, 1)
+        maps = self._scene.within(_motion_maps(motion, flows, references.shape[1:])) * moving.view(-1, 1, 1)
         # Half-size scores only rank, and the finalists are checked at full size.
         real = moving if halved else explains_object(first[0], second[0], flows, binarize(maps))
         kinds = [_kind(*each) for each in zip(valid.tolist(), moving.tolist(), real.tolist(), strict=True)]

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mqc.footage.reader import THUMBNAIL, ScannedFrame
+from mqc.footage.surround import Corners, field_of_view
 from mqc.imaging.arrays import Floats, Picture
 from mqc.imaging.geometry import Box, Size
 
@@ -24,6 +25,7 @@ class BarFinder:
     def __init__(self, size: Size) -> None:
         self._sampled = np.zeros((*size.shape, 3), np.uint8)
         self._thumbnails = np.zeros((*THUMBNAIL.shape, 3), np.uint8)
+        self._times_lit = np.zeros(THUMBNAIL.shape, np.float32)
         self._rows, self._columns = _Changes(), _Changes()
         self._seen = 0
 
@@ -31,10 +33,14 @@ class BarFinder:
         if self._seen < 2 or self._seen % _SAMPLE_EVERY == 0:
             np.maximum(self._sampled, frame.picture(), out=self._sampled)
         np.maximum(self._thumbnails, frame.thumbnail, out=self._thumbnails)
+        self._times_lit += _lit(frame.thumbnail)
         gray = np.asarray(cv2.cvtColor(frame.thumbnail, cv2.COLOR_RGB2GRAY), np.float32)
         self._rows.add(gray)
         self._columns.add(gray.T)
         self._seen += 1
+
+    def field_of_view(self) -> Corners | None:
+        return field_of_view(_lit(self._sampled), self._times_lit / np.float32(self._seen))
 
     def crop(self) -> Box:
         lit, coarse = _lit(self._sampled), _lit(self._thumbnails)

@@ -1,7 +1,8 @@
 """One pass over the footage before analysis: its true length, black bars, cuts and repeats."""
 
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,10 @@ from mqc.footage.cuts import ChangeFinder
 from mqc.footage.folder import FolderReader
 from mqc.footage.reader import Decoding, Reader, VideoIndex
 from mqc.footage.source import MAX_FRAMES, Selection, Source
+from mqc.footage.surround import Corners, filled, inside_box
 from mqc.footage.tiff_stack import TiffStackReader
 from mqc.imaging import tiff
+from mqc.imaging.arrays import Mask
 from mqc.imaging.geometry import Box, Scalar, Size
 from mqc.progress import Progress, Report
 
@@ -39,13 +42,23 @@ class Survey:
     """Results hold only for the decoding that they were computed with."""
     pixel_aspect: float = 1.0
     """An upright pixel's width over its height."""
+    field_of_view: Corners | None = None
+    """The picture's shape, where it has a black surround that cropping leaves a part of."""
+
+    @cached_property
+    def scene(self) -> Mask | None:
+        """The field of view, over the crop."""
+        return filled(self.field_of_view, self.crop) if self.field_of_view else None
 
     @property
     def numbers(self) -> range:
         return self.selection.of(self.selection.start + len(self.checksums))
 
     def with_bars(self, image: NDArray[Scalar]) -> NDArray[Scalar]:
-        """Puts back, as zeros, the bars that were cropped for analysis."""
+        """Puts back, as zeros, the bars that were cropped for analysis, and the surround."""
+        if self.scene is not None:
+            image = image.copy()
+            image[~self.scene] = 0
         if self.crop.size == self.size:
             return image
         whole = np.zeros((*self.size.shape, *image.shape[2:]), image.dtype)
@@ -57,17 +70,18 @@ class Survey:
 
     def to_json(self) -> dict[str, Any]:
         index = self.video_index and vars(self.video_index)
-        return vars(self) | {"selection": asdict(self.selection), "video_index": index}
+        own = {each.name: getattr(self, each.name) for each in fields(self)}
+        return own | {"selection": asdict(self.selection), "video_index": index}
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Survey":
+    def from_json(cls, stored: dict[str, Any]) -> "Survey":
         typed: dict[str, Any] = {
-            "selection": Selection(**fields["selection"]),
-            "size": Size(*fields["size"]),
-            "crop": Box(*fields["crop"]),
-            "video_index": fields["video_index"] and VideoIndex(**fields["video_index"]),
+            "selection": Selection(**stored["selection"]),
+            "size": Size(*stored["size"]),
+            "crop": Box(*stored["crop"]),
+            "video_index": stored["video_index"] and VideoIndex(**stored["video_index"]),
         }
-        return cls(**fields | typed)
+        return cls(**stored | typed)
 
 
 def open_reader(source: Source, survey: Survey | None = None) -> Reader:
@@ -132,11 +146,13 @@ def take_survey(source: Source, reader: Reader, selection: Selection, report: Re
         problem = f"{error} Only the frames before frame {selection.start + len(checksums)} are used."
     if size is None or bars is None or len(checksums) <= selection.stride:
         raise _too_short(source.path, len(checksums), selection)
+    field_of_view = bars.field_of_view()
     return Survey(
         stamp=stamp,
         selection=selection,
         size=size,
-        crop=bars.crop(),
+        crop=inside_box(field_of_view) if field_of_view else bars.crop(),
+        field_of_view=field_of_view,
         checksums=checksums,
         cuts=changes.cuts(),
         repeats=changes.repeats,

@@ -42,7 +42,7 @@ def analysis_keys(clip: Clip, working_size: int, models: Identity, *, imports: b
     """`imports` says whether the clip's imported flows, if it has any, take the adjacent flows' place."""
     # Footage that is decoded the plain way adds nothing, so that its keys never change.
     decoding = [sorted(clip.survey.decoding.items())] if clip.survey.decoding else []
-    pictures = [clip.survey.crop, clip.working_size(working_size), *decoding]
+    pictures = [clip.survey.crop, clip.working_size(working_size), *decoding, *(clip.survey.field_of_view or ())]
     imported = [flows.stamp] if imports and (flows := clip.imported_flows) else []
     return AnalysisKeys(
         whole=fingerprint([], json.dumps([pictures, models, *imported], sort_keys=True)),
