@@ -4,6 +4,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -186,3 +187,28 @@ def test_a_mistake_in_the_catalog_is_named_and_left_to_be_corrected(project, mqc
     code, printed = mqc("run", project)
     assert (code, "project.json" in printed, cause in printed) == (1, True, True)
     assert kit.contents(project) == before
+
+
+def test_a_project_on_a_network_share_is_sound(project, tmp_path, mqc, monkeypatch):
+    """On Windows, the URI of a file on a share has the server as its host."""
+    as_uri = Path.as_uri
+    monkeypatch.setattr(Path, "as_uri", lambda path: as_uri(path).replace("file:///", "file://"))
+    assert (mqc("run", project)[0], mqc("export", project, "-o", tmp_path / "out")[0]) == (0, 0)
+    assert not (project / "damaged").exists()
+
+
+def test_only_a_fault_of_the_file_is_taken_for_damage(project, edits, mqc, monkeypatch):
+    connect = sqlite3.connect
+
+    def limited(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 0)
+        return connection
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", limited)
+        code, printed = mqc("run", project)
+    assert (code, "Can't use" in printed, (project / "damaged").exists()) == (1, True, False)
+    (project / DATABASE).write_bytes((project / DATABASE).read_bytes().replace(b"overlap REAL", b"overlop REAL"))
+    assert "is kept as" in mqc("recover", project)[1]
+    assert edits_of(project) == edits

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from mqc.errors import DamagedError, FootageError, ProjectError, how_to_recover
 from mqc.footage.survey import Survey
@@ -15,8 +16,7 @@ from mqc.project.schema import TableSchema
 
 _BUSY_SECONDS = 60
 _PLAUSIBLE_VERSIONS = range(1000)
-# SQLITE_ERROR is what a garbled table or column name gives.
-_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class Database:
@@ -27,7 +27,7 @@ class Database:
         self.path = path
         self.is_migrated_copy = False
         # A reader opens for writing too, where it may: only a writer can roll back after a crash.
-        self._uri = f"{path.absolute().as_uri()}?mode={'rwc' if writable else 'rw'}"
+        self._uri = f"{_file_uri(path)}?mode={'rwc' if writable else 'rw'}"
         self._connection = self._connect(self._uri)
         self.rows(f"PRAGMA query_only = {not writable:d}")
 
@@ -145,8 +145,20 @@ class Database:
         self._connection.close()
 
     def _connect(self, uri: str) -> sqlite3.Connection:
-        with self._explained():
+        try:
             return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)
+        except sqlite3.Error as error:
+            raise ProjectError(f"Can't open {self.path}: {error}.") from error
+
+    def _has_its_tables(self) -> bool:
+        """A garbled name of a table or column gives the same error code as many faults that aren't the file's."""
+        try:
+            ((version,),) = self._connection.execute("PRAGMA user_version")
+            for table in schema.tables(version).values():
+                self._connection.execute(f"{table.select} LIMIT 0")
+        except sqlite3.Error:
+            return False
+        return True
 
     def _reconnect(self, uri: str) -> None:
         self.close()
@@ -185,6 +197,12 @@ class Database:
             code = getattr(error, "sqlite_errorcode", None)
             if code is None and isinstance(error, sqlite3.OperationalError):
                 raise self.damaged("its text can't be read") from error
-            if code is not None and code & 0xFF in _DAMAGE_CODES:
+            if (code or 0) & 0xFF in _DAMAGE_CODES or (code == sqlite3.SQLITE_ERROR and not self._has_its_tables()):
                 raise self.damaged(str(error)) from error
             raise ProjectError(f"Can't use {self.path}: {error}. What was saved before is kept.") from error
+
+
+def _file_uri(path: Path) -> str:
+    """SQLite refuses a URI with a host, so a Windows share's server goes into the path."""
+    parts = urlsplit(path.absolute().as_uri())
+    return f"file://{parts.netloc and '//' + parts.netloc}{parts.path}"

@@ -133,7 +133,8 @@ def _tables(script: tuple[str, ...]) -> Mapping[str, TableSchema]:
             empty.execute(statement)
         found = {}
         for (name,) in empty.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
-            columns = empty.execute('SELECT name, type, "notnull" OR pk FROM pragma_table_info(?)', (name,)).fetchall()
+            described = empty.execute(f"PRAGMA table_info({name})")
+            columns = [(column, declared, required or key) for _, column, declared, required, _, key in described]
             nullable = frozenset(column for column, _, required in columns if not required)
             found[name] = TableSchema(name, {column: declared for column, declared, _ in columns}, nullable)
         return found
