@@ -37,6 +37,7 @@ from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import CHOICES
 from mqc.settings import Settings
+from mqc.threads import opencv_threads_restored
 
 if TYPE_CHECKING:
     from mqc.models.model_set import Models
@@ -98,6 +99,7 @@ def load_models(settings: Settings | None = None, *, device: str = "auto", repor
     return Engine(device, report).models(settings or Settings())
 
 
+@opencv_threads_restored()
 def run(
     source: Path | str | None,
     project: Path | str,
@@ -246,6 +248,7 @@ def _editing(project: Path | str, name: str | None) -> Iterator[OpenSequence]:
             yield sequence
 
 
+@opencv_threads_restored()
 def export(
     project: Path | str,
     folder: Path | str,
@@ -276,6 +279,7 @@ def export(
     return plan
 
 
+@opencv_threads_restored()
 def segment(
     project: Path | str,
     folder: Path | str,
@@ -298,6 +302,7 @@ def segment(
         )
 
 
+@opencv_threads_restored()
 def evaluate(
     project: Path | str,
     options: EvaluationOptions | None = None,

@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import cv2
@@ -24,6 +25,16 @@ def granted_cores() -> int:
 
 def thread_count() -> int:
     return min(granted_cores(), _MOST_THREADS)
+
+
+@contextmanager
+def opencv_threads_restored() -> Iterator[None]:
+    """Around a library call. The models set OpenCV's thread count, which holds for the whole process."""
+    count = cv2.getNumThreads()
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(count)
 
 
 def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:

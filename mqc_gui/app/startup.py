@@ -11,6 +11,7 @@ from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
+from mqc.models.allocator import reuse_large_arrays
 from mqc_gui.app.assembly import App
 
 # Python hands its lock over every 5 ms by default, and one repaint takes it back hundreds of times.
@@ -25,6 +26,7 @@ def create_application() -> QApplication:
     application = QApplication(sys.argv[:1])
     application.setApplicationName("mqc-gui")
     application.setStyle("Fusion")
+    reuse_large_arrays()
     sys.setswitchinterval(_SWITCH_SECONDS)
     # Garbage is collected on this thread alone: on a worker's, it could free Qt objects.
     application.setProperty("collector", GarbageCollector())

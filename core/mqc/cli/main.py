@@ -1,8 +1,9 @@
 """The `mqc` command."""
 
 import sys
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 from typer import Argument, Option
@@ -20,6 +21,7 @@ from mqc.cli.train import train
 from mqc.errors import MqcError
 from mqc.export.layouts import LAYOUTS, LIMS_DATASETS
 from mqc.export.options import ExportOptions, Labels
+from mqc.models.allocator import reuse_large_arrays
 
 app = typer.Typer(
     help="Find a video's weak optical flows, repair them, and export the set for fine-tuning.",
@@ -101,6 +103,9 @@ app.add_typer(models.app, name="models")
 
 
 def main() -> None:
+    reuse_large_arrays()
+    # Redirected output may have an encoding, such as cp1252, that lacks a name's letters.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         app()
     except (MqcError, OSError) as error:

@@ -16,6 +16,7 @@ import cv2
 from mqc.analysis.engine import Engine
 from mqc.errors import FootageError, MqcError, ProjectError
 from mqc.jobs.cluster import cluster_executor
+from mqc.models.allocator import reuse_large_arrays
 from mqc.pick.review import Summary
 from mqc.progress import Progress, Report
 from mqc.project.catalog import is_project
@@ -186,6 +187,7 @@ def _start_worker(free_devices: "multiprocessing.SimpleQueue[str]", threads: int
 
     os.environ[THREADS_VARIABLE] = str(threads)
     cv2.setNumThreads(threads)
+    reuse_large_arrays()
     _worker.assigned_device = free_devices.get()
     threading.Thread(target=exit_with_the_run, daemon=True).start()
     import torch

@@ -159,6 +159,7 @@ def load(weights: Path | None, device: torch.device, report: Report) -> Sam2:
     from transformers.utils import logging
 
     folder, verbosity = SAM2.fetch(report), logging.get_verbosity()
+    had_bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     logging.set_verbosity_error()  # type: ignore[no-untyped-call]  # The published configuration has a deprecated name.
     try:
@@ -177,6 +178,8 @@ def load(weights: Path | None, device: torch.device, report: Report) -> Sam2:
         raise ModelError(f"Can't load SAM 2 from {folder}: {error}. {SAM2.how_to_supply}") from error
     finally:
         logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()  # type: ignore[no-untyped-call]
     network, loading = loaded
     if loading["missing_keys"]:
         raise ModelError(f"{folder} holds another model than SAM 2.1. {SAM2.how_to_supply}")

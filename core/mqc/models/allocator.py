@@ -9,7 +9,7 @@ _LARGEST_REUSED_BYTES = 32 << 20
 
 
 def reuse_large_arrays() -> None:
-    """It holds for the whole process."""
+    """It holds for the whole process and can't be undone, so only our own programs call it."""
     if platform.libc_ver()[0] == "glibc":
         glibc = ctypes.CDLL(None)
         glibc.mallopt(_M_TRIM_THRESHOLD, _KEPT_FREE_BYTES)

@@ -1,6 +1,7 @@
 """How work is cut up for a device: large batches on a GPU, and one item to each core on a CPU."""
 
-from collections.abc import Callable, Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
@@ -9,7 +10,6 @@ import cv2
 import torch
 
 from mqc.errors import ModelError
-from mqc.models.allocator import reuse_large_arrays
 from mqc.models.devices import free_memory
 from mqc.threads import thread_count
 
@@ -25,6 +25,7 @@ _HEAVY_GPU_BATCH = 16
 # Estimates of what an item takes, for each pixel of its frame. Learned flow takes far more than the default models.
 _BYTES_A_PIXEL, _HEAVY_BYTES_A_PIXEL = 200, 2000
 _USED_SHARE = 0.5
+_setting_threads = threading.Lock()
 
 
 class BatchRunner:
@@ -33,7 +34,6 @@ class BatchRunner:
     def __init__(self, device: torch.device, *, light: bool = True) -> None:
         """Models that aren't `light` may be large, or keep state, and get small batches in turn."""
         self.device = device
-        reuse_large_arrays()
         threads, on_cpu = thread_count(), device.type == "cpu"
         self.parallel = on_cpu and light
         light_step = 2 * threads if on_cpu else _GPU_FRAMES
@@ -47,7 +47,7 @@ class BatchRunner:
     def each(self, work: Callable[..., Result], *columns: Iterable[Any]) -> list[Result]:
         """As `map`, for items that can't share a batch. Gradients are left on."""
         try:
-            return list((self.threads.map if self.parallel else map)(work, *columns))
+            return list((self._on_each_core if self.parallel else map)(work, *columns))
         except RuntimeError as error:
             if _is_out_of_memory(error):
                 raise ModelError(
@@ -63,7 +63,7 @@ class BatchRunner:
         """One batch, in inference mode: at once, or an item to each core."""
         work = torch.inference_mode()(work)
         if self.parallel:
-            return list(self.threads.map(lambda item: work([item])[0], batch))
+            return list(self._on_each_core(lambda item: work([item])[0], batch))
         return work(batch) if batch else []
 
     def in_batches(self, kind: str, step: Work[Item, Result], items: Sequence[Item], pixels: int) -> list[Result]:
@@ -86,6 +86,11 @@ class BatchRunner:
                 self._limits[kind] = len(batch) // 2
         return results
 
+    def _on_each_core(self, work: Callable[..., Result], *columns: Iterable[Any]) -> Iterator[Result]:
+        if cv2.getNumThreads() > 1:  # It has one count for the whole process, which `mqc.api` puts back.
+            cv2.setNumThreads(1)
+        return self.threads.map(work, *columns)
+
 
 def _is_out_of_memory(error: RuntimeError) -> bool:
     """MPS has no error type of its own for this."""
@@ -94,6 +99,10 @@ def _is_out_of_memory(error: RuntimeError) -> bool:
 
 def _use_one_core() -> None:
     """The pool's threads keep the cores busy, and threads within a call would only get in their way."""
-    torch.get_num_threads()  # A thread's first call sets its count, and would undo ours.
-    torch.set_num_threads(1)
-    cv2.setNumThreads(1)
+    with _setting_threads:
+        default = torch.get_num_threads()
+        torch.set_num_threads(1)
+        # That also set the count with which the caller's own new threads start. Another thread puts it back.
+        other = threading.Thread(target=torch.set_num_threads, args=(default,))
+        other.start()
+        other.join()

@@ -88,7 +88,8 @@ def _build(listed: Listing, weights: Path | None, device: torch.device, report: 
     title = f"{listed.role} model {listed.name}" + f" ({listed.factory})" * isinstance(listed.factory, str)
     options = {**listed.options, "report": report} if listed.backbone else listed.options
     try:
-        model = _imported(listed.factory)(weights=weights, device=device, **options)
+        with torch.random.fork_rng(devices=[]):  # A network draws random weights before it gets its own.
+            model = _imported(listed.factory)(weights=weights, device=device, **options)
     except MqcError:
         raise
     except Exception as error:  # It may be someone else's code.
