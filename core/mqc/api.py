@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mqc.analysis.engine import Engine
+from mqc.arguments import whole_number
 from mqc.errors import FootageError, MqcError, ProjectError
 from mqc.evaluate.folder import evaluate_folder
 from mqc.evaluate.project import evaluate_project
@@ -23,7 +24,7 @@ from mqc.footage.survey import check_readable
 from mqc.imaging.geometry import Box
 from mqc.jobs.pools import Analyzed, WorkerPool, open_pool
 from mqc.jobs.rollback import taken_back_on_failure
-from mqc.marks.records import Point
+from mqc.marks.records import Point, pixels
 from mqc.models.listing import Listing
 from mqc.models.registry import registered
 from mqc.pick.review import Summary
@@ -220,8 +221,9 @@ def mark(
 
     They are added to what the object has on that frame, unless they are to `replace` it.
     """
-    on, off = ([Point(round(x), round(y)) for x, y in each] for each in (points, not_points))
-    drawn = None if box is None else Box.between(*map(round, box))
+    on, off = ([Point(*pixels(point, "X,Y")) for point in each] for each in (points, not_points))
+    drawn = None if box is None else Box.between(*pixels(box, "X0,Y0,X1,Y1"))
+    frame, object = whole_number(frame, "The frame"), whole_number(object, "The object")
     if gone == bool(drawn or on or off):
         raise MqcError("Give a box or points, or else say that the object is gone.")
     with _editing(project, sequence) as opened:

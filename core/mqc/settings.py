@@ -5,6 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from mqc.arguments import store_plainly
 from mqc.errors import ModelError, MqcError
 from mqc.imaging.picture_files import MAX_SIDE
 
@@ -85,6 +86,7 @@ class Settings:
     """The second model runs only on the frames that it is tried on in the window."""
 
     def __post_init__(self) -> None:
+        store_plainly(self)
         if not 0 <= self.n <= MAX_N:
             raise MqcError(f"n is {self.n}, and must be from 0 to {MAX_N}.")
         if not MIN_WORKING_SIZE <= self.working_size <= MAX_SIDE:

@@ -23,6 +23,7 @@ from mqc.marks.records import Mark, Point
 from mqc.marks.tracks import plan_tracks
 from mqc.models.loading import load_object_model
 from mqc.models.registry import listings
+from mqc.project.edits import Change
 
 WALKING = list(range(40, 100, 4))
 
@@ -185,6 +186,9 @@ def test_unsure_frames_are_named_and_an_object_can_be_called_gone(quick, mqc, tm
         (("--frame", 0, "--point", "5,5", "--not", "5,-1"), "5,-1 lies outside"),
         (("--frame", 0, "--box", "0,0,192,113"), "0,0,192,113 lies outside"),
         (("--frame", 0, "--box", "50,50,20,60"), "is empty"),
+        (("--frame", 0, "--box", ".37,.19,.77,.59"), "looks like shares of the picture's size"),
+        (("--frame", 0, "--point", ".5,.5"), "looks like shares"),
+        (("--frame", 0, "--box", "0,0,1,1"), "too small"),
         (("--frame", 0, "--box", "1,2,3"), "X0,Y0,X1,Y1"),
         (("--frame", 0, "--point", "nan,2"), "X,Y"),
         (("--frame", 0, "--point", "5,5", "--object", 0), "no object 0"),
@@ -287,3 +291,51 @@ def test_a_folder_that_holds_another_model_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("MQC_SAM2", str(tmp_path))
     with pytest.raises(ModelError, match=rf"Can't load SAM 2 from {tmp_path}.*MQC_SAM2"):
         load_object_model("cpu")
+
+
+@pytest.mark.parametrize("marks_first", [True, False])
+def test_marks_count_in_a_second_round(decoy, tmp_path, marks_first):
+    project, masks = decoy
+    steps = [lambda: api.mark(project, 0, points=[(40, 56)]), lambda: api.run(None, project, reference="final")]
+    with api.Project(project, writable=True) as opened, opened.sequence("decoy") as sequence:
+        sequence.apply(Change(cuts={12: True}))
+    for step in steps if marks_first else steps[::-1]:
+        step()
+    api.run(None, project)
+    out = api.export(project, tmp_path / "out", api.ExportOptions(layout="hfan", labels="final-only")).folder
+    assert [row["score_reference"] for row in kit.manifest(out)] == ["marked"] * 12 + ["final"] * 3
+    assert min(overlap(each > 0, mask) for each, mask in zip(maps(out / "mask")[:12], masks, strict=False)) > 0.9
+    told = []
+    api.run(None, project, reference="color", notify=told.append)
+    assert "decoy: your marks don't count while the reference is color saliency." in told
+
+
+def test_numbers_from_numpy_are_numbers_and_others_are_refused(project):
+    api.mark(project, np.int64(1), points=np.array([[55.2, 56]], np.float32), object=np.int64(2))
+    assert marks(project) == {1: (Mark(object=2, points=(Point(55, 56),)),)}
+    for bad in (
+        {"points": [(np.nan, 3)]},
+        {"points": [(1, 2, 3)]},
+        {"box": "abcd"},
+        {"box": (9, 9, 50, 50), "object": 1.5},
+    ):
+        with pytest.raises(api.MqcError):
+            api.mark(project, 0, **bad)
+    assert api.clear_marks(project, frame=np.int64(1), object=np.int64(2)) == 1
+    api.run(None, project, api.Settings(n=np.int64(1), repair=np.False_), selection={"stop": np.int64(5)})
+    with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
+        sequence.pick(np.int64(2), np.int64(-1))
+        sequence.exclude(np.int64(3), np.True_)
+        sequence.set_repair(np.int64(4), np.False_)
+        frames = sequence.review().frames
+    assert (opened.settings.n, len(frames), frames[2].pick.offset) == (1, 5, -1)
+    assert frames[3].excluded
+    assert frames[4].repair_off
+
+
+def test_a_mark_in_a_black_bar_is_refused(quick, tmp_path, mqc):
+    boxed = [np.pad(picture, ((24, 24), (0, 0), (0, 0))) for picture in kit.scene([50, 55])[0]]
+    project = api.run(kit.write_frames(tmp_path / "boxed", boxed), tmp_path / "project", api.Settings(n=0)).project
+    for place in (("--point", "50,10"), ("--box", "20,140,60,155")):
+        assert "in the black round the picture" in mqc("mark", project, "--frame", 0, *place)[1]
+    assert mqc("mark", project, "--frame", 0, "--box", "20,10,80,110")[0] == 0

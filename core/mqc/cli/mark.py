@@ -49,11 +49,8 @@ def mark(
     out.print(f"To bring the results up to date: mqc run {project}")
 
 
-def _numbers(text: str, option: str, form: str) -> list[int]:
+def _numbers(text: str, option: str, form: str) -> list[float]:
     try:
-        numbers = [round(float(part)) for part in text.split(",")]
-    except (ValueError, OverflowError):
-        numbers = []
-    if len(numbers) != len(form.split(",")):
-        raise BadParameter(f"{text!r} isn't of the form {form}.", param_hint=option)
-    return numbers
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise BadParameter(f"{text!r} isn't of the form {form}.", param_hint=option) from None

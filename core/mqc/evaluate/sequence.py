@@ -100,7 +100,8 @@ def _stored_maps(
             raise ProjectError(f"Frame {number} of {sequence.name} lacks a pick's flow or map. Run it again.")
         picked, others = choices[PICKED][number], {COLOR_ALONE: source_map(color, survey)}
         repaired = {REPAIRED: _repaired(sequence, frame)}
-        repaired |= {SECOND_ROUND: _repaired(sequence, second_round[number])} if second_round else {}
+        if second_round and second_round[number].reference == Reference.FINAL:  # A marked shot has had help.
+            repaired[SECOND_ROUND] = _repaired(sequence, second_round[number])
         flows = {row: flow for row, flow in repaired.items() if flow}
         others |= {row: source_motion_map(flow.motion_map, survey) for row, flow in flows.items()}
         if judges:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from mqc.arguments import store_plainly
 from mqc.errors import ExportError
 from mqc.export.layout import Layout, Tree
 from mqc.export.layouts import LAYOUTS, LIMS_DATASETS
@@ -41,6 +42,7 @@ class ExportOptions:
     skip_unfinished: bool = False
 
     def __post_init__(self) -> None:
+        store_plainly(self)
         if self.layout not in LAYOUTS:
             raise ExportError(f"There is no layout {self.layout!r}. Choose from: {', '.join(LAYOUTS)}.")
         if self.dataset is not None and self.dataset not in LIMS_DATASETS:
@@ -76,5 +78,6 @@ class SegmentOptions:
     skip_unfinished: bool = False
 
     def __post_init__(self) -> None:
+        store_plainly(self)
         if not 0 <= self.seed <= MAX_SEED:
             raise ExportError(f"The seed is {self.seed}, and must be from 0 to {MAX_SEED}.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from mqc.arguments import store_plainly
 from mqc.errors import FootageError
 
 MAX_FRAMES = 1_000_000
@@ -34,6 +35,7 @@ class Selection:
     stride: int = 1
 
     def __post_init__(self) -> None:
+        store_plainly(self)
         if self.start < 0 or self.stride < 1:
             raise FootageError(f"The start ({self.start}) must be 0 or more and the stride ({self.stride}) 1 or more.")
         if self.stop is not None and self.stop <= self.start:

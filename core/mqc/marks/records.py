@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from mqc.errors import MqcError
 from mqc.imaging.geometry import Box
 
 MOST_OBJECTS = 9
@@ -60,6 +63,20 @@ class Mark:
 
 Marks = tuple[Mark, ...]
 """One frame's, in the order of their objects."""
+
+
+def pixels(numbers: Any, form: str) -> list[int]:
+    """A caller's point or box, which has a `form` such as `X,Y`."""
+    try:
+        values = np.array(numbers, float).reshape(len(form.split(",")))
+    except (ValueError, TypeError):
+        raise MqcError(f"{numbers!r} isn't of the form {form}.") from None
+    given = ",".join(f"{value:g}" for value in values)
+    if not np.isfinite(values).all():
+        raise MqcError(f"{given} isn't a place. Give {form} in source pixels.")
+    if values.min() >= 0 and values.max() <= 1 and (values % 1).any():
+        raise MqcError(f"{given} looks like shares of the picture's size. Give {form} in source pixels.")
+    return [round(value) for value in values.tolist()]
 
 
 def mark_of(marks: Marks, number: int) -> Mark:

@@ -15,16 +15,22 @@ from mqc.marks.tracks import tracks_at
 from mqc.project.edits import Change
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
+from mqc.reference.kinds import REFERENCES
 
 # Of the outline's longer side. A click farther off means another object, and not a part that is missing.
 _FARTHEST_PART = 0.5
+_LEAST_BOX = 3
 
 
 def marking(sequence: OpenSequence, marks: dict[int, Marks]) -> Change:
-    """Gives these frames these marks. The reference is the marked objects for as long as there are any."""
-    if any((sequence.marks() | marks).values()):
-        return Change(marks=marks, reference=Reference.MARKED if any(marks.values()) else None)
-    return Change(marks=marks, reference=Reference.COLOR if sequence.edits.reference() == Reference.MARKED else None)
+    """Gives these frames these marks. Marks count from then on, and with the last of them color saliency is back."""
+    before, reference = sequence.marks(), sequence.edits.reference()
+    for mark in (mark for frame, own in marks.items() for mark in own if mark not in before.get(frame, ())):
+        _check_places(sequence, mark)
+    if any(marks.values()) and not REFERENCES[reference].follows_marks:
+        return Change(marks=marks, reference=Reference.MARKED)
+    none_left = reference == Reference.MARKED and not any((before | marks).values())
+    return Change(marks=marks, reference=Reference.COLOR if none_left else None)
 
 
 def add_marks(
@@ -39,7 +45,10 @@ def add_marks(
     afresh: bool = False,
 ) -> Marks:
     """The frame's marks with these added for the object with this `number`, or `afresh`. It saves nothing."""
-    _check(sequence, frame, number, box, [*points, *not_points])
+    sequence.check_frame(frame)
+    if not 1 <= number <= MOST_OBJECTS:
+        raise ProjectError(f"There is no object {number}: objects are numbered from 1 to {MOST_OBJECTS}.")
+    _check_places(sequence, Mark(box=box, points=tuple(points), not_points=tuple(not_points)))
     marks = sequence.marks().get(frame, ())
     if gone:
         tracks = tracks_at(frame, sequence.tracks())
@@ -72,20 +81,22 @@ def cleared(sequence: OpenSequence, frame: int | None, number: int | None) -> di
     }
 
 
-def _check(sequence: OpenSequence, frame: int, number: int, box: Box | None, points: Sequence[Point]) -> None:
-    sequence.check_frame(frame)
-    if not 1 <= number <= MOST_OBJECTS:
-        raise ProjectError(f"There is no object {number}: objects are numbered from 1 to {MOST_OBJECTS}.")
-    whole = Box(0, 0, *sequence.clip.survey.size)
-    places = {f"The point {x},{y}": Box(x, y, 1, 1) for x, y in points}
-    if box:
+def _check_places(sequence: OpenSequence, mark: Mark) -> None:
+    survey = sequence.clip.survey
+    places = {f"The point {x},{y}": Box(x, y, 1, 1) for x, y in (*mark.points, *mark.not_points)}
+    if box := mark.box:
         name = f"The box {box.left},{box.top},{box.left + box.width},{box.top + box.height}"
         if min(box.size) < 1:
             raise ProjectError(f"{name} is empty. Give its top left corner first, and then its bottom right.")
+        if max(box.size) < _LEAST_BOX:
+            raise ProjectError(f"{name} is too small to hold an object. Give it in source pixels.")
         places[name] = box
+    picture = survey.with_bars(np.ones(survey.crop.size.shape, bool))
     for name, place in places.items():
-        if not whole.holds(place):
-            raise ProjectError(f"{name} lies outside the frames of {sequence.name}, which are {whole.size}.")
+        if not Box(0, 0, *survey.size).holds(place):
+            raise ProjectError(f"{name} lies outside the frames of {sequence.name}, which are {survey.size}.")
+        if not picture[place.slices].any():
+            raise ProjectError(f"{name} lies in the black round the picture of {sequence.name}.")
 
 
 def _outline_to_correct(

@@ -55,7 +55,7 @@ class ShotPlan:
 def plan_shots(
     sequence: OpenSequence, review: Review, flows: Flows = Flows.IMPROVED, seed: int = 0, *, refine: bool = True
 ) -> list[ShotPlan]:
-    if review.frames[0].reference == Reference.FINAL:
+    if any(review.frames[shot.start].reference == Reference.FINAL for shot in review.shots):
         review = _before_second_round(sequence, review)
     groups = sequence.reference_groups()
     plans = []
@@ -93,9 +93,11 @@ def plan_shots(
 def _before_second_round(sequence: OpenSequence, review: Review) -> Review:
     """Final masks aren't made from the picks that they led to. Hand picks and exclusions count as ever."""
     pairs = zip(sequence.review(unaided=True).frames, review.frames, strict=True)
-    return replace(
-        review, frames=[replace(first, pick=second.pick, excluded=second.excluded) for first, second in pairs]
-    )
+    frames = [
+        replace(first, pick=second.pick, excluded=second.excluded) if second.reference == Reference.FINAL else second
+        for first, second in pairs
+    ]
+    return replace(review, frames=frames)
 
 
 def _training_frames(frames: Sequence[FrameReview], offsets: Mapping[int, int]) -> list[int]:

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from itertools import pairwise
 from typing import Self
 
+from mqc.arguments import whole_number
 from mqc.diagnosis.symptoms import Symptoms
 from mqc.errors import ProjectError
 from mqc.files import fingerprint
@@ -98,7 +99,7 @@ class OpenSequence:
         return encode_image(resize(picture, Size.of(picture).with_area(_THUMBNAIL_AREA)), ".jpg")
 
     def check_frame(self, frame: int) -> None:
-        if not 0 <= frame < len(self.clip):
+        if not 0 <= whole_number(frame, "The frame") < len(self.clip):
             raise ProjectError(f"{self.name} has no frame {frame}: its frames are 0 to {len(self.clip) - 1}.")
 
     def check_inputs(self) -> None:
@@ -121,8 +122,8 @@ class OpenSequence:
         return self.edits.marks()
 
     def tracks(self) -> list[Track]:
-        """None unless the marks are the chosen reference."""
-        marks = self.marks() if self.edits.reference() == Reference.MARKED else {}
+        """None while another reference than the marks is chosen."""
+        marks = self.marks() if REFERENCES[self.edits.reference()].follows_marks else {}
         return plan_tracks(self.clip, self.shots(), marks, SAM2.digest()) if marks else []
 
     def outline(self, track: Track, frame: int) -> Floats | None:
@@ -263,16 +264,16 @@ class OpenSequence:
     def pick(self, frame: int, offset: int | None) -> None:
         """Saves a person's pick. None hands the frame back to the policy."""
         current = self._frame(frame)
-        if offset is not None and (offset == 0 or frame + offset not in current.shot):
+        if offset is not None and (whole_number(offset, "The offset") == 0 or frame + offset not in current.shot):
             raise ProjectError(f"Frame {frame} of {self.name} has no candidate {offset:+d} within its shot.")
         self.apply(Change(picks={frame: None if offset is None else Pick(offset, PickedBy.USER, current.reference)}))
 
     def exclude(self, frame: int, excluded: bool = True) -> None:
-        self.apply(Change(excluded={self._frame(frame).frame: excluded}))
+        self.apply(Change(excluded={self._frame(frame).frame: bool(excluded)}))
 
     def set_repair(self, frames: int | Iterable[int], on: bool) -> None:
         """Turns repair off on a frame or several, or on again."""
-        numbers = [frames] if isinstance(frames, int) else list(frames)
+        numbers = list(frames) if isinstance(frames, Iterable) else [frames]
         for frame in numbers:
             self.check_frame(frame)
         self.apply(Change(repair_off=dict.fromkeys(numbers, not on)))
@@ -293,7 +294,9 @@ class OpenSequence:
         return None
 
     def notices(self, current: Review) -> list[str]:
-        found = (*self._recoveries, *loss_notices(self._files), self.clip.survey.problem, self.dormant_edits(current))
+        found = [*self._recoveries, *loss_notices(self._files), self.clip.survey.problem, self.dormant_edits(current)]
+        if self.marks() and not (reference := REFERENCES[self.edits.reference()]).follows_marks:
+            found.append(f"{self.name}: your marks don't count while the reference is {reference.label}.")
         return [notice for notice in found if notice]
 
     def close(self) -> None:

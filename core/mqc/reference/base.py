@@ -72,6 +72,8 @@ class ReferenceKind:
     """Its outline is the true one, so a vague motion map can't match it by luck."""
     outlines_repair = True
     """Its map shapes the repaired flow. Where it mustn't, the color map does."""
+    follows_marks = False
+    """While it is chosen, a shot that has marks has its marked objects as the reference."""
     selects_motion = False
     """Exported motion maps hold only the motion of its objects, and the final masks are those objects."""
     screened = False

@@ -19,6 +19,7 @@ class MarkedReference(ReferenceKind):
     how_to_add = "Click on the object, or drag a box round it."
     by_person = True
     exact = True
+    follows_marks = True
     selects_motion = True
 
     def is_available(self, sources: ReferenceSources) -> bool:
