@@ -150,6 +150,8 @@ class SameHue:
     """In SAM's place: an object is whatever has the hue of the places that were pointed at."""
 
     followed = 0
+    drift = 0
+    """Pixels by which a follower slips with each frame, so that it is wrong, and depends on its history."""
     frames_a_batch = 3
 
     def encode(self, pictures):
@@ -175,7 +177,7 @@ class SameHue:
 
 class HueFollower:
     def __init__(self):
-        self.hue = None
+        self.hue, self.steps = None, 0
 
     def remember(self, hues, logits, *, marked):
         if (inside := cv2.resize(logits, hues.shape[1::-1]) > 0).any():
@@ -183,7 +185,8 @@ class HueFollower:
 
     def follow(self, hues):
         SameHue.followed += 1
-        found = alike(hues, self.hue)
+        self.steps += 1
+        found = np.roll(alike(hues, self.hue), SameHue.drift * self.steps, 0)
         sureness = min(found.sum() / self.area, 1) if found.any() else 1
         return Outline(np.where(found, 9, -9).astype(np.float32), float(sureness))
 

@@ -23,6 +23,7 @@ from mqc.marks.records import Mark, Point
 from mqc.marks.tracks import plan_tracks
 from mqc.models.loading import load_object_model
 from mqc.models.registry import listings
+from mqc.progress import Cancelled
 from mqc.project.edits import Change
 
 WALKING = list(range(40, 100, 4))
@@ -149,7 +150,31 @@ def test_stopped_following_goes_on_where_it_was_outward_from_the_mark(decoy):
     with api.Project(project, writable=True) as opened, opened.sequence("decoy") as sequence:
         list(islice(following_steps(sequence, Engine().outliner, order.append), 9))
     assert order == [7, 8, 9, 10]
-    assert followed_by_a_run(project) == 15 - len(order)
+    assert followed_by_a_run(project) == 14
+
+
+def test_the_same_marks_give_the_same_masks_whatever_came_before(quick, tmp_path, monkeypatch):
+    def labels(project):
+        api.run(None, project)
+        out = api.export(project, project.with_suffix(".out"), api.ExportOptions(layout="hfan", labels="final")).folder
+        return kit.contents(out / "mask")
+
+    def stop(progress):
+        if "Following" in progress.stage and progress.done == 36:
+            raise Cancelled
+
+    monkeypatch.setattr(kit.SameHue, "drift", 1)
+    clip = kit.write_frames(tmp_path / "clip", kit.scene(range(20, 60), size=(80, 48), pan=0)[0])
+    fresh = api.run(clip, tmp_path / "fresh", api.Settings(n=0)).project
+    api.mark(fresh, 0, points=[(20, 24)])
+    corrected, stopped = (shutil.copytree(fresh, tmp_path / name) for name in ("corrected", "stopped"))
+    api.mark(corrected, 5, box=(15, 14, 35, 34))
+    api.run(None, corrected)
+    api.clear_marks(corrected, frame=5)
+    with pytest.raises(Cancelled):
+        api.run(None, stopped, report=stop)
+    assert followed_by_a_run(stopped) == 39 - 32
+    assert labels(corrected) == labels(stopped) == labels(fresh)
 
 
 def test_a_click_beside_the_object_corrects_the_final_mask(quick, tmp_path):

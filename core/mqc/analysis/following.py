@@ -1,6 +1,6 @@
 """Outlining marked objects, and following them through their shots."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -17,7 +17,9 @@ _SHORTER_SIDE = 512
 _KEPT_ENCODINGS = 3
 # Each way in turn. A video is read in order within a turn, even when it is followed backward.
 _FRAMES_A_TURN = 8
-_RESUMED_FRAMES = 2
+# A follower depends on all that it has seen. It starts afresh on each leg, so that a resumed run equals an unbroken one.
+_LEG_FRAMES = 32
+_REMEMBERED_FRAMES = 2
 
 
 class Outliner:
@@ -74,42 +76,55 @@ class _Following:
                 yield None
                 self._save(track, start, Outline(self._outliner.outline(self._clip, *track.start)))
                 yield start
-        frames = sorted(set[int]().union(*(self._lacking[track] for track in tracks)))
-        ways = [frame for frame in frames if frame > start], [frame for frame in reversed(frames) if frame < start]
+        ways = [self._way(tracks, step) for step in (1, -1)]
         followers: list[dict[Track, Follower]] = [{}, {}]
-        for turns in zip_longest(*(batches(way, _FRAMES_A_TURN) for way in ways), fillvalue=()):
-            for turn, own in zip(turns, followers, strict=True):
-                yield from self._turn(turn, tracks, own)
+        for turns in zip_longest(*(batches(list(way), _FRAMES_A_TURN) for way in ways), fillvalue=()):
+            for turn, way, own in zip(turns, ways, followers, strict=True):
+                yield from self._turn({frame: way[frame] for frame in turn}, own)
 
-    def _turn(
-        self, frames: Sequence[int], tracks: Sequence[Track], followers: dict[Track, Follower]
-    ) -> Iterator[int | None]:
+    def _way(self, tracks: Sequence[Track], step: int) -> dict[int, list[Track]]:
+        """The frames to follow one way, in order, each with its tracks. A leg that lacks any is followed from its start."""
+        start = tracks[0].start.frame
+        way: dict[int, list[Track]] = {}
+        for track in tracks:
+            distances = sorted(each for frame in self._lacking[track] if (each := (frame - start) * step) > 0)
+            for leg, farthest in {(each - 1) // _LEG_FRAMES: each for each in distances}.items():
+                for distance in range(leg * _LEG_FRAMES + 1, farthest + 1):
+                    way.setdefault(start + step * distance, []).append(track)
+        return {frame: way[frame] for frame in sorted(way, reverse=step < 0)}
+
+    def _turn(self, tracks: Mapping[int, Sequence[Track]], followers: dict[Track, Follower]) -> Iterator[int | None]:
+        frames, model = list(tracks), self._outliner.model
         pictures = {frame: _picture(self._clip, frame) for frame in sorted(frames)}
-        model = self._outliner.model
         encodings = (
             model.encode([pictures.pop(each) for each in batch]) for batch in batches(frames, model.frames_a_batch)
         )
         for frame, encoded in zip(frames, chain.from_iterable(encodings), strict=True):
-            for track in (track for track in tracks if frame in self._lacking[track]):
-                if track not in followers:
+            for track in tracks[frame]:
+                if abs(frame - track.start.frame) % _LEG_FRAMES == 1:
                     followers[track] = model.follower()
                     yield from self._remind(followers[track], track, frame)
                 yield None
-                self._save(track, frame, followers[track].follow(encoded))
+                outline = followers[track].follow(encoded)
+                if frame in self._lacking[track]:
+                    self._save(track, frame, outline)
             yield frame
 
     def _remind(self, follower: Follower, track: Track, coming: int) -> Iterator[None]:
-        """Of the marks, and if it resumes, of the last frames that were followed."""
+        """Of the marks, and of the last frames of the leg before that showed the object, as they are stored."""
         outliner, start = self._outliner, track.start.frame
         for frame, mark in filter(None, (track.origin, track.start)):
             yield None
             logits = outliner.outline(self._clip, frame, mark)
             follower.remember(outliner.encoded(self._clip, frame), logits, marked=True)
         step = 1 if coming > start else -1
-        for frame in range(start + step, coming, step)[-_RESUMED_FRAMES:]:
-            if (stored := self._outlines.logits(track, frame)) is not None and stored.max() > 0:
-                yield None
-                follower.remember(outliner.model.encode([_picture(self._clip, frame)])[0], stored, marked=False)
+        before = {
+            frame: self._outlines.logits(track, frame) for frame in range(start + step, coming, step)[-_LEG_FRAMES:]
+        }
+        seen = [(frame, stored) for frame, stored in before.items() if stored is not None and stored.max() > 0]
+        for frame, stored in seen[-_REMEMBERED_FRAMES:]:
+            yield None
+            follower.remember(outliner.model.encode([_picture(self._clip, frame)])[0], stored, marked=False)
 
     def _save(self, track: Track, frame: int, outline: Outline) -> None:
         self._outlines.add(track, frame, outline)
