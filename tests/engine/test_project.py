@@ -7,6 +7,7 @@ import time
 from contextlib import closing
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import kit
@@ -288,3 +289,15 @@ def test_a_data_set_of_links_resumes_as_the_same_sequences(quick, tmp_path, comp
     computed.clear()
     assert list(api.run(tmp_path / "set", tmp_path / "project").sequences) == ["cat"]
     assert computed == []
+
+
+@pytest.mark.parametrize("reference", ["imported", "mask", "final"])
+def test_evaluating_changes_no_export(project, tmp_path, reference):
+    wide = [np.roll(mask, 4, 0) | mask for mask in kit.scene(kit.PAUSING)[1]]
+    maps = kit.write_frames(tmp_path / "maps", wide)
+    api.run(None, project, api.Settings(n=2), reference_maps=maps, reference=reference)
+    options = api.ExportOptions(layout="plain", flo=True)
+    before = kit.contents(api.export(project, tmp_path / "before", options).folder)
+    api.evaluate(project, api.EvaluationOptions(seeds=0, picture_judge=False))
+    with kit.unloadable_models():
+        assert kit.contents(api.export(project, tmp_path / "after", options).folder) == before

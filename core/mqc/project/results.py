@@ -212,15 +212,15 @@ class Results:
         return bool(self._database.rows(f"SELECT 1 FROM flows WHERE {_PAIR}", *self._pair(frame, offset)))
 
     def repair(self, frame: int, offset: int, outline: str) -> PackedRepair | None:
-        query = f"SELECT peak, flow_png, map_png FROM repairs WHERE {_PAIR} AND outline = ?"
-        pair = self._repaired_pair(frame, offset, outline)
-        for peak, flow, motion_map in self._database.rows(query, *pair, repair_key(outline)):
+        query = "SELECT peak, flow_png, map_png FROM repairs WHERE analysis IN (?, ?) AND frame = ? AND partner = ?"
+        values = (self.analysis, *self._repaired_pair(frame, offset, outline), repair_key(outline))
+        for peak, flow, motion_map in self._database.rows(f"{query} AND outline = ?", *values):
             return PackedRepair(frame, offset, outline, peak, *map(self._database.intact, (flow, motion_map)))
         return None
 
     def repaired_flows(self, outline: str) -> set[tuple[int, int]]:
         """The frames and offsets that have a repair by this outline."""
-        query = "SELECT frame, partner FROM repairs WHERE analysis = ? || ? AND outline = ?"
+        query = "SELECT frame, partner FROM repairs WHERE analysis IN (?1, ?1 || ?2) AND outline = ?3"
         rows = self._located(query, _repair_suffix(outline), repair_key(outline))
         return {(frame, offset) for frame, offset, _ in rows}
 
@@ -284,6 +284,5 @@ class Results:
 
 
 def _repair_suffix(outline: str) -> str:
-    """A flow keeps its latest repair by marks or final masks beside its unaided one, which an evaluation needs too."""
-    kind = outline.partition(":")[0]
-    return f":{kind}" if kind in (Reference.MARKED, Reference.FINAL) else ""
+    """A flow keeps its latest repair by each kind of outline, so that an evaluation's unaided one replaces none."""
+    return "" if outline == COLOR_KEY else f":{outline.partition(':')[0]}"
