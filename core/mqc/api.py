@@ -17,10 +17,11 @@ from mqc.evaluate.report import write_report
 from mqc.export.options import ExportOptions, Labels, SegmentOptions
 from mqc.export.segmentation import SegmentResult, write_segmentation
 from mqc.export.writer import ExportPlan, plan_export, write_export
+from mqc.footage.clip import Clip
 from mqc.footage.discover import discover
 from mqc.footage.imports import with_imports
 from mqc.footage.source import Selection, Source
-from mqc.footage.survey import check_readable
+from mqc.footage.survey import check_readable, open_reader, take_survey
 from mqc.imaging.geometry import Box
 from mqc.jobs.pools import Analyzed, WorkerPool, open_pool
 from mqc.jobs.rollback import taken_back_on_failure
@@ -142,7 +143,7 @@ def run(
     with _started(folder, settings, workers, notify) as (opened, pool, outcomes):
         for notice in [f"Devices: {device}"] if "," in device else pool.call(Engine.device_notices):
             notify(notice)
-        names = opened.add(sources, selection)
+        names = opened.add(sources, selection, report)
         if forget_imports:  # Adding keeps a known sequence's imports, and forgetting drops the new ones too.
             opened.forget_imports(names)
             opened.add(sources, selection)
@@ -343,7 +344,7 @@ def relink(
     masks: Path | str | None = None,
     notify: Notify = _untold,
 ) -> list[str]:
-    """Points a project at footage that has moved. Returns the sequences that now point there."""
+    """Points a project at footage that has moved, or was re-encoded. Returns the sequences that now point there."""
     sources = _discover(source, None, masks)
     with Project(project, writable=True) as opened:
         for notice in opened.notices:
@@ -355,14 +356,16 @@ def relink(
                 entry = opened.entry(each)
                 check_readable(entry.source, entry.selection)
                 if masks:
-                    with opened.sequence(each) as sequence:
-                        sequence.check_inputs()
-                    for notice in opened.check(each):
-                        notify(notice)
+                    with closing(open_reader(entry.source)) as reader:
+                        Clip(
+                            entry.source, reader, take_survey(entry.source, reader, entry.selection, silent)
+                        ).check_masks()
         except MqcError:
             if masks or len(names) == 1:  # One bad sequence doesn't keep a data set from moving.
                 opened.save(before)
                 raise
+        for notice in opened.carry_edits(names):
+            notify(notice)
         return names
 
 

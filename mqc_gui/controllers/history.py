@@ -44,9 +44,14 @@ class History(QUndoStack):
             self.push(_SequenceEdit(text, self, project, name, change))
 
     def change_catalog(self, text: str, change: Callable[[Project], object], *, renumbers: bool = False) -> None:
-        """For settings, frame ranges, masks and relinking. `renumbers` says that the frames may be others after it."""
+        """For settings, frame ranges and masks. `renumbers` says that the frames may be others after it."""
         if project := self.session.project:
             self.push(_CatalogEdit(text, self, project, change, renumbers=renumbers))
+
+    def relink(self, change: Callable[[Project], list[str]]) -> None:
+        """`change` returns the sequences that it relinked."""
+        if project := self.session.project:
+            self.push(_Relinking(self, project, change))
 
     def change_frames(self, selection: Selection) -> None:
         name = self.session.name
@@ -193,3 +198,22 @@ class _CatalogEdit(_SavedCommand):
         queue = self._history.queue
         self._drop_if_new()
         queue.reconfigure()
+
+
+class _Relinking(_CatalogEdit):
+    """Edits go along to re-encoded footage, and back on undo."""
+
+    def __init__(self, history: History, project: Project, change: Callable[[Project], list[str]]) -> None:
+        self._relinked: list[str] = []
+        self._notices: list[str] = []
+        super().__init__("Relink", history, project, lambda each: self._relinked.extend(change(each)), renumbers=True)
+
+    def _save(self, *, first: bool) -> bool:
+        needs_check = super()._save(first=first)
+        self._notices = self._project.carry_edits(self._relinked)
+        return needs_check
+
+    def _saved(self, needs_check: bool) -> None:
+        super()._saved(needs_check)
+        if self._notices:
+            self._history.session.noticed.emit(" ".join(self._notices[:3]))

@@ -71,11 +71,11 @@ class InputController:
         name = self._session.name
 
         def relink(path: Path) -> None:
-            def change(project: Project) -> None:
+            def change(project: Project) -> list[str]:
                 sources = discover(path)
-                project.relink(sources, name if len(sources) == 1 else None)
+                return project.relink(sources, name if len(sources) == 1 else None)
 
-            self._history.change_catalog("Relink", change, renumbers=True)
+            self._history.relink(change)
 
         is_video = project.entry(name).source.path.suffix.lower() in VIDEO_SUFFIXES
         self._chooser.open("Find the footage", relink, folder=not is_video or len(project.names) > 1)

@@ -301,3 +301,28 @@ def test_evaluating_changes_no_export(project, tmp_path, reference):
     api.evaluate(project, api.EvaluationOptions(seeds=0, picture_judge=False))
     with kit.unloadable_models():
         assert kit.contents(api.export(project, tmp_path / "after", options).folder) == before
+
+
+def test_other_footage_never_takes_the_place_of_footage_that_has_moved(project, tmp_path, computed):
+    pick(project, 4, 1)
+    moved = shutil.move(tmp_path / "footage/walk", tmp_path / "archive/walk")
+    assert list(api.run(kit.write_clip(tmp_path / "day2/walk", [50, 55], seed=3), project).sequences) == ["walk (2)"]
+    computed.clear()
+    assert list(api.run(moved, project).sequences) == ["walk"]
+    assert (frames_of(project)[4].by_hand, computed) == (True, [])
+
+
+@pytest.mark.parametrize(("name", "scale"), [("again.mp4", 2), ("walk.mp4", 1)])
+def test_relinking_carries_edits_over_to_the_same_video_encoded_again(quick, tmp_path, mqc, name, scale):
+    pictures, project = kit.scene([50, 55, 60, 65])[0], tmp_path / "project"
+    api.run(kit.write_video(tmp_path / "walk.mp4", pictures), project, Settings(n=0))
+    api.mark(project, 0, box=(30, 34, 72, 78))
+    pick(project, 2, -1)
+    assert "aren't carried over" in mqc("relink", project, kit.write_video(tmp_path / "cut.mp4", pictures[1:]))[1]
+    larger = [picture.repeat(scale, 0).repeat(scale, 1) for picture in pictures]
+    again = kit.write_video(tmp_path / name, larger, options={"crf": "30"})
+    assert "Your 2 edits are carried over" in mqc("relink", project, again)[1]
+    assert "don't apply" not in mqc("run", project)[1]
+    assert [frame.pick.offset for frame in frames_of(project)] == [1, 1, -1, -1]
+    with api.Project(project) as opened, opened.sequence("walk") as sequence:
+        assert sequence.marks()[0][0].box == tuple(scale * side for side in (30, 34, 42, 44))

@@ -17,7 +17,7 @@ _SHORTER_SIDE = 512
 _KEPT_ENCODINGS = 3
 # Each way in turn. A video is read in order within a turn, even when it is followed backward.
 _FRAMES_A_TURN = 8
-# A follower depends on all that it has seen. It starts afresh on each leg, so that a resumed run equals an unbroken one.
+# A follower depends on all that it has seen. It starts afresh on each leg, so a resumed run equals an unbroken one.
 _LEG_FRAMES = 32
 _REMEMBERED_FRAMES = 2
 
@@ -83,7 +83,7 @@ class _Following:
                 yield from self._turn({frame: way[frame] for frame in turn}, own)
 
     def _way(self, tracks: Sequence[Track], step: int) -> dict[int, list[Track]]:
-        """The frames to follow one way, in order, each with its tracks. A leg that lacks any is followed from its start."""
+        """The frames to follow one way, in order, with their tracks. An unfinished leg is followed from its start."""
         start = tracks[0].start.frame
         way: dict[int, list[Track]] = {}
         for track in tracks:

@@ -78,7 +78,7 @@ def relink(
     sequence: Annotated[str | None, Option(help="The sequence that INPUT is, if its name changed.")] = None,
     masks: MaskFolder = None,
 ) -> None:
-    """Point a project at footage that has moved."""
+    """Point a project at footage that has moved, or was re-encoded."""
     out.print(f"Relinked: {', '.join(api.relink(project, source, name=sequence, masks=masks, notify=out.print))}")
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mqc.errors import MqcError
-from mqc.imaging.geometry import Box
+from mqc.imaging.geometry import Box, Size
 
 MOST_OBJECTS = 9
 
@@ -45,6 +45,20 @@ class Mark:
     def with_box(self, box: Box) -> "Mark":
         """A box says afresh where the object is."""
         return replace(self, box=box, corrects=())
+
+    def scaled(self, frame: Size, to: Size) -> "Mark":
+        """On the same picture at another size."""
+
+        def moved(points: Polygon) -> Polygon:
+            return tuple(Point(*Box(x, y, 1, 1).scaled(frame, to)[:2]) for x, y in points)
+
+        return replace(
+            self,
+            box=self.box and self.box.scaled(frame, to),
+            points=moved(self.points),
+            not_points=moved(self.not_points),
+            corrects=tuple(map(moved, self.corrects)),
+        )
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Mark":

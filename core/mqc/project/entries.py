@@ -1,6 +1,6 @@
 """How footage that is given again, or anew, changes a project's list of sequences."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from mqc.footage.source import Selection, Source
@@ -11,7 +11,12 @@ Frames = Selection | Mapping[str, int]
 
 
 def added(
-    listed: Sequence[Entry], sources: Sequence[Source], selection: Frames | None, *, taken: Collection[int]
+    listed: Sequence[Entry],
+    sources: Sequence[Source],
+    selection: Frames | None,
+    *,
+    taken: Collection[int],
+    has_moved: Callable[[Entry, Source], bool],
 ) -> tuple[list[Entry], list[str]]:
     """All the entries, and the names that the sources have among them. New ones get numbers past the `taken`."""
     entries = {entry.source.name: entry for entry in listed}
@@ -19,8 +24,10 @@ def added(
     number = max({-1, *taken, *(entry.number for entry in listed)})
     names = []
     for source in sources:
-        moved = source.name in entries and not entries[source.name].source.path.exists()
-        name = by_place.get(source.path.resolve()) or (source.name if moved else free_name(source.name, entries))
+        if (name := by_place.get(source.path.resolve())) is None:
+            namesake = entries.get(source.name)
+            moved = namesake and not namesake.source.path.exists() and has_moved(namesake, source)
+            name = source.name if moved else free_name(source.name, entries)
         if known := entries.get(name):
             entries[name] = Entry(known.number, merged(known.source, source), selected(known.selection, selection))
         else:

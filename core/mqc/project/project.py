@@ -1,13 +1,13 @@
 """A project: a folder with a catalog and one SQLite file a sequence."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from mqc.errors import DamagedError, ProjectError
+from mqc.errors import DamagedError, FootageError, ProjectError
 from mqc.files import PARTIAL
 from mqc.footage.source import Source
 from mqc.progress import Report, silent
@@ -27,6 +27,7 @@ from mqc.project.entries import Frames, added, merged
 from mqc.project.identity import identify
 from mqc.project.lock import lock
 from mqc.project.paths import CATALOG_FILE, LOCK_FILE, SequenceFiles, stored_numbers
+from mqc.project.relinking import carry_edits, has_moved_to
 from mqc.project.remaining import Remaining, frames_analyzed, remaining_work
 from mqc.project.salvage import check_sequence, is_lost, one_at_a_time, salvage
 from mqc.project.sequence import OpenSequence
@@ -162,13 +163,19 @@ class Project:
         if self.settings.flow == AUTO:
             self.configure(replace(self.settings, flow=flow))
 
-    def add(self, sources: Sequence[Source], selection: Frames | None = None) -> list[str]:
+    def add(self, sources: Sequence[Source], selection: Frames | None = None, report: Report = silent) -> list[str]:
         """Returns the sources' names in the project. A known source keeps what isn't given anew.
 
-        Footage is known if it is at the same place, or has the name of a sequence whose footage is gone.
+        Footage is known if it is at the same place, or has the name and the pictures of footage that is gone.
         """
+
+        def has_moved(entry: Entry, source: Source) -> bool:
+            return has_moved_to(SequenceFiles(self.folder, entry.number), source, report)
+
         # A file that no entry names may hold another sequence's edits.
-        entries, names = added(self.catalog.entries, sources, selection, taken=stored_numbers(self.folder))
+        entries, names = added(
+            self.catalog.entries, sources, selection, taken=stored_numbers(self.folder), has_moved=has_moved
+        )
         self._save_entries(entries)
         return names
 
@@ -199,6 +206,15 @@ class Project:
             raise ProjectError(f"None of these is named like a sequence of {self.folder}: {', '.join(by_name)}.")
         self._change_sources(moved, lambda source: merged(source, by_name[source.name]))
         return moved
+
+    def carry_edits(self, names: Iterable[str], report: Report = silent) -> list[str]:
+        """After these sequences were relinked, for those whose footage is now re-encoded. Returns what to tell."""
+        notices: list[str | None] = []
+        for name in names:
+            with suppress(FootageError):  # It is reported when the sequence is opened.
+                notices += [*self.check(name, report), carry_edits(self.files(name), self.entry(name), report)]
+        self.revision += 1
+        return [notice for notice in notices if notice]
 
     def save(self, catalog: Catalog) -> None:
         if not self.writable:

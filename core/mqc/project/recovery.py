@@ -1,23 +1,21 @@
 """The way back from a lost or damaged project.json."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from mqc.errors import CatalogError, DamagedError, FootageError, ProjectError
+from mqc.errors import CatalogError, ProjectError
 from mqc.files import write_whole
-from mqc.footage.source import Selection, Source
-from mqc.footage.survey import open_reader, take_survey
+from mqc.footage.source import Source
 from mqc.progress import Report
 from mqc.project.catalog import Catalog, Entry, backup_of, has_backup, read_catalog, write_catalog
 from mqc.project.entries import free_name
 from mqc.project.lock import lock
 from mqc.project.paths import CATALOG_FILE, SequenceFiles, place_aside, stored_numbers
 from mqc.project.project import Project
-from mqc.project.salvage import loss_notices, readable
-from mqc.project.stored_edits import StoredEdits, read_backup
+from mqc.project.relinking import pictures_of, remembered_pictures, shows_most
+from mqc.project.salvage import loss_notices
 
 
 def recover(folder: Path, sources: Sequence[Source], report: Report) -> list[str]:
@@ -75,32 +73,14 @@ def _unlisted(folder: Path, entries: Sequence[Entry]) -> list[int]:
 
 def _recognized(folder: Path, listed: Sequence[Entry], sources: Sequence[Source], report: Report) -> list[Entry]:
     """An unlisted file belongs to the footage that shows most of the pictures whose checksums it holds."""
-
-    @cache
-    def pictures_of(source: Source, selection: Selection) -> set[tuple[int, int]]:
-        with suppress(FootageError), closing(open_reader(source)) as reader:
-            return set(enumerate(take_survey(source, reader, selection, report).checksums, selection.start))
-        return set()
-
+    shown_by = cache(partial(pictures_of, report=report))
     entries = list(listed)
     for number in _unlisted(folder, listed) if sources else ():
-        selection, pictures = _remembered(SequenceFiles(folder, number))
+        selection, pictures = remembered_pictures(SequenceFiles(folder, number))
         taken = {entry.source.path for entry in entries}
-        shared = {each: len(pictures & pictures_of(each, selection)) for each in sources if each.path not in taken}
-        if shared and 2 * max(shared.values()) > len(pictures):
-            source = max(shared, key=shared.__getitem__)
+        shown = {each: shown_by(each, selection) for each in sources if each.path not in taken}
+        source = max(shown, key=lambda each: len(pictures & shown[each]), default=None)
+        if source and shows_most(pictures, shown[source]):
             name = free_name(source.name, [entry.source.name for entry in entries])
             entries.append(Entry(number, replace(source, name=name), selection))
     return entries[len(listed) :]
-
-
-def _remembered(files: SequenceFiles) -> tuple[Selection, set[tuple[int, int]]]:
-    """A sequence's range, and frames of it with their checksums."""
-    stored = read_backup(files.edits_backup)
-    with readable(files.database) as database:
-        with suppress(DamagedError):
-            if database and (survey := database.survey()):
-                return survey.selection, set(enumerate(survey.checksums, survey.selection.start))
-        with suppress(DamagedError):
-            stored = stored or (StoredEdits.read(database) if database else None)
-    return Selection(), {(frame, checksum) for _, frame, checksum in (stored or StoredEdits()).edits}
