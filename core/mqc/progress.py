@@ -59,3 +59,8 @@ def tracked(items: Sequence[Item], stage: str, report: Report) -> Iterator[Item]
 
 def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def listed(items: Sequence[object], most: int = 12) -> str:
+    """For a message."""
+    return ", ".join(map(str, items[:most])) + f" and {len(items) - most:,} more" * (len(items) > most)

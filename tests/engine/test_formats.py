@@ -65,7 +65,8 @@ def assert_whole(project, *, writable):
 def test_a_reader_opens_format_1_whole_exports_it_and_changes_nothing(old, tmp_path):
     before = kit.contents(old)
     assert_whole(old, writable=False)
-    rows = kit.manifest(api.export(old, tmp_path / "out").folder)
+    with kit.unloadable_models():
+        rows = kit.manifest(api.export(old, tmp_path / "out", api.ExportOptions(labels="final-only")).folder)
     assert [(int(row["offset"]), row["picked_by"]) for row in rows] == [
         (frame["offset"], frame["picked_by"]) for frame in FRAMES
     ]

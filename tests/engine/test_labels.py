@@ -83,3 +83,42 @@ def test_empty_labels_and_model_made_labels_in_a_test_split_are_told(quick, tmp_
     api.export(tmp_path / "project", tmp_path / "out", ExportOptions(labels="final"), notify=told.append)
     assert "3 masks in the split val are model-made" in told[0]
     assert "nothing salient" in told[-1]
+
+
+@pytest.mark.parametrize("choice", [{"seed": 7}, {"refine": False}])
+def test_the_masks_that_the_user_made_are_exported_and_the_project_is_left_alone(quick, tmp_path, choice):
+    def made(name):
+        final = api.segment(project, tmp_path / name, api.SegmentOptions(**choice)).folder
+        return [kit.unchanged(path) > 127 for path in sorted(final.glob("saliency/*/*.png"))]
+
+    project = api.run(kit.write_clip(tmp_path / "walk", WALKING, masks=False), tmp_path / "project").project
+    options, seen, stored = ExportOptions(layout="hfan", labels="final"), made("seen"), kit.contents(project)
+    with kit.unloadable_models():
+        assert np.array_equal(labels(api.export(project, tmp_path / "a", options).folder), seen)
+    assert kit.contents(project) == stored
+
+    with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
+        sequence.pick(1, -1 if sequence.review().frames[1].pick.offset == 1 else 1)
+    plan = api.export(project, tmp_path / "b", options)
+    assert "segmented again" in plan.notices[0]
+    with kit.unloadable_models():
+        assert np.array_equal(labels(plan.folder), made("again"))
+
+
+def test_a_lost_object_gets_no_label_and_one_that_left_or_is_gone_gets_an_empty_one(quick, tmp_path):
+    def exported(name):
+        api.run(None, project)
+        plan = api.export(project, tmp_path / name, ExportOptions(layout="tmo", labels="final"))
+        assert len({len(list(plan.folder.glob(f"{tree}/*/*/*"))) for tree in ("JPEG[I]*", "JPEGF*", "Annot*")}) == 1
+        files = [row["mask"] for row in kit.manifest(plan.folder)]
+        return [kit.unchanged(plan.folder / file).any() if file else None for file in files], " ".join(plan.notices)
+
+    pictures = kit.scene([150, 155, 900, 900, 165, 190, 900], pan=0)[0]
+    project = api.run(kit.write_frames(tmp_path / "hides", pictures), tmp_path / "project", Settings(n=0)).project
+    api.mark(project, 0, points=[(150, 56)])
+    present, told = exported("lost")
+    assert present == [True, True, None, None, True, True, False]
+    assert "lost on frames 2, 3," in told
+    assert "unsure on frames 5." in told
+    api.mark(project, 2, gone=True)
+    assert exported("gone")[0] == [True, True, False, False, True, True, False]

@@ -16,6 +16,7 @@ from mqc.analysis.engine import Engine
 from mqc.analysis.following import following_steps
 from mqc.demo.clip import demo_frames
 from mqc.errors import ModelError
+from mqc.export.comparison import write_comparison
 from mqc.imaging.geometry import Box, Size
 from mqc.marks.model import Prompt
 from mqc.marks.outlines import filled, own_motion, polygons_of
@@ -23,7 +24,7 @@ from mqc.marks.records import Mark, Point
 from mqc.marks.tracks import plan_tracks
 from mqc.models.loading import load_object_model
 from mqc.models.registry import listings
-from mqc.progress import Cancelled
+from mqc.progress import Cancelled, finish, silent
 from mqc.project.edits import Change
 
 WALKING = list(range(40, 100, 4))
@@ -114,6 +115,14 @@ def test_exported_maps_hold_only_the_marked_objects_motion(quick, tmp_path):
         assert shares(motion_maps)[0] > 0.7
         assert shares(motion_maps)[1] == 0
     assert min(shares(exported("control", adjacent=True))) > 0.4
+
+    with api.Project(project) as opened, opened.sequence("two") as sequence:
+        video = finish(write_comparison(sequence, tmp_path / "video.mp4", Engine()), silent)
+    with kit.opened(video) as clip:
+        sheet = clip.picture(2)
+    height, width = sheet.shape[0] // 2, sheet.shape[1] // 3
+    before, after = (cv2.resize(sheet[height + 26 :, each * width :][:, :width, 0], kit.SIZE) for each in (1, 2))
+    assert after[other_masks[2]].max() < 20 < 100 < min(before[other_masks[2]].mean(), after[masks[2]].mean())
 
     api.mark(project, 5, box=(120, 36, 160, 76), object=2)
     api.run(None, project)

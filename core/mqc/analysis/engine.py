@@ -140,8 +140,8 @@ class Engine:
                 place = sequence.name + f", shot {number}/{len(by_shot)}" * (len(by_shot) > 1)
                 for progress in self._segment_shot(sequence, lacking, model):
                     yield replace(progress, stage=f"{place}: {progress.stage}")
-            for run in runs if show else ():
-                segments.show(run)
+            for run, plan in runs.items() if show else ():
+                segments.show(run, seed=plan.seed, refined=plan.refined or plan.is_marked)
         return [segments.required(plan.run(model)) for plan in plans]
 
     def _segment_shot(self, sequence: OpenSequence, runs: dict[str, ShotPlan], model: str) -> Iterator[Progress]:

@@ -42,7 +42,8 @@ def _sheet(sequence: OpenSequence, frame: FrameReview, panel: Size, engine: Engi
         if label == "after" and frame.repairs(offset):
             shown = repaired_data(sequence, frame, offset, shown, engine)
             captions = [f"{captions[0]}, repaired", f"{captions[1]} before repair"]
-        columns.append([(velocity_picture(shown.flow(), offset), captions[0]), (shown.motion_map, captions[1])])
+        motion_map = sequence.exported_motion(frame, shown.motion_map) if label == "after" else shown.motion_map
+        columns.append([(velocity_picture(shown.flow(), offset), captions[0]), (motion_map, captions[1])])
     return np.hstack([np.vstack([_captioned(image, text, panel) for image, text in column]) for column in columns])
 
 

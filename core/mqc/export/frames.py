@@ -121,7 +121,7 @@ class FrameExporter:
         layout = LIMS_DATASETS[self._dataset] if options.layout == "lims" else LAYOUTS[options.layout]
         self._stems = frame_stems(self._clip, layout.naming, folder=place.folder, dataset=self._dataset)
         self._numbers = padded(self._clip.numbers)
-        self.frames = options.sequence_frames(self._clip, review)
+        self.frames = options.sequence_frames(sequence, review)
         self._outputs = {
             tree.column_prefix + content.value: _Output(tree, content, tree.frames_with(content, self.frames))
             for tree in options.trees_of(layout)
@@ -229,7 +229,7 @@ class FrameExporter:
     def _mask_reader(self, frame: int) -> Callable[[], Map]:
         if frame in self.frames.masked and frame not in self.frames.model_made:
             return lambda: self._clip.fitted_mask(frame).astype(np.uint8)
-        if self._labels:
+        if self._labels and frame in self.frames.model_made:
             return self._labels.reader(frame)
         return lambda: np.zeros(self._clip.survey.size.shape, np.uint8)
 

@@ -136,7 +136,7 @@ _PLAIN = Layout(
     ),
     label_trees=(
         Tree(
-            frames=not_excluded,
+            frames=training_frames,
             paths={
                 Content.IMAGE: "{split_folder}frames/{sequence}/{stem}.jpg",
                 Content.MASK: "{split_folder}masks/{sequence}/{stem}.png",

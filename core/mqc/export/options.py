@@ -8,8 +8,9 @@ from mqc.errors import ExportError
 from mqc.export.layout import Layout, Tree
 from mqc.export.layouts import LAYOUTS, LIMS_DATASETS
 from mqc.export.splits import SequenceFrames
-from mqc.footage.clip import Clip
 from mqc.pick.review import Review
+from mqc.project.lost_objects import lost_frames
+from mqc.project.sequence import OpenSequence
 
 MAX_SEED = 2**31 - 1
 
@@ -54,10 +55,11 @@ class ExportOptions:
     def trees_of(self, layout: Layout) -> tuple[Tree, ...]:
         return layout.trees if self.labels == Labels.TRUE else layout.trees + layout.label_trees
 
-    def sequence_frames(self, clip: Clip, review: Review) -> SequenceFrames:
+    def sequence_frames(self, sequence: OpenSequence, review: Review) -> SequenceFrames:
+        clip = sequence.clip
         every = frozenset(range(len(clip)))
         true = frozenset(() if self.labels == Labels.FINAL_ONLY else clip.masked_frames())
-        masked = true if self.labels == Labels.TRUE else every
+        masked = true if self.labels == Labels.TRUE else true | (every - lost_frames(sequence))
         excluded = frozenset(frame.frame for frame in review.frames if frame.excluded)
         return SequenceFrames(
             count=len(clip), masked=masked, model_made=masked - true, excluded=excluded, split=clip.source.split

@@ -17,11 +17,11 @@ from mqc.export import manifest
 from mqc.export.destination import Destination
 from mqc.export.finished import check_finished
 from mqc.export.frames import ExportedFrame, FrameExporter, Place
-from mqc.export.labels import FinalLabels
+from mqc.export.labels import FinalLabels, final_labels, shown_and_lacking
 from mqc.export.layout import Content, Layout
 from mqc.export.layouts import LAYOUTS
 from mqc.export.names import folder_names, split_names
-from mqc.export.options import ExportOptions
+from mqc.export.options import ExportOptions, Labels
 from mqc.export.splits import TRAIN, SequenceFrames, assign_splits
 from mqc.export.staging import scratch_beside
 from mqc.export.update import DESCRIPTION_FILE, Changes, EarlierExport, earlier_export
@@ -29,8 +29,8 @@ from mqc.files import free_bytes
 from mqc.models.hub import DINOV2
 from mqc.pick.review import Review
 from mqc.progress import Job, Progress, Report, finish
+from mqc.project.lost_objects import outline_notices
 from mqc.project.project import Project
-from mqc.project.segment_plan import plan_shots
 from mqc.project.segments import shortfalls
 from mqc.project.sequence import OpenSequence
 from mqc.settings import DINO
@@ -80,6 +80,7 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, engine: 
     def inspect(sequence: OpenSequence, review: Review) -> _Measured:
         measured = _measure(sequence, review, options, engine)
         notices.extend([*sequence.notices(review), *_pick_notices(sequence.name, review, options)])
+        notices.extend(_label_notices(sequence, review) if options.labels != Labels.TRUE else ())
         return measured
 
     found = finish(check_finished(project, options, inspect, verb="export", notices=notices, report=report), report)
@@ -137,7 +138,7 @@ def _measure(sequence: OpenSequence, review: Review, options: ExportOptions, eng
     size = exporter.estimated_size(sample)
     seconds = gathered - start + (time.perf_counter() - gathered) / thread_count()
     seconds *= len(review.frames)
-    if exporter.frames.model_made and not sequence.segments.shown():
+    if exporter.frames.model_made and shown_and_lacking(sequence, review)[1]:
         seconds += _SEGMENTING_OVER_ANALYSIS * (sequence.results.seconds() or 0)
     return _Measured(review, exporter.frames, seconds, size)
 
@@ -154,6 +155,12 @@ def _places(frames: Mapping[str, SequenceFrames], layout: Layout) -> dict[str, P
 def _pick_notices(name: str, review: Review, options: ExportOptions) -> Iterator[str]:
     if (unapplied := review.summary().unapplied) and not options.adjacent:
         yield f"{name}: {unapplied} proposals aren't applied, so they aren't in the export."
+
+
+def _label_notices(sequence: OpenSequence, review: Review) -> Iterator[str]:
+    yield from outline_notices(sequence)
+    if sequence.segments.shown() and shown_and_lacking(sequence, review)[1]:
+        yield f"{sequence.name} has changed since it was segmented, so it is segmented again. Look at the new masks."
 
 
 def _split_notices(frames: Mapping[str, SequenceFrames], places: Mapping[str, Place], layout: Layout) -> Iterator[str]:
@@ -215,9 +222,9 @@ def _write_all(project: Project, plan: ExportPlan, engine: Engine, destination: 
 
 def _final_labels(sequence: OpenSequence, plan: ExportPlan, engine: Engine) -> Job[FinalLabels]:
     """A control set gets the same labels, so that only its flows differ."""
-    shots = yield from engine.segment(sequence, plan_shots(sequence, plan.reviews[sequence.name]), show=True)
-    plan.notices[:0] = shortfalls(sequence.name, shots)
-    return FinalLabels(sequence, shots)
+    labels = yield from final_labels(sequence, plan.reviews[sequence.name], engine)
+    plan.notices[:0] = shortfalls(sequence.name, labels.shots)
+    return labels
 
 
 def _write_splits(destination: Destination, layout: Layout, places: Sequence[Place]) -> None:

@@ -21,6 +21,7 @@ from mqc.pick.review import Summary
 from mqc.progress import Progress, Report
 from mqc.project.catalog import is_project
 from mqc.project.edits import Change
+from mqc.project.lost_objects import outline_notices
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from mqc.models.model_set import Models
 
 Result = TypeVar("Result")
-_MOST_LISTED = 12
 _worker = threading.local()
 
 
@@ -76,9 +76,7 @@ def analyze_sequence(
             sequence.apply_proposals()
             review, problem = sequence.review(), sequence.clip.survey.problem
             notices = [notice for notice in sequence.notices(review) if notice != problem]
-            if unsure := sequence.unsure_frames():
-                listed = ", ".join(map(str, unsure[:_MOST_LISTED])) + " and others" * (len(unsure) > _MOST_LISTED)
-                notices.append(f"{name}: the marked object's outline is unsure on frames {listed}. Look at them.")
+            notices += outline_notices(sequence)
             other = None if sequence.settings.compare_on_request else sequence.compared()
             if other and (mean := other.review().summary().avg_sm) is not None:
                 notices.append(f"{name}: with {other.flow_name}, avgSM {mean:.3f}")

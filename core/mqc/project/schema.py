@@ -62,7 +62,12 @@ CREATE TABLE outlines (
     "UPDATE choices SET value = 'marked' WHERE name = 'reference' AND value = 'box'",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = ((_REPAIRS,), _MARKS, (), ())
+_SEGMENT_CHOICES = (
+    "ALTER TABLE segment_runs ADD COLUMN seed INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE segment_runs ADD COLUMN refined INTEGER NOT NULL DEFAULT 1",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = ((_REPAIRS,), _MARKS, (), _SEGMENT_CHOICES)
 """Entry n holds the statements that take a file from version n to n + 1. Only ever append to it.
 
 An empty entry raises the project's format alone, as a new kind of edit or reference, or a new setting, needs.

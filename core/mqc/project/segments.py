@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from mqc.errors import ProjectError
+from mqc.progress import listed
 from mqc.project.database import Database
 from mqc.segment.cues import KeyFrame, Outcome
 
@@ -30,14 +31,16 @@ class SegmentedShot:
     seconds: float
     color_seconds: float
     """What reading these frames and DINOv2 took, which is nearly all of the color model's time."""
+    seed: int
+    refined: bool
+    """These two are what a person asked for, and are known once it is shown."""
 
 
 def shortfalls(name: str, shots: Sequence[SegmentedShot]) -> Iterator[str]:
     """What to tell a person about the shots that weren't fine-tuned on."""
     for outcome, explanation in _EXPLANATIONS.items():
         if spans := [f"{shot.frames[0]} to {shot.frames[-1]}" for shot in shots if shot.outcome == outcome]:
-            listed = ", ".join(spans[:_MOST_NAMED]) + " and others" * (len(spans) > _MOST_NAMED)
-            yield f"{name if len(spans) == len(shots) else f'{name}, frames {listed}'}: {explanation}"
+            yield f"{name if len(spans) == len(shots) else f'{name}, frames {listed(spans, _MOST_NAMED)}'}: {explanation}"
 
 
 class Segments:
@@ -53,7 +56,8 @@ class Segments:
         with self._database.transaction():
             self._database.delete_runs(oldest, last, first, _KEPT_RUNS)
             row = (run, inputs, first, last)
-            self._database.rows("INSERT OR IGNORE INTO segment_runs VALUES (?, ?, ?, ?, 0, NULL, NULL, NULL)", *row)
+            columns = "run, inputs, first, last, shown"
+            self._database.rows(f"INSERT OR IGNORE INTO segment_runs ({columns}) VALUES (?, ?, ?, ?, 0)", *row)
 
     def add_label(self, run: str, key: KeyFrame, png: bytes) -> None:
         row = (run, self._numbers[key.frame], key.score, png)
@@ -72,8 +76,9 @@ class Segments:
         update = "UPDATE segment_runs SET outcome = ?, seconds = ?, color_seconds = ? WHERE run = ?"
         self._database.rows(update, outcome, seconds, color_seconds, run)
 
-    def show(self, run: str) -> None:
-        """Makes it the one that the window draws on its frames."""
+    def show(self, run: str, *, seed: int, refined: bool) -> None:
+        """Makes it the one that the window draws on its frames, and that is exported."""
+        self._database.rows("UPDATE segment_runs SET seed = ?, refined = ? WHERE run = ?", seed, refined, run)
         first, last = self._ends(self.required(run).frames)
         self._database.rows(f"UPDATE segment_runs SET shown = (run = ?) WHERE {_OVERLAPS}", run, last, first)
 
@@ -103,9 +108,10 @@ class Segments:
 
     def _shots(self, condition: str, *values: object) -> list[SegmentedShot]:
         numbers, shots = self._numbers, []
-        columns = "run, inputs, first, last, outcome, seconds, color_seconds"
+        columns = "run, inputs, first, last, outcome, seconds, color_seconds, seed, refined"
         query = f"SELECT {columns} FROM segment_runs WHERE outcome NOT NULL AND {condition} ORDER BY first"
-        for run, inputs, first, last, outcome, seconds, color_seconds in self._database.rows(query, *values):
+        for row in self._database.rows(query, *values):
+            run, inputs, first, last, outcome, seconds, color_seconds, seed, refined = row
             keys = self._database.rows("SELECT frame, score FROM pseudo_labels WHERE run = ? ORDER BY frame", run)
             if frames := range(bisect_left(numbers, first), bisect_right(numbers, last)):
                 shots.append(
@@ -117,6 +123,8 @@ class Segments:
                         key_frames={numbers.index(number): score for number, score in keys if number in numbers},
                         seconds=seconds,
                         color_seconds=color_seconds,
+                        seed=seed,
+                        refined=bool(refined),
                     )
                 )
         return shots
