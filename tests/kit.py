@@ -115,8 +115,14 @@ def unchanged(path):
 
 
 def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+    """Each file's digest, without an export's note of the project that it came from."""
+
+    def digest(path):
+        lines = [line for line in path.read_bytes().splitlines(keepends=True) if b",origin.json" not in line]
+        return hashlib.sha256(b"".join(lines) if path.name == "checksums.csv" else path.read_bytes()).hexdigest()
+
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != "origin.json")
+    return {path.relative_to(folder).as_posix(): digest(path) for path in files}
 
 
 class RedDecoder(torch.nn.Module):

@@ -3,10 +3,12 @@
 import hashlib
 import os
 import shutil
+import time
 from functools import lru_cache
 from pathlib import Path
 
 PARTIAL = ".partial"
+_PAUSES = (0.02, 0.1, 0.4, 1.5)
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -16,7 +18,18 @@ def write_whole(path: Path, data: bytes) -> None:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
-    partial.replace(path)
+    move(partial, path)
+
+
+def move(source: Path, target: Path) -> None:
+    """Renames, replacing a file. On Windows that fails for as long as a virus scanner or an indexer has either open."""
+    for pause in _PAUSES:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    source.replace(target)
 
 
 def normalized(path: Path) -> Path:

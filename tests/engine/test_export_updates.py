@@ -1,4 +1,6 @@
+import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -45,7 +47,7 @@ def test_only_what_changed_is_written_and_the_result_is_a_fresh_exports(project,
 
 
 def test_files_that_the_user_added_or_altered_stay(project, out):
-    mine = ["JPEGFlows/480p/walk/00008.jpg", "JPEGImages/480p/walk/00002.jpg", "manifest.csv", "JPEGFlows/notes.txt"]
+    mine = ["JPEGFlows/480p/walk/00008.jpg", "JPEGImages/480p/walk/00003.jpg", "manifest.csv", "JPEGFlows/notes.txt"]
     for path in mine:
         (out / path).write_text("mine")
     (out / "JPEGFlows/480p/walk/00005.jpg").unlink()
@@ -102,7 +104,7 @@ def test_an_update_keeps_the_exports_other_sequences(project, out, tmp_path):
 def test_another_kind_of_export_or_folder_is_refused(project, out):
     before = kit.contents(out)
     for options, message in (
-        (api.ExportOptions(), "a tmo export"),
+        (api.ExportOptions(layout="lims"), "a tmo export"),
         (api.ExportOptions(layout="tmo", adjacent=True), "control"),
     ):
         with pytest.raises(ExportError, match=message):
@@ -120,3 +122,79 @@ def test_a_listed_file_outside_the_export_is_never_removed(project, out):
         file.writelines(f"{kit.contents(out)['manifest.csv']},{path}\n" for path in ("../manifest.csv", outside))
     api.export(project, out, TMO)
     assert outside.exists()
+
+
+def test_an_option_that_is_left_out_keeps_the_exports_value(quick, tmp_path, mqc):
+    project, out = tmp_path / "project", tmp_path / "out"
+    api.run(kit.write_clip(tmp_path / "walk", [50, 55, 60], masks=False), project, api.Settings(n=1))
+    mqc("export", project, "-o", out, "--layout", "tmo", "--labels", "final", "--flo")
+    before = kit.contents(out)
+    assert "0 files written, 0 removed" in mqc("export", project, "-o", out)[1]
+    api.export(project, out)
+    api.export(project, out, TMO)
+    assert kit.contents(out) == before
+    mqc("export", project, "-o", out, "--no-flo")
+    assert (out / "ImageSets/2016/train.txt").read_text() == "walk\n"
+    assert not (out / "flo").exists()
+    mqc("export", project, "-o", out, "--layout", "tmo", "--reset")
+    assert kit.contents(out) == fresh(project)
+
+
+@pytest.mark.parametrize("layout", ["tmo", "hfan", "lims", "fsnet"])
+def test_a_users_files_leave_with_their_frame_and_come_back_with_it(project, tmp_path, layout):
+    def update(excluded):
+        with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
+            sequence.exclude(2, excluded)
+        return api.export(project, out).changes
+
+    out = api.export(project, tmp_path / "out", api.ExportOptions(layout=layout)).folder
+    row = kit.manifest(out)[2]
+    mask = Path(row.get("training_mask") or row["mask"])
+    mine = [mask, "edges" / mask]
+    (out / mine[1]).parent.mkdir(parents=True)
+    for path in mine:
+        (out / path).write_text("mine")
+    before = kit.contents(out)
+    changes = update(True)
+    assert sorted(changes.set_aside) == sorted(path.as_posix() for path in mine)
+    assert "set-aside/" in str(changes)
+    assert len(list((out / mask).parent.iterdir())) == len(kit.PAUSING) - 1
+    assert [(out / "set-aside" / path).read_text() for path in mine] == ["mine"] * 2
+    assert update(False).kept == [mask.as_posix()]
+    assert kit.contents(out) == before
+
+
+@pytest.mark.parametrize("has_origin", [True, False])
+def test_a_namesake_never_replaces_an_export(project, out, tmp_path, has_origin):
+    if not has_origin:
+        (out / "origin.json").unlink()
+    before, other = kit.contents(out), kit.write_clip(tmp_path / "day2/walk", [50, 55, 60], seed=3)
+    api.run(other, tmp_path / "second", api.Settings(n=0))
+    with pytest.raises(ExportError, match="another project" if has_origin else "other footage of the name walk"):
+        api.export(tmp_path / "second", out)
+    moved = project.rename(tmp_path / "moved")
+    with pytest.raises(ExportError, match="other footage of the name walk"):
+        api.export((tmp_path / "second").rename(project), out)
+    assert kit.contents(out) == before
+    shutil.rmtree(project)
+    assert api.export(moved, out).changes.removed == 3
+
+
+@pytest.mark.parametrize("failures", [2, 99])
+def test_a_rename_that_fails_loses_no_export(project, tmp_path, monkeypatch, mqc, failures):
+    rename, tries = os.replace, iter(range(99))
+
+    def locked(source, target):
+        if Path(source).is_dir() and next(tries) < failures:
+            raise PermissionError(13, "Access is denied")
+        rename(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", locked)
+        patch.setattr(time, "sleep", lambda seconds: None)
+        code, printed = mqc("export", project, "-o", tmp_path / "out", "--layout", "tmo")
+    place = tmp_path / ("out.partial/content" if code else "out")
+    assert (code, str(place) in printed) == (failures == 99, True)
+    assert kit.contents(place) == fresh(project)
+    api.export(project, tmp_path / "out")
+    assert not (tmp_path / "out.partial").exists()

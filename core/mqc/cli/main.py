@@ -13,14 +13,13 @@ from mqc.cli import models
 from mqc.cli.console import err, out, progress_bar
 from mqc.cli.doctor import doctor
 from mqc.cli.evaluate import evaluate
+from mqc.cli.export import export
 from mqc.cli.mark import mark
-from mqc.cli.options import Device, MaskFolder, ProjectFolder, Sequences, SkipUnfinished
+from mqc.cli.options import MaskFolder, ProjectFolder
 from mqc.cli.run import run
 from mqc.cli.segment import segment
 from mqc.cli.train import train
 from mqc.errors import MqcError
-from mqc.export.layouts import LAYOUTS, LIMS_DATASETS
-from mqc.export.options import ExportOptions, Labels
 from mqc.models.allocator import reuse_large_arrays
 
 app = typer.Typer(
@@ -33,42 +32,7 @@ app = typer.Typer(
 
 app.command()(run)
 app.command()(mark)
-
-
-@app.command()
-def export(
-    project: ProjectFolder,
-    folder: Annotated[Path, Option("--output", "-o", help="A new or empty folder, or an earlier export to update.")],
-    layout: Annotated[str, Option(help=", ".join(LAYOUTS))] = "lims",
-    dataset: Annotated[str | None, Option(help=f"LIMS's name for it: {', '.join(LIMS_DATASETS)}")] = None,
-    labels: Annotated[
-        Labels, Option(help="final adds final masks where there is no true one. final-only replaces true ones too.")
-    ] = Labels.TRUE,
-    flo: Annotated[bool, Option("--flo", help="Write the vectors too, as .flo files.")] = False,
-    raw: Annotated[bool, Option("--raw", help="Don't divide displacement by the offset.")] = False,
-    candidates: Annotated[bool, Option("--candidates", help="Write every frame's 2n candidates too.")] = False,
-    adjacent: Annotated[bool, Option("--adjacent", help="Ignore picks and repair, for a control set.")] = False,
-    repair: Annotated[bool, Option(help="Write the repaired flows, where there are any.")] = True,
-    sequence: Sequences = None,
-    skip_unfinished: SkipUnfinished = False,
-    device: Device = "auto",
-) -> None:
-    """Write the picked flows and their motion maps in a trainer's layout."""
-    options = ExportOptions(
-        layout=layout,
-        dataset=dataset,
-        labels=labels,
-        flo=flo,
-        raw=raw,
-        candidates=candidates,
-        adjacent=adjacent,
-        repair=repair,
-        sequences=tuple(sequence or ()),
-        skip_unfinished=skip_unfinished,
-    )
-    with progress_bar() as report:
-        plan = api.export(project, folder, options, device=device, report=report, notify=out.print)
-    out.print(plan.outcome)
+app.command()(export)
 
 
 @app.command()

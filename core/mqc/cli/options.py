@@ -1,7 +1,7 @@
 """Arguments that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -12,3 +12,8 @@ Split = Annotated[str | None, Option(help="A data set's split, such as val.")]
 NewFolder = Annotated[Path, Option("--output", "-o", help="A new or empty folder.")]
 Sequences = Annotated[list[str] | None, Option(help="Only this sequence; may be repeated.")]
 SkipUnfinished = Annotated[bool, Option("--skip-unfinished", help="Leave out failed sequences.")]
+
+
+def given(**options: object) -> dict[str, Any]:
+    """Those that weren't left out."""
+    return {name: value for name, value in options.items() if value is not None}

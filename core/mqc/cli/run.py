@@ -2,13 +2,13 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from mqc import api
 from mqc.cli.console import out, progress_bar
-from mqc.cli.options import MaskFolder, Split
+from mqc.cli.options import MaskFolder, Split, given
 from mqc.errors import MqcError
 from mqc.footage.source import Selection
 from mqc.project.catalog import is_project, read_catalog
@@ -20,10 +20,6 @@ _MODELS, _OWN, _SPEED = "Models: see `mqc models`", "What you already have", "De
 
 class Preset(StrEnum):
     PAPER = "paper"
-
-
-def _given(**options: object) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
 
 
 def _option(panel: str, text: str, default: str | bool = True) -> object:
@@ -70,12 +66,12 @@ def run(
     if folder is None or (project is not None and project.resolve() != folder.resolve()):
         raise MqcError(f"{source} is a project: leave -o out." if resumes else "Name the project folder with -o.")
     base = read_catalog(folder).settings if is_project(folder) and not reset else Settings()
-    chosen = _given(n=n, policy=policy, screening=screening, equalize=equalize, working_size=working_size)
-    chosen |= _given(repair=repair, scene_cuts=scene_cuts, flow=flow, flow_weights=flow_weights)
-    chosen |= _given(color_model=color_model, color_weights=color_weights)
-    chosen |= _given(motion_model=motion_model, motion_weights=motion_weights)
-    chosen |= _given(compare_flow=compare_flow, compare_weights=compare_weights)
-    frames = _given(start=start, stop=stop, stride=stride)
+    chosen = given(n=n, policy=policy, screening=screening, equalize=equalize, working_size=working_size)
+    chosen |= given(repair=repair, scene_cuts=scene_cuts, flow=flow, flow_weights=flow_weights)
+    chosen |= given(color_model=color_model, color_weights=color_weights)
+    chosen |= given(motion_model=motion_model, motion_weights=motion_weights)
+    chosen |= given(compare_flow=compare_flow, compare_weights=compare_weights)
+    frames = given(start=start, stop=stop, stride=stride)
     with progress_bar() as report:
         api.run(
             None if resumes else source,

@@ -35,7 +35,7 @@ class FinalLabels:
 
 
 def shown_and_lacking(sequence: OpenSequence, review: Review) -> tuple[list[SegmentedShot], list[ShotPlan]]:
-    """The final masks on show that are up to date, and plans for the rest. Those keep the user's seed and refinement."""
+    """The final masks on show that are up to date, and plans for the rest. Those keep their seed and refinement."""
     shown = sequence.segments.shown()
     by_inputs = {shot.inputs: shot for shot in shown}
     current, lacking = [], []

@@ -1,5 +1,7 @@
 """Where each trainer expects its files. To add a layout, define it here and name it in `LAYOUTS`."""
 
+import re
+
 from mqc.export.layout import Content, Layout, Naming, Tree
 from mqc.export.mask_formats import class_labels, davis_palette
 from mqc.export.splits import TRAIN, VAL, every_frame, frames_by_split, not_excluded, training_frames
@@ -162,3 +164,10 @@ def lims_dataset(source: Source) -> str:
     """LIMS reads only its own five names, so other footage goes under the one with no special case."""
     folder = (source.dataset or "").lower()
     return next((name for hint, name in _LIMS_HINTS.items() if folder.startswith(hint.lower())), "davis_test")
+
+
+def image_patterns(name: str) -> list[str]:
+    """Shell patterns for the paths of a layout's frames."""
+    layout = LAYOUTS[name]
+    paths = (tree.paths[Content.IMAGE] for tree in (*layout.trees, *layout.label_trees) if Content.IMAGE in tree.paths)
+    return [re.sub(r"{\w+}|\w+$", "*", path) for path in paths]

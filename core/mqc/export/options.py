@@ -1,7 +1,8 @@
 """What a user can choose about an export of flows, or of final maps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Self
 
 from mqc.arguments import store_plainly
 from mqc.errors import ExportError
@@ -26,6 +27,8 @@ class Labels(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class ExportOptions:
+    """An option that is left out has the default below, or in an update the value that the export has."""
+
     layout: str = "lims"
     dataset: str | None = None
     """LIMS's name for the data set. By default it follows from the input."""
@@ -42,8 +45,18 @@ class ExportOptions:
     """All of them, if empty."""
     skip_unfinished: bool = False
 
+    def __new__(cls, **given: object) -> Self:
+        options = super().__new__(cls)
+        vars(options)["_given"] = frozenset(given)
+        return options
+
+    def over(self, earlier: "ExportOptions") -> "ExportOptions":
+        """The `earlier` options, with those that were given here."""
+        return replace(earlier, **{name: getattr(self, name) for name in vars(self)["_given"]})
+
     def __post_init__(self) -> None:
         store_plainly(self)
+        object.__setattr__(self, "sequences", tuple(self.sequences))
         if self.layout not in LAYOUTS:
             raise ExportError(f"There is no layout {self.layout!r}. Choose from: {', '.join(LAYOUTS)}.")
         if self.dataset is not None and self.dataset not in LIMS_DATASETS:

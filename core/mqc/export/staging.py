@@ -8,10 +8,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mqc.errors import ExportError
-from mqc.files import PARTIAL
+from mqc.files import PARTIAL, move
 
 _MARKER = "mqc-export.lock"
-_CONTENT = "unfinished"
+_CONTENT = "content"
 
 
 def check_target(target: Path) -> None:
@@ -28,10 +28,20 @@ def staged(target: Path) -> Iterator[Path]:
         become(content, target)
 
 
+class _LeftBesideError(ExportError):
+    """The export is whole, but still in its scratch folder."""
+
+
 def become(content: Path, target: Path) -> None:
-    with suppress(FileNotFoundError):
-        target.rmdir()  # Fails if files have appeared there meanwhile.
-    content.rename(target)
+    try:
+        with suppress(FileNotFoundError):
+            target.rmdir()  # Fails if files have appeared there meanwhile.
+        move(content, target)
+    except OSError as error:
+        raise _LeftBesideError(
+            f"The export is finished, but can't be renamed to {target}: {error.strerror}. "
+            f"It is in {content}: move that yourself, or export again."
+        ) from error
 
 
 @contextmanager
@@ -54,15 +64,20 @@ def scratch_beside(target: Path) -> Iterator[Path]:
 def _owned(stage: Path) -> Iterator[Path]:
     """Its cleanup never raises."""
     lock = FileLock(stage / _MARKER, blocking=False)
-    content = stage / _CONTENT
+    content, keeps = stage / _CONTENT, False
     try:
         lock.acquire()
-        shutil.rmtree(content, ignore_errors=True)
+        for left in (path for path in stage.iterdir() if path.is_dir()):
+            shutil.rmtree(left, ignore_errors=True)
         content.mkdir()
         yield content
+    except _LeftBesideError:
+        keeps = True
+        raise
     finally:
         if lock.is_locked:
-            shutil.rmtree(content, ignore_errors=True)
+            if not keeps:
+                shutil.rmtree(content, ignore_errors=True)
             with suppress(OSError):
                 lock.release()
                 # The marker lets the next export clear whatever couldn't be removed.

@@ -7,12 +7,16 @@ import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from mqc.errors import ExportError
+from mqc.export import set_aside
+from mqc.export.layouts import image_patterns
 from mqc.export.manifest import MANIFEST_FILE
 from mqc.export.options import ExportOptions
-from mqc.files import write_whole
+from mqc.files import move, write_whole
+from mqc.progress import listed
 
 DESCRIPTION_FILE = "export.json"
 CHECKSUMS_FILE = "checksums.csv"
@@ -27,15 +31,20 @@ class Changes:
     written: int = 0
     removed: int = 0
     kept: list[str] = field(default_factory=list)
-    """The user's files, where the export would have written or removed one."""
+    """The user's files, where the export would have written one."""
+    set_aside: list[str] = field(default_factory=list)
+    """The user's files that no longer belong where they were."""
 
     def __str__(self) -> str:
         text = f"{self.written:,} file{'s' * (self.written != 1)} written, {self.removed:,} removed."
         if self.kept:
-            named = ", ".join(self.kept[:_MOST_NAMED]) + f" and {len(self.kept) - _MOST_NAMED:,} more" * (
-                len(self.kept) > _MOST_NAMED
-            )
+            named = listed(self.kept, _MOST_NAMED)
             text += f" You added or altered these, so they stay as they are and aren't up to date: {named}."
+        if self.set_aside:
+            named = listed(self.set_aside, _MOST_NAMED)
+            text += (
+                f" These files of yours no longer belong to the export, and are now in {set_aside.FOLDER}/: {named}."
+            )
         return text + f" The new manifest is {_SPARE_MANIFEST}." * (MANIFEST_FILE in self.kept)
 
 
@@ -55,13 +64,25 @@ class EarlierExport:
             held = "a control set of adjacent flows" if self.options.adjacent else "picked flows, not a control set"
             raise ExportError(f"{self.folder} holds {held}. Choose a new folder.")
 
+    def own_files(self) -> set[tuple[str, str]]:
+        """Paths with their checksums. One that leads out of the folder is none of ours."""
+        with (self.folder / CHECKSUMS_FILE).open(encoding="utf-8-sig", errors="surrogateescape", newline="") as lines:
+            rows = [(row.get("path") or "", row.get("sha256") or "") for row in csv.DictReader(lines)]
+        return {
+            (path, digest) for path, digest in rows if path and not Path(path).anchor and ".." not in Path(path).parts
+        }
+
     def update(self, stage: Path, checksums: Mapping[str, str]) -> Changes:
         """`checksums` are of all the new files, of which `stage` holds at least those that differ."""
-        own, changes = _read_checksums(self.folder / CHECKSUMS_FILE), Changes()
+        own, changes = self.own_files(), Changes()
         write_whole(self.folder / UNFINISHED_FILE, _UNFINISHED.encode())
         # Until the end, a file is ours in either version.
         write_checksums(self.folder, own | set(checksums.items()))
-        listed = dict(checksums)
+        old, new = {path for path, _ in own}, dict(checksums)
+        for path in set_aside.files_of_frames(self.folder / set_aside.FOLDER, self._images(new.keys() - old)):
+            if not (self.folder / path).exists():  # Its frame is back.
+                self._move(self.folder / set_aside.FOLDER / path, path)
+                self._prune(f"{set_aside.FOLDER}/{path}")
         for path in sorted(path for path in checksums if (stage / path).exists()):
             found = checksum_at(self.folder / path)
             if found is None or (found != checksums[path] and (path, found) in own):
@@ -71,28 +92,35 @@ class EarlierExport:
                 changes.kept.append(path)
                 if path == MANIFEST_FILE:
                     self._move(stage / path, _SPARE_MANIFEST)
-                    listed[_SPARE_MANIFEST] = checksums[path]
-        for path in sorted({path for path, _ in own} - listed.keys()):
+                    new[_SPARE_MANIFEST] = checksums[path]
+        of_removed_frames = set_aside.files_of_frames(self.folder, self._images(old - new.keys()))
+        for path in sorted({*old, *of_removed_frames} - new.keys()):
             if (found := checksum_at(self.folder / path)) is None:
                 continue
             if (path, found) in own:
-                self._remove(path)
+                (self.folder / path).unlink()
                 changes.removed += 1
             else:
-                changes.kept.append(path)
+                set_aside.put_aside(self.folder, path)
+                changes.set_aside.append(path)
+            self._prune(path)
         for folder in (path for path in stage.rglob("*") if path.is_dir()):  # A trainer may open an empty one.
             (self.folder / folder.relative_to(stage)).mkdir(parents=True, exist_ok=True)
         kept = set(changes.kept)
-        write_checksums(self.folder, {*listed.items(), *(each for each in own if each[0] in kept)})
+        write_checksums(self.folder, {*new.items(), *(each for each in own if each[0] in kept)})
         (self.folder / UNFINISHED_FILE).unlink()
         return changes
 
+    def _images(self, paths: Iterable[str]) -> list[str]:
+        patterns = image_patterns(self.options.layout)
+        return [path for path in paths if any(fnmatchcase(path, pattern) for pattern in patterns)]
+
     def _move(self, file: Path, path: str) -> None:
         (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
-        file.replace(self.folder / path)
+        move(file, self.folder / path)
 
-    def _remove(self, path: str) -> None:
-        (self.folder / path).unlink()
+    def _prune(self, path: str) -> None:
+        """Removes the folders that a file has left empty."""
         with suppress(OSError):  # It stops at the first folder that isn't empty.
             for parent in PurePosixPath(path).parents[:-1]:
                 (self.folder / parent).rmdir()
@@ -128,10 +156,3 @@ def write_checksums(folder: Path, rows: Iterable[tuple[str, str]]) -> None:
     text = io.StringIO()
     csv.writer(text).writerows([("sha256", "path"), *((digest, path) for path, digest in sorted(rows))])
     write_whole(folder / CHECKSUMS_FILE, text.getvalue().encode(errors="surrogateescape"))
-
-
-def _read_checksums(file: Path) -> set[tuple[str, str]]:
-    """Paths with their checksums. One that leads out of the folder is none of ours."""
-    with file.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as lines:
-        rows = [(row.get("path") or "", row.get("sha256") or "") for row in csv.DictReader(lines)]
-    return {(path, digest) for path, digest in rows if path and not Path(path).anchor and ".." not in Path(path).parts}

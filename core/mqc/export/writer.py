@@ -22,6 +22,7 @@ from mqc.export.layout import Content, Layout
 from mqc.export.layouts import LAYOUTS
 from mqc.export.names import folder_names, split_names
 from mqc.export.options import ExportOptions, Labels
+from mqc.export.origin import ORIGIN_FILE, check_origin, footage_origin, origin_text
 from mqc.export.splits import TRAIN, SequenceFrames, assign_splits
 from mqc.export.staging import scratch_beside
 from mqc.export.update import DESCRIPTION_FILE, Changes, EarlierExport, earlier_export
@@ -73,11 +74,13 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, engine: 
     """Checks everything that can be checked first, and measures the cost on a frame of each sequence."""
     folder = folder.resolve()
     if earlier := earlier_export(folder):
-        earlier.check(options)
+        earlier.check(options := options.over(earlier.options))
         options = _with_earlier_sequences(options, earlier, project)
     notices: list[str] = []
 
     def inspect(sequence: OpenSequence, review: Review) -> _Measured:
+        if earlier:
+            check_origin(earlier, project.folder, sequence.name, sequence.clip)
         measured = _measure(sequence, review, options, engine)
         notices.extend([*sequence.notices(review), *_pick_notices(sequence.name, review, options)])
         notices.extend(_label_notices(sequence, review) if options.labels != Labels.TRUE else ())
@@ -189,7 +192,7 @@ def write_export(project: Project, plan: ExportPlan, engine: Engine) -> Generato
 
 def _write_all(project: Project, plan: ExportPlan, engine: Engine, destination: Destination) -> Iterator[Progress]:
     layout, root = LAYOUTS[plan.options.layout], destination.stage
-    described = []
+    described, footage = [], {}
     with_samples: set[str] = set()
     done = 0
     with ExitStack() as tables:
@@ -215,9 +218,11 @@ def _write_all(project: Project, plan: ExportPlan, engine: Engine, destination: 
                             with_samples.add(name)
                         done += 1
                 described.append(_describe_sequence(sequence, review, plan.places[name]))
+                footage[name] = footage_origin(sequence.clip)
     _write_splits(destination, layout, [place for name, place in plan.places.items() if name in with_samples])
     description = _describe(project, plan) | {"sequences": described}
     (root / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2, default=str))
+    (root / ORIGIN_FILE).write_text(origin_text(project.folder, plan.folder, footage))
 
 
 def _final_labels(sequence: OpenSequence, plan: ExportPlan, engine: Engine) -> Job[FinalLabels]:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from mqc.errors import DamagedError, ProjectError, how_to_recover
-from mqc.files import PARTIAL
+from mqc.files import PARTIAL, move
 from mqc.progress import Report
 from mqc.project import damage
 from mqc.project.database import Database
@@ -80,10 +80,10 @@ def salvage(files: SequenceFiles, name: str, report: Report) -> str:
             files.edits_backup.rename(place_aside(files.folder, files.edits_backup.name))
         write_backup(files.edits_backup, stored)
         if aside:
-            path.rename(aside)
+            move(path, aside)
         if (journal := path.with_name(path.name + _JOURNAL)).exists():
             journal.rename(place_aside(files.folder, journal.name))
-        rebuilt.rename(path)
+        move(rebuilt, path)
     finally:
         rebuilt.unlink(missing_ok=True)
     return f"{told} {results} computed again."

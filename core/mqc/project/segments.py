@@ -40,7 +40,8 @@ def shortfalls(name: str, shots: Sequence[SegmentedShot]) -> Iterator[str]:
     """What to tell a person about the shots that weren't fine-tuned on."""
     for outcome, explanation in _EXPLANATIONS.items():
         if spans := [f"{shot.frames[0]} to {shot.frames[-1]}" for shot in shots if shot.outcome == outcome]:
-            yield f"{name if len(spans) == len(shots) else f'{name}, frames {listed(spans, _MOST_NAMED)}'}: {explanation}"
+            where = name if len(spans) == len(shots) else f"{name}, frames {listed(spans, _MOST_NAMED)}"
+            yield f"{where}: {explanation}"
 
 
 class Segments:
