@@ -68,7 +68,7 @@ def flows(davis: Path, raft_small: Path | None = None) -> None:
 
 
 def _gains(sequence: OpenSequence) -> list[float]:
-    clip, inputs = sequence.clip, replace(sequence.review_inputs(unaided=True), screened=None)
+    clip, inputs = sequence.clip, replace(sequence.review_inputs(unaided=True), screening=False)
     scored = scored_frames(clip.source, clip.masked_frames())
 
     @cache

@@ -73,7 +73,6 @@ def timed_models(models: Models, calls: list[tuple[str, float]]) -> Models:
         "color": TimedModel(models.color, calls, features="DINOv2", decode="color decoder"),
         "flow": TimedModel(models.flow, calls, encode="flow", estimate="flow"),
         "motion": TimedModel(models.motion, calls, predict="motion network"),
-        "screening_motion": TimedModel(models.screening_motion, calls, predict="motion network"),
     }
     return replace(models, **timed)
 

@@ -64,7 +64,7 @@ class Settings:
     """Candidates reach this many frames each way. 0 keeps every adjacent flow."""
     policy: Policy = Policy.GUARDED
     screening: bool = True
-    """Candidates are ranked at half size, and only the best are computed in full."""
+    """On frames whose adjacent flow is fair or good, only the candidates that have a chance are computed."""
     repair: bool = True
     """Under the guarded policy, each picked flow is estimated again as two layers: the object and its background."""
     equalize: bool = False

@@ -39,7 +39,7 @@ class SettingsPanel(QWidget):
         self.policy.addItems(list(Policy))
         self.device.addItems(list(dict.fromkeys([*_DEVICES, device])))
         self.device.setCurrentText(device)
-        self.scene_cuts, self.screening = QCheckBox("Detect"), QCheckBox("At half size")
+        self.scene_cuts, self.screening = QCheckBox("Detect"), QCheckBox("On good frames")
         self.equalize, self.repair = QCheckBox("Equalize"), QCheckBox("The picked flows")
         self.flow, self.color, self.motion = map(ModelChoice, CHOSEN_ROLES)
         self.compare = ModelChoice(Role.FLOW, optional=True)
@@ -77,7 +77,7 @@ class SettingsPanel(QWidget):
             (
                 "Screening",
                 self.screening,
-                "The candidates are first compared at half size, and only the best are computed in full. It is faster.",
+                "Where the adjacent flow is fair or good, unlikely candidates are skipped. It is faster.",
             ),
             (
                 "Brightness",

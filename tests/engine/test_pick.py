@@ -76,8 +76,8 @@ def test_guarded_leaves_to_a_person_what_paper_replaces(better, options, reason)
 def test_guarded_improves_frames_without_flagging_them_and_tries_no_candidate_on_a_good_one():
     arguments = [0.85, 0.95, 0.5, 0.5, 0.5], {(0, 2): 0.9, (1, 2): 0.99, (1, -1): 0.97}
     assert [(frame.flagged, frame.proposal) for frame in reviewed(*arguments)[:2]] == [(False, 2), (False, 2)]
-    assert [frame.proposal for frame in reviewed(*arguments, screened={})[:2]] == [2, None]
-    assert reviewed(*arguments, screened={}, references={1: Reference.MASK})[1].proposal == -1
+    assert [frame.proposal for frame in reviewed(*arguments, screening=True)[:2]] == [2, None]
+    assert reviewed(*arguments, screening=True, references={1: Reference.MASK})[1].proposal == -1
 
 
 @pytest.mark.parametrize(
@@ -134,35 +134,26 @@ def test_a_proposal_is_always_better_within_n_and_within_the_shot(data, count, n
             assert frame.score_of(frame.proposal) > frame.adjacent_score
 
 
-def screened(scores):
-    return {1: {offset: Candidate(offset, score, 0.8) for offset, score in scores.items()}}
+GOOD = [0.95] * 4
 
 
-def test_only_finalists_compete_whatever_else_is_known():
-    half = screened({-1: 0.6, 1: 0.5, 2: 0.79, 3: 0.785, 4: 0.78})
-    full = {(1, -1): 0.8, (1, 2): 0.82, (1, 4): 0.99}
-    assert reviewed([0.95, 0.6, 0.95, 0.95, 0.95, 0.95], full, n=4, screened=half)[1].proposal == 2
-    assert reviewed([0.95, 0.6, 0.95, 0.95, 0.95, 0.95], full, n=4)[1].proposal == 4
-
-
-def test_a_half_size_score_is_never_compared_with_a_full_one():
-    half = screened({-1: 0.99, 1: 0.98, 2: 0.1, 3: 0.1, 4: 0.1})
-    assert reviewed([0.95, 0.6, 0.95, 0.95, 0.95, 0.95], {(1, -1): 0.59}, n=4, screened=half)[1].proposal is None
+def test_a_poor_frame_tries_every_candidate_however_bad_the_nearer_ones_are():
+    others = {(1, -1): 0.3, (1, 2): 0.3, (1, 3): 0.3, (1, 4): 0.9}
+    assert reviewed([0.95, 0.79, *GOOD], others, n=4, screening=True)[1].proposal == 4
 
 
 @pytest.mark.parametrize(
-    ("half", "unscreened"),
+    ("scores", "contenders", "proposal"),
     [
-        ({1: 0.5, 2: 0.9}, (-1,)),
-        ({-1: 0.5, 1: 0.5, 2: 0.9}, (3,)),
-        ({-1: 0.5, 1: 0.5, 2: 0.7, 3: 0.69}, (4,)),
-        ({-1: 0.5, 1: 0.5, 2: 0.7, 3: 0.6}, ()),
-        ({-1: 0.8, 1: 0.5, 2: 0.7}, ()),
+        ({-1: 0.9, 2: 0.99}, (-1, 1), -1),
+        ({-1: 0.8, 2: 0.8, 3: 0.99}, (-1, 1, 2), None),
+        ({-1: 0.8, 2: 0.84, 3: 0.9, 4: 0.7}, (-1, 1, 2, 3, 4), 3),
     ],
 )
-def test_screening_goes_outward_while_offsets_come_near_the_best_and_the_frame_waits_for_it(half, unscreened):
-    frame = reviewed([0.95, 0.6, 0.95, 0.95, 0.95, 0.95], {(1, -1): 0.9}, n=4, screened=screened(half))[1]
-    assert (frame.unscreened, frame.proposal is None) == (unscreened, bool(unscreened))
+def test_a_fair_frame_searches_outward_and_only_its_contenders_compete(scores, contenders, proposal):
+    others = {(1, offset): score for offset, score in scores.items()}
+    frame = reviewed([0.95, 0.85, *GOOD], others, n=4, screening=True)[1]
+    assert (frame.contenders, frame.proposal) == (contenders, proposal)
 
 
 def test_a_trivial_gain_replaces_nothing_and_a_small_one_leaves_a_weak_frame_unresolved():

@@ -19,7 +19,7 @@ FRAME = 5
 OFFSETS = (-4, -3, -2, -1, 1, 2, 3, 4)
 
 
-def invent(user, adjacent, *rivals, policy=Policy.GUARDED, screened=None, overlap=0.8):
+def invent(user, adjacent, *rivals, policy=Policy.GUARDED, screening=False, overlap=0.8):
     frames = range(len(kit.PAUSING))
     candidates = {frame: {offset: Candidate(offset, 0.85, 0.8) for offset in OFFSETS} for frame in frames}
     poor = {offset: Candidate(offset, 0.3, overlap) for offset in OFFSETS}
@@ -28,7 +28,7 @@ def invent(user, adjacent, *rivals, policy=Policy.GUARDED, screened=None, overla
         shots=[frames],
         candidates=candidates,
         reference_areas=dict.fromkeys(frames, 0.1),
-        screened=screened and {FRAME: poor | {screened: Candidate(screened, 0.5, 0.8)}},
+        screening=screening,
     )
     decided = review(inputs, 4, POLICIES[policy])
     flagged = [FRAME] * decided.frames[FRAME].flagged
@@ -67,8 +67,8 @@ def test_a_higher_score_that_is_refused_is_given_its_reason(user):
         ("shows no motion", 0.4, Candidate(-2, 0.5, 0, FlowKind.STILL), {}),
         ("too small to matter", 0.5, Candidate(-2, 0.508, 0.8), {}),
         ("blurrier", 0.5, Candidate(-2, 0.6, 0.8, confidence=0.5), {}),
-        ("quick first comparison", 0.5, Candidate(-2, 0.78, 0.8), {"screened": 3}),
-        ("no candidate competes", 0.92, Candidate(-2, 0.97, 0.8), {"screened": 3}),
+        ("stopped short", 0.82, Candidate(-2, 0.9, 0.8), {"screening": True}),
+        ("no candidate competes", 0.94, Candidate(-2, 0.97, 0.8), {"screening": True}),
         ("no candidate overlaps", 0.5, Candidate(-2, 0.6, 0.1), {"overlap": 0.1}),
         ("under the threshold", 0.92, Candidate(-2, 0.97, 0.8), {"policy": Policy.PAPER}),
     ]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 from operator import call
 
 from mqc.analysis.causes import cause_steps
@@ -16,8 +15,7 @@ from mqc.errors import ProjectError
 from mqc.imaging.arrays import Flow, Map
 from mqc.models.model_set import Models
 from mqc.pick.policies import POLICIES
-from mqc.pick.records import Candidate, FrameReview
-from mqc.pick.screening import Screening
+from mqc.pick.records import FrameReview
 from mqc.progress import Progress
 from mqc.project.codec import pack_flow, unpack_flow
 from mqc.project.results import FlowResult, PackedRepair, Repair, pack
@@ -111,7 +109,7 @@ class Analysis:
         sequence = self._sequence
         yield from cause_steps(sequence, self.scorer)
         yield from reference_steps(sequence, self.scorer, mask_group(sequence.clip))
-        passed_over = [frame for frame in sequence.review(unaided=True).frames if frame.screened]
+        passed_over = [frame for frame in sequence.review(unaided=True).frames if len(frame.contenders) > 1]
         if any(offset not in frame.candidates for frame in passed_over for offset in frame.offsets):
             yield from self.filling_steps(passed_over)
             for groups in (sequence.reference_groups(), mask_group(sequence.clip)):
@@ -122,16 +120,16 @@ class Analysis:
     ) -> Iterator[Progress]:
         """Scores, against the color map, all that these frames lack. They must have their adjacent flows."""
         undecided = {frame.frame: frame for frame in frames if frame.missing}
-        wanted = {number: frame.offsets if frame.unscreened else frame.missing for number, frame in undecided.items()}
+        wanted = {number: frame.offsets if frame.screened else frame.missing for number, frame in undecided.items()}
 
         def compute(group: Sequence[int]) -> StepResults:
             step = self._candidates([undecided[frame] for frame in group])
-            return step if keeps_flows else StepResults(screened=step.screened, scored=step.kept + step.scored)
+            return step if keeps_flows else StepResults(scored=step.kept + step.scored)
 
         yield from self._stage("Candidates", wanted, compute, timed=timed, brief=True)
 
     def filling_steps(self, frames: Iterable[FrameReview]) -> Iterator[Progress]:
-        """Scores all these frames' candidates at full size. No proposal changes by that."""
+        """Scores all these frames' candidates. No proposal changes by that."""
         wanted = {each.frame: [offset for offset in each.offsets if offset not in each.candidates] for each in frames}
         yield from self._stage(
             "Other candidates", wanted, lambda group: StepResults(scored=self._flows(wanted, group)), brief=True
@@ -241,37 +239,26 @@ class Analysis:
         step.kept = [as_real(result) for result in self.scorer.flows(pairs, self._color_maps(frames, step))]
         return step
 
-    def _screen(
-        self, frames: Sequence[FrameReview], screening: Screening, maps: Mapping[int, Map], step: StepResults
-    ) -> dict[int, dict[int, Candidate]]:
-        """Each frame's half-size scores. The new ones go into `step`."""
-        known = {frame.frame: dict(frame.screened) for frame in frames}
-        while pairs := [
-            (frame.frame, offset)
-            for frame in frames
-            for offset in sorted(screening.to_screen(frame.offsets, known[frame.frame]) - known[frame.frame].keys())
-        ]:
-            for (number, offset), candidate in zip(pairs, self.scorer.screen(pairs, maps), strict=True):
-                known[number][offset] = candidate
-                step.screened.append((number, candidate))
-        return known
-
     def _candidates(self, frames: Sequence[FrameReview]) -> StepResults:
-        step, by_number = StepResults(), {frame.frame: frame for frame in frames}
-        maps = self._color_maps(list(by_number), step)
-        policy, wanted = POLICIES[self._sequence.settings.policy], {}
-        screened = self._screen([frame for frame in frames if frame.unscreened], policy.screening, maps, step)
+        step, policy = StepResults(), POLICIES[self._sequence.settings.policy]
+        maps = self._color_maps([frame.frame for frame in frames], step)
+        computed: dict[int, list[FlowResult]] = {frame.frame: [] for frame in frames}
+
+        def lacking(frame: FrameReview) -> list[int]:
+            known = {**frame.candidates, **{each.candidate.offset: each.candidate for each in computed[frame.frame]}}
+            wanted = set(frame.missing)
+            if frame.screened:
+                wanted |= policy.screening.contenders(known[frame.adjacent_offset], frame.offsets, known)
+            return sorted(wanted - known.keys())
+
+        while any((wanted := {frame.frame: lacking(frame) for frame in frames}).values()):
+            for result in self._flows(wanted, list(wanted), maps):
+                computed[result.frame].append(result)
         for frame in frames:
-            offsets = set(frame.missing)
-            if frame.unscreened:
-                offsets = {frame.pick.offset, *policy.screening.finalists(screened[frame.frame])}
-            wanted[frame.frame] = sorted(offsets - frame.candidates.keys())
-        for number, group in groupby(self._flows(wanted, list(wanted), maps), lambda result: result.frame):
-            frame, computed = by_number[number], list(group)
-            candidates = [result.candidate for result in computed]
+            candidates = [result.candidate for result in computed[frame.frame]]
             adjacent = frame.candidates.get(frame.adjacent_offset, candidates[0])
             best, _ = policy.decide(adjacent, candidates, None, exact=True)
-            for result in computed:
+            for result in computed[frame.frame]:
                 keeps = result.candidate is best or result.candidate.offset == frame.pick.offset
                 (step.kept if keeps else step.scored).append(result)
         return step

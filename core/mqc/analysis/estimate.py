@@ -14,16 +14,13 @@ from mqc.files import free_bytes
 from mqc.imaging.arrays import Picture
 from mqc.imaging.geometry import Size
 from mqc.models.model_set import Models
-from mqc.pick.policies import POLICIES
 from mqc.project.project import Project
 from mqc.project.remaining import Remaining
 from mqc.settings import Settings
 
 _LONG_WORK = 100
-_EXAMINED_SHARE = 0.6
+_SCREENED_SHARE = 0.5
 _REPLACED_SHARE = 0.4
-_USUAL_FINALISTS = 2
-_USUAL_SCREENINGS = 6
 _MOST_TRIED = 12
 _BYTES_A_FLOW_PIXEL = 1.5
 _BYTES_A_MAP = 4000
@@ -60,22 +57,13 @@ def _seconds_and_bytes(remaining: Remaining, settings: Settings, models: Models)
     scorer = Scorer(models, read, reach=1, size=size)
     maps = dict.fromkeys(frames_tried, np.zeros(map_size(size).shape, np.uint8))
     pairs = [(frame, 1) for frame in frames_tried]
-    color_seconds, flow_seconds, screening_seconds = (
-        _seconds(work) / len(pairs)
-        for work in (
-            lambda: scorer.color(frames_tried),
-            lambda: scorer.flows(pairs, maps),
-            lambda: scorer.screen(pairs, maps),
-        )
-    )
-    others = max(2 * settings.n - 1, 0)
-    screened = settings.screening and POLICIES[settings.policy].screening.saves_work(range(-settings.n, settings.n + 1))
-    flows = 1 + (_USUAL_FINALISTS * _EXAMINED_SHARE if screened else others)
-    screenings = _EXAMINED_SHARE * min(others + 1, _USUAL_SCREENINGS) * screened
+    color_seconds = _seconds(lambda: scorer.color(frames_tried)) / len(pairs)
+    flow_seconds = _seconds(lambda: scorer.flows(pairs, maps)) / len(pairs)
+    flows = 1 + max(2 * settings.n - 1, 0) * (_SCREENED_SHARE if settings.screening else 1)
     flows += settings.repairs  # A repair takes about as long as a flow.
     stored_flows = 1 + _REPLACED_SHARE * (settings.n > 0) + settings.repairs
     frame_bytes = stored_flows * models.flow_grid(size).area * _BYTES_A_FLOW_PIXEL + (flows + 1) * _BYTES_A_MAP
-    frame_seconds = flows * flow_seconds + screenings * screening_seconds
+    frame_seconds = flows * flow_seconds
     return remaining.color_maps * color_seconds + remaining.flows * frame_seconds, remaining.flows * frame_bytes
 
 

@@ -15,8 +15,6 @@ from mqc.imaging.tensors import rescale_frames
 from mqc.models.interfaces import Encoding
 from mqc.models.model_set import Models
 
-_LEAST_HALVED_SIDE = 32
-
 
 class _RecentFrames:
     """Those in use, and the `spare` that were used last before them."""
@@ -39,7 +37,6 @@ class FrameCache:
         self._expected: set[int] = set()
         self._asked: dict[int, Future[Picture]] = {}
         self._loaded: dict[int, Tensor] = {}
-        self._grays: dict[int, Tensor] = {}
         self._latest: Future[Picture] | None = None
 
     def expect(self, frames: Iterable[int]) -> None:
@@ -50,7 +47,7 @@ class FrameCache:
     def use(self, frames: Collection[int]) -> None:
         """Starts reading them, and lets go of older ones."""
         kept = self._recent.use(frames) | self._expected
-        for held in (self._asked, self._loaded, self._grays):
+        for held in (self._asked, self._loaded):
             _drop_others(held, kept)
         for frame in sorted({*frames, *self._expected} - self._asked.keys()):
             self._latest = self._asked[frame] = self._models.runner.threads.submit(self._after, self._latest, frame)
@@ -67,12 +64,6 @@ class FrameCache:
                 self._loaded[frame] = picture.to(self._models.device, non_blocking=self._models.device.type == "cuda")
         return torch.stack([self._loaded[frame] for frame in frames]).permute(0, 3, 1, 2)
 
-    def grays(self, frames: Sequence[int], batch: Tensor) -> list[Tensor]:
-        """The noise test's picture of each frame of a `batch`. Both sizes of encoding share it."""
-        if any(frame not in self._grays for frame in frames):
-            self._grays.update(zip(frames, gray_for_noise_test(batch).split(1), strict=True))  # type: ignore[no-untyped-call]
-        return [self._grays[frame] for frame in frames]
-
     def _after(self, earlier: Future[Picture] | None, frame: int) -> Picture:
         if earlier and self._in_order:
             earlier.exception()  # Only to wait. It was queued first, so it is running or done.
@@ -80,10 +71,10 @@ class FrameCache:
 
 
 class Encodings:
-    """At the estimator's own size, or at half of it. The noise test's gray picture comes first in each."""
+    """Of frames, at the estimator's own size. The noise test's gray picture comes first in each."""
 
-    def __init__(self, models: Models, cache: FrameCache, *, halved: bool, spare: int) -> None:
-        self._models, self._cache, self.halved = models, cache, halved
+    def __init__(self, models: Models, cache: FrameCache, *, spare: int) -> None:
+        self._models, self._cache = models, cache
         self._recent = _RecentFrames(spare)
         self._held: dict[int, Encoding] = {}
 
@@ -100,11 +91,9 @@ class Encodings:
     def _encode(self, frames: Sequence[int]) -> list[Encoding]:
         pictures = self._cache.batch(frames)
         grid = self._models.flow_grid(Size(pictures.shape[3], pictures.shape[2]))
-        if self.halved:
-            grid = Size(*(max(side // 2, min(side, _LEAST_HALVED_SIDE)) for side in grid))
         resized = rescale_frames(pictures, grid.shape)
         encoded = self._models.flow.encode(equalize(resized) if self._models.equalizes else resized)
-        parts = self._cache.grays(frames, pictures), *(part.chunk(len(frames)) for part in encoded)
+        parts = [part.chunk(len(frames)) for part in (gray_for_noise_test(pictures), *encoded)]
         by_frame = list(zip(*parts, strict=True))
         self._held.update(zip(frames, by_frame, strict=True))
         return by_frame

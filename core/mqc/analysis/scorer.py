@@ -1,7 +1,7 @@
 """Frames in; flows, maps and scores out. This is the only step that runs models on footage."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,7 +15,6 @@ from mqc.flow.noise import is_still, only_camera_moves
 from mqc.imaging.arrays import Flow, Map, Mask, Picture
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import rescale, rescale_flows, rescale_frames, to_batch
-from mqc.models.batches import Work
 from mqc.models.devices import resolve_device
 from mqc.models.interfaces import Encoding, MotionModel
 from mqc.models.loading import load_motion
@@ -34,7 +33,6 @@ _USUAL_SIZE = Size(854, 480)
 
 Pair = tuple[int, int]
 """A frame and an offset."""
-Result = TypeVar("Result")
 
 
 class RepairInputs(NamedTuple):
@@ -43,12 +41,6 @@ class RepairInputs(NamedTuple):
     flow: Flow
     motion_map: Map
     outline: Map
-
-
-class _Scored(NamedTuple):
-    candidates: list[Candidate]
-    flows: Tensor
-    maps: Tensor
 
 
 class Scorer:
@@ -74,9 +66,7 @@ class Scorer:
         self._scene = Scene(scene, models.device)
         spare = 2 * reach + 2
         self._frames = FrameCache(models, read, in_order=in_order, spare=spare)
-        self._whole, self._halves = (
-            Encodings(models, self._frames, halved=halved, spare=spare) for halved in (False, True)
-        )
+        self._encodings = Encodings(models, self._frames, spare=spare)
 
     def expect(self, frames: Iterable[int]) -> None:
         """The frames of this step and the next, which are read while the models work."""
@@ -107,21 +97,12 @@ class Scorer:
     def flows(self, pairs: Sequence[Pair], reference_maps: Mapping[int, Map]) -> list[FlowResult]:
         """Each frame has the map to score against in `reference_maps`. Only the pixels tell a mismatch here."""
 
-        def work(batch: Sequence[Pair]) -> list[FlowResult]:
-            candidates, flows, maps = self._score(batch, reference_maps, self._whole)
-            fields = flows.permute(0, 2, 3, 1).contiguous().cpu().numpy()
-            frames = (frame for frame, _ in batch)
-            return [FlowResult(*result) for result in zip(frames, candidates, fields, maps.cpu().numpy(), strict=True)]
+        def step(batch: Sequence[Pair]) -> list[FlowResult]:
+            self._encodings.use(frames_of(batch))  # A batch encodes its own frames, so halving it halves all memory.
+            return self._runner.infer(lambda part: self._score(part, reference_maps), batch)
 
-        return self._run("flows", work, pairs, self._whole)
-
-    def screen(self, pairs: Sequence[Pair], reference_maps: Mapping[int, Map]) -> list[Candidate]:
-        """Scores at half size, for about a quarter of the work."""
-
-        def work(batch: Sequence[Pair]) -> list[Candidate]:
-            return self._score(batch, reference_maps, self._halves).candidates
-
-        return self._run("screening", work, pairs, self._halves)
+        self._frames.use(frames_of(pairs))
+        return self._runner.in_batches("flows", step, pairs, self._pixels)
 
     def repair(self, inputs: Sequence[RepairInputs]) -> list[tuple[Flow, Map]]:
         """Each flow repaired, with its new motion map."""
@@ -146,19 +127,10 @@ class Scorer:
         self._frames.use([frame])
         return self._frames.picture(frame)
 
-    def _run(self, kind: str, work: Work[Pair, Result], pairs: Sequence[Pair], encodings: Encodings) -> list[Result]:
-        def step(batch: Sequence[Pair]) -> list[Result]:
-            encodings.use(frames_of(batch))  # A batch encodes its own frames, so halving it halves all the memory.
-            return self._runner.infer(work, batch)
-
-        self._frames.use(frames_of(pairs))
-        return self._runner.in_batches(kind, step, pairs, self._pixels)
-
-    def _score(self, pairs: Sequence[Pair], reference_maps: Mapping[int, Map], encodings: Encodings) -> _Scored:
-        halved = encodings.halved
+    def _score(self, pairs: Sequence[Pair], reference_maps: Mapping[int, Map]) -> list[FlowResult]:
         frames, offsets = zip(*pairs, strict=True)
-        first, second = encodings.batch(frames), encodings.batch([frame + offset for frame, offset in pairs])
-        flows = self._estimate(pairs, first[1:], second[1:], halved=halved)
+        first, second = (self._encodings.batch(each) for each in (frames, [frame + offset for frame, offset in pairs]))
+        flows = self._estimate(pairs, first[1:], second[1:])
         valid = flows.abs().amax((1, 2, 3)) < _ABSURD_SIDES * max(flows.shape[2:])  # False for NaN too.
         flows = self._scene.extended(torch.where(valid.view(-1, 1, 1, 1), flows, 0))
         moving = valid & ~is_still(first[0], second[0], flows)
@@ -166,21 +138,21 @@ class Scorer:
         # With no object to set the scale, the motion network would mark the estimator's faintest errors.
         moving &= ~only_camera_moves(first[0], second[0], flows, self._scene.inside)
 
-        step = 2 if halved else 1
-        references = reference_masks(self._stacked([reference_maps[frame][::step, ::step] for frame in frames]))
-        motion = self._models.screening_motion if halved else self._models.motion
-        maps = self._scene.within(_motion_maps(motion, flows, references.shape[1:])) * moving.view(-1, 1, 1)
-        # Half-size scores only rank, and the finalists are checked at full size.
-        real = moving if halved else explains_object(first[0], second[0], flows, binarize(maps))
+        references = reference_masks(self._stacked([reference_maps[frame] for frame in frames]))
+        maps = self._scene.within(_motion_maps(self._models.motion, flows, references.shape[1:])) * moving.view(
+            -1, 1, 1
+        )
+        real = explains_object(first[0], second[0], flows, binarize(maps))
         kinds = [_kind(*each) for each in zip(valid.tolist(), moving.tolist(), real.tolist(), strict=True)]
-        return _Scored(_candidates(offsets, kinds, maps, references), flows, maps)
+        candidates, fields = _candidates(offsets, kinds, maps, references), flows.permute(0, 2, 3, 1).contiguous()
+        return list(map(FlowResult, frames, candidates, fields.cpu().numpy(), maps.cpu().numpy()))
 
-    def _estimate(self, pairs: Sequence[Pair], first: Encoding, second: Encoding, *, halved: bool) -> Tensor:
+    def _estimate(self, pairs: Sequence[Pair], first: Encoding, second: Encoding) -> Tensor:
         device = self._models.device
         if self._imported is None:
             return self._estimated(first, second, len(pairs))
         # All flows then lie on the working grid, so that the user's lose no detail.
-        shape = tuple(max(side // (1 + halved), 1) for side in self._frames.picture(pairs[0][0]).shape[:2])
+        shape = self._frames.picture(pairs[0][0]).shape[:2]
         flows = torch.empty(len(pairs), 2, *shape, device=device)
         for row, (frame, offset) in enumerate(pairs):
             if offset == 1:
@@ -205,7 +177,7 @@ class Scorer:
 
 def load_judge(settings: Settings, device_name: str) -> Callable[[Flow, Map], Map]:
     device = resolve_device(device_name)
-    motion = load_motion(settings, device)[0]
+    motion = load_motion(settings, device)
 
     @torch.inference_mode()
     def redraw(flow: Flow, motion_map: Map) -> Map:

@@ -8,7 +8,6 @@ from functools import partial
 from itertools import groupby
 
 from mqc.analysis.scorer import Scorer, frames_of
-from mqc.pick.records import Candidate
 from mqc.progress import Progress
 from mqc.project.results import FlowResult, PackedFlow, PackedRepair, ReferenceResult, Repair, pack
 from mqc.project.sequence import OpenSequence
@@ -19,7 +18,6 @@ class StepResults:
     """What one step computed. It is saved together or not at all."""
 
     colors: list[ReferenceResult] = field(default_factory=list)
-    screened: list[tuple[int, Candidate]] = field(default_factory=list)
     kept: list[FlowResult] = field(default_factory=list)
     scored: list[FlowResult] = field(default_factory=list)
     """Their maps and scores are stored, but not their flows."""
@@ -74,7 +72,6 @@ def _save(
 ) -> None:
     sequence.results.add_step(
         colors=step.colors,
-        screened=step.screened,
         flows=[future.result() for future in flows],
         repairs=[future.result() for future in repairs],
         seconds=seconds,

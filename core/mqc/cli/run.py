@@ -39,7 +39,9 @@ def run(
     start: Annotated[int | None, Option(help="The first frame, counted from 0.")] = None,
     stop: Annotated[int | None, Option(help="The frame to stop before.")] = None,
     stride: Annotated[int | None, Option(help="Use every Nth frame.")] = None,
-    screening: Annotated[bool | None, Option(help="Rank candidates at half size.", show_default="on")] = None,
+    screening: Annotated[
+        bool | None, Option(help="Skip unlikely candidates on good frames.", show_default="on")
+    ] = None,
     repair: Annotated[bool | None, Option(help="Repair the picked flows.", show_default="on")] = None,
     equalize: Annotated[bool | None, Option(help="Equalize brightness for flow.", show_default="off")] = None,
     working_size: Annotated[int | None, Option(help="Shrink to this short side.", show_default="480")] = None,

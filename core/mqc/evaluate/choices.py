@@ -28,7 +28,7 @@ def automatic_choices(inputs: ReviewInputs, settings: Settings, scored: Sequence
     for policy, n in reversed(policies_tried(settings, sweep=sweep)):
         reviews[sweep_row(policy, n)] = review(inputs, n, POLICIES[policy])
     if settings.screening and settings.n:
-        reviews[UNSCREENED] = review(replace(inputs, screened=None), settings.n, POLICIES[settings.policy])
+        reviews[UNSCREENED] = review(replace(inputs, screening=False), settings.n, POLICIES[settings.policy])
     return {
         row: _automatic(each)
         for row, each in reviews.items()

@@ -49,5 +49,3 @@ class Listing:
     """A flow model's: from a frame's size to the size at which it is given the frame."""
     wrapper: Function | None = None
     """A flow model's: from the model to the one that an analysis uses. Training takes the bare one."""
-    screening: Function | None = None
-    """A motion model's: from the model to a quicker one, for flows at half size."""

@@ -62,11 +62,9 @@ def load_color(settings: Settings, device: torch.device, report: Report = silent
     return model
 
 
-def load_motion(settings: Settings, device: torch.device, report: Report = silent) -> tuple[MotionModel, MotionModel]:
-    """At full size, and at the half size of screening."""
-    listed = chosen(settings, Role.MOTION)
-    model = _build(listed, weights_file(settings, Role.MOTION), device, report)
-    return model, _imported(listed.screening)(model) if listed.screening else model
+def load_motion(settings: Settings, device: torch.device, report: Report = silent) -> MotionModel:
+    model: MotionModel = _build(chosen(settings, Role.MOTION), weights_file(settings, Role.MOTION), device, report)
+    return model
 
 
 def load_object_model(device: str, report: Report = silent) -> Any:

@@ -25,7 +25,6 @@ class Models:
     equalizes: bool
     color: ColorModel
     motion: MotionModel
-    screening_motion: MotionModel
     object_model: Callable[[], Any]
     """SAM 2, which is loaded when it is first asked for."""
     device: torch.device
@@ -46,15 +45,14 @@ def load_models(
     resolved, settings = resolve_device(device), resolve_flow(settings, device)
     loading.check_choices(settings)
     shared = saliency_of
-    motion = (shared.motion, shared.screening_motion) if shared else loading.load_motion(settings, resolved, report)
+    motion = shared.motion if shared else loading.load_motion(settings, resolved, report)
     estimator = loading.load_flow(settings, resolved, report)
     return Models(
         flow=loading.wrapped(settings, estimator.model),
         flow_grid=estimator.grid,
         equalizes=settings.equalize,
         color=shared.color if shared else loading.load_color(settings, resolved, report),
-        motion=motion[0],
-        screening_motion=motion[1],
+        motion=motion,
         object_model=cache(partial(loading.load_object_model, str(resolved), report)),
         device=resolved,
         runner=BatchRunner(resolved, light=all(chosen(settings, role).light for role in CHOSEN_ROLES)),

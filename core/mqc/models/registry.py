@@ -118,7 +118,6 @@ _BUILT_IN = (
         _RESEARCH,
         shipped=MOTION_WEIGHTS,
         light=True,
-        screening="mqc.saliency.motion:for_screening",
     ),
     _cpd(Role.MOTION, CPD_VGG),
     _cpd(Role.MOTION, CPD_RESNET),

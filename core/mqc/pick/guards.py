@@ -9,8 +9,7 @@ from mqc.pick.records import Candidate, Unresolved
 @dataclass(frozen=True, kw_only=True)
 class Guards:
     weak_score: float = 0.7
-    good_score: float = 0.9
-    good_flagged_score: float = 0.94
+    good_score: float = 0.93
     trusted_overlap: float = 0.3
     repairable_overlap: float = 0.15
     largest_area_ratio: float = 3

@@ -23,7 +23,7 @@ class PickPolicy:
     def examines(self, *, low_quality: bool) -> bool:
         return low_quality
 
-    def is_good_enough(self, adjacent_score: float, *, low_quality: bool) -> bool:
+    def is_good_enough(self, adjacent_score: float) -> bool:
         return False
 
     def offsets_past_freeze(self, frame: int, shot: range, freeze: range) -> list[int]:
@@ -47,9 +47,9 @@ class GuardedPolicy(PickPolicy):
         """Frames above avgSM gain from a better candidate too."""
         return True
 
-    def is_good_enough(self, adjacent_score: float, *, low_quality: bool) -> bool:
+    def is_good_enough(self, adjacent_score: float) -> bool:
         """Past this, what a candidate seems to gain is mostly the reference's own error."""
-        return adjacent_score >= (self.guards.good_flagged_score if low_quality else self.guards.good_score)
+        return adjacent_score >= self.guards.good_score
 
     def offsets_past_freeze(self, frame: int, shot: range, freeze: range) -> list[int]:
         """To the nearest differing frame on each side, however far."""

@@ -66,12 +66,11 @@ class FrameReview:
     offsets: tuple[int, ...]
     """The candidates that the settings allow, in order."""
     candidates: Mapping[int, Candidate]
-    """Those scored so far, at full size."""
+    """Those scored so far."""
     contenders: tuple[int, ...]
     """Those among which the policy chooses."""
-    screened: Mapping[int, Candidate]
-    """Half-size scores, where they choose the finalists."""
-    unscreened: tuple[int, ...]
+    screened: bool
+    """Whether the contenders' scores decide if farther offsets join them."""
     avg_sm: float | None
     threshold: float | None
     """avgSM, unless a person moved it."""
@@ -80,7 +79,7 @@ class FrameReview:
     doubt: Unresolved | None
     """Why a model's map can't be trusted here, under either policy."""
     missing: tuple[int, ...]
-    """The candidates that must be screened or scored before the frame is decided."""
+    """The candidates that must be scored before the frame is decided."""
     proposal: int | None
     unresolved: Unresolved | None
     pick: Pick

@@ -20,8 +20,9 @@ class ReviewInputs:
     shots: Sequence[range]
     candidates: Mapping[int, Mapping[int, Candidate]]
     reference_areas: Mapping[int, float]
-    screened: Mapping[int, Mapping[int, Candidate]] | None = None
-    """None where every candidate is to be scored at full size."""
+    screening: bool = False
+    stored_repairs: Set[tuple[int, int]] | None = None
+    """By frame and offset, for an earlier version's results. Nothing can be added to those, so no more is asked."""
     references: Mapping[int, Reference] = field(default_factory=dict)
     freezes: Sequence[range] = ()
     thresholds: Mapping[int, float] = field(default_factory=dict)
@@ -89,8 +90,7 @@ class _Flags(NamedTuple):
 
 class _Contenders(NamedTuple):
     offsets: Set[int]
-    screened: Mapping[int, Candidate] = {}
-    unscreened: Set[int] = frozenset()
+    screened: bool = False
 
 
 class _Decision(NamedTuple):
@@ -128,11 +128,11 @@ class _ShotReviewer:
         if adjacent:
             flags = self._flag(adjacent)
             if flags.examined:
-                contenders = self._choose_contenders(frame, adjacent, offsets, reference, flags)
-            if self._settled and not contenders.unscreened and contenders.offsets <= known.keys():
+                contenders = self._choose_contenders(frame, adjacent, offsets, reference)
+            if self._settled and contenders.offsets <= known.keys():
                 decision = self._decide(frame, adjacent, contenders, reference, flags)
                 if self._inputs.repairs and flags.examined:
-                    repair = self._plan_repair(frame, contenders, reference, decision)
+                    repair = self._plan_repair(frame, contenders, reference, decision, pick)
         return FrameReview(
             frame=frame,
             shot=self.shot,
@@ -142,13 +142,12 @@ class _ShotReviewer:
             candidates=known,
             contenders=tuple(sorted(contenders.offsets)),
             screened=contenders.screened,
-            unscreened=tuple(sorted(contenders.unscreened)),
             avg_sm=self._avg_sm,
             threshold=self._threshold,
             low_quality=flags.low_quality,
             weak=flags.weak,
             doubt=decision.doubt,
-            missing=tuple(sorted({*contenders.offsets, pick.offset} - known.keys() | contenders.unscreened)),
+            missing=tuple(sorted({*contenders.offsets, pick.offset} - known.keys())),
             proposal=decision.proposal,
             unresolved=decision.unresolved,
             pick=pick,
@@ -176,21 +175,20 @@ class _ShotReviewer:
         return _Flags(low_quality, self._policy.is_weak(adjacent.score), examined)
 
     def _choose_contenders(
-        self, frame: int, adjacent: Candidate, offsets: set[int], reference: ReferenceKind, flags: _Flags
+        self, frame: int, adjacent: Candidate, offsets: set[int], reference: ReferenceKind
     ) -> _Contenders:
-        if self._inputs.screened is None:
-            return _Contenders(offsets)
-        if self._policy.is_good_enough(adjacent.score, low_quality=flags.low_quality):
+        known = self._inputs.candidates[frame]
+        if self._inputs.screening and self._policy.is_good_enough(adjacent.score):
             # A better reference than the color map can still tell the nearest two apart.
-            return _Contenders({adjacent.offset} if reference.screened else nearest(offsets))
-        if not reference.screened or not self._policy.screening.saves_work(offsets):
-            return _Contenders(offsets)
-        known = self._inputs.screened.get(frame, {})
-        offsets = self._policy.screening.to_screen(offsets, known)
-        screened = {offset: each for offset, each in known.items() if offset in offsets}
-        if unscreened := offsets - screened.keys():
-            return _Contenders({adjacent.offset}, screened, unscreened)
-        return _Contenders(self._policy.screening.finalists(screened), screened)
+            contenders = _Contenders({adjacent.offset} if reference.screened else nearest(offsets))
+        elif self._inputs.screening and reference.screened:
+            contenders = _Contenders(self._policy.screening.contenders(adjacent, offsets, known), screened=True)
+        else:
+            contenders = _Contenders(offsets)
+        if self._inputs.stored_repairs is None:
+            return contenders
+        picked = {self._pick(frame, adjacent.offset, reference).offset} & offsets
+        return _Contenders((contenders.offsets | picked) & known.keys())
 
     def _decide(
         self, frame: int, adjacent: Candidate, contenders: _Contenders, reference: ReferenceKind, flags: _Flags
@@ -199,7 +197,7 @@ class _ShotReviewer:
         candidates = [known[offset] for offset in sorted(contenders.offsets)] if flags.examined else []
         doubt = None
         if not reference.by_person:
-            doubt = self._policy.guards.doubt([*candidates, *contenders.screened.values()], area, self._median_area)
+            doubt = self._policy.guards.doubt(candidates, area, self._median_area)
         if not flags.examined:
             return _Decision(doubt=doubt)
         distrust = doubt if area else Unresolved.NO_OBJECT
@@ -208,16 +206,21 @@ class _ShotReviewer:
         return _Decision(proposal, doubt, unresolved if flags.low_quality or flags.weak else None)
 
     def _plan_repair(
-        self, frame: int, contenders: _Contenders, reference: ReferenceKind, decision: _Decision
+        self, frame: int, contenders: _Contenders, reference: ReferenceKind, decision: _Decision, pick: Pick
     ) -> _Repair:
         guards, inputs, outline, doubt = self._policy.guards, self._inputs, reference.name, decision.doubt
         if not reference.outlines_repair and inputs.unaided:
             inputs, outline = inputs.unaided, Reference.COLOR
             candidates = [inputs.candidates[frame][offset] for offset in contenders.offsets]
             doubt = guards.doubt(candidates, inputs.reference_areas[frame], self._median_color_area)
+        known = inputs.candidates[frame].values()
+        if (stored := self._inputs.stored_repairs) is not None:
+            lacking = tuple(
+                offset for offset in {*inputs.candidates[frame], pick.offset} if (frame, offset) not in stored
+            )
+            return _Repair(None if doubt and pick.offset in lacking else outline, lacking)
         if doubt or not inputs.reference_areas[frame]:
             return _Repair()
-        known = inputs.candidates[frame].values()
         return _Repair(outline, guards.unrepairable(known, trusted=REFERENCES[outline].by_person))
 
 

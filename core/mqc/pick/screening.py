@@ -1,4 +1,4 @@
-"""Which candidates are worth computing at full size, judged by their scores at half size."""
+"""Which of a frame's candidates are worth computing."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from mqc.pick.records import Candidate
 
 
 def nearest(offsets: Collection[int]) -> set[int]:
-    """+1 and −1 always compete: they win most often, and often by less than half size can show."""
+    """+1 and −1, which win most often."""
     return {offset for offset in offsets if abs(offset) <= 1}
 
 
@@ -17,34 +17,22 @@ def _inward(offset: int) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class Screening:
-    most_finalists: int = 2
-    margin: float = 0.04
-    margin_share: float = 0.15
-    """Of what the best score lacks to 1. The better that is, the surer the ranking, and the narrower the margin."""
+    poor_score: float = 0.8
+    """Under this a flow is mostly noise or rest, and its neighbors' scores say nothing of those beyond them."""
     reach_margin: float = 0.02
 
-    def saves_work(self, offsets: Collection[int]) -> bool:
-        return len(offsets) - len(nearest(offsets)) > self.most_finalists
+    def contenders(self, adjacent: Candidate, offsets: Collection[int], known: Mapping[int, Candidate]) -> set[int]:
+        """All on a poor frame. Otherwise outward, each way for as long as the last offset comes near the best so far.
 
-    def to_screen(self, offsets: Collection[int], screened: Mapping[int, Candidate]) -> set[int]:
-        """Outward from ±2, each way for as long as the last offset comes near the best so far.
-
-        It stops at the first that aren't `screened` yet. Those past a freeze have no neighbor, and are always tried.
+        It stops at the first that aren't `known` yet. Those past a freeze have no neighbor, and are always tried.
         """
-        wanted = {offset for offset in offsets if abs(offset) <= 2 or _inward(offset) not in offsets}
+        if adjacent.score < self.poor_score:
+            return set(offsets)
+        wanted = {offset for offset in offsets if abs(offset) <= 1 or _inward(offset) not in offsets}
         for distance in sorted({abs(offset) for offset in offsets if offset not in wanted}):
-            if not wanted <= screened.keys():
+            if not wanted <= known.keys():
                 break
-            least = max(screened[offset].score for offset in wanted) - self.reach_margin
-            inner = {offset for offset in wanted if screened[offset].score >= least or not screened[offset].moves}
+            least = max(known[offset].score for offset in wanted) - self.reach_margin
+            inner = {offset for offset in wanted if known[offset].score >= least or not known[offset].moves}
             wanted |= {offset for offset in (-distance, distance) if offset in offsets and _inward(offset) in inner}
         return wanted
-
-    def finalists(self, screened: Mapping[int, Candidate]) -> set[int]:
-        """The nearest, and the best few of the others that come near the best of all."""
-        moving = [candidate for candidate in screened.values() if candidate.moves]
-        ranked = sorted(moving, key=lambda candidate: (-candidate.score, abs(candidate.offset), candidate.offset))
-        best = ranked[0].score if ranked else 0
-        least = best - min(self.margin, self.margin_share * (1 - best))
-        near = [each.offset for each in ranked if abs(each.offset) > 1 and each.score >= least]
-        return nearest(screened) | set(near[: self.most_finalists])

@@ -11,7 +11,6 @@ from mqc.pick.records import FlowKind
 from mqc.progress import Report, tracked
 from mqc.project.codec import is_intact_png
 from mqc.project.database import Database
-from mqc.project.keys import SCREENING_KEY
 from mqc.project.schema import TableSchema
 from mqc.project.stored_edits import is_choice, is_edit
 from mqc.reference.base import Reference
@@ -95,6 +94,6 @@ def agrees(survey: Survey | None, frames: list[Row]) -> bool:
 
 def frames_without_maps(database: Database) -> list[int]:
     """Those that have a score, but not the reference that it was taken against."""
-    scored = "SELECT reference, frame FROM scores WHERE reference != ?"
+    scored = "SELECT reference, frame FROM scores WHERE reference != 'screening'"  # Formats 1 to 4 had such scores.
     query = f"{scored} EXCEPT SELECT reference, frame FROM reference_maps"
-    return [frame for _, frame in database.rows(query, SCREENING_KEY)]
+    return [frame for _, frame in database.rows(query)]

@@ -15,6 +15,11 @@ def identify(settings: Settings) -> Identity:
     return {"engine": str(ENGINE), **model_identity(settings)}
 
 
+def is_current(identity: Identity) -> bool:
+    """Whether this version can add to results of that identity."""
+    return identity.get("engine") == str(ENGINE)
+
+
 def scheme_model(settings: Settings) -> str:
     """The decoder that the LIMS scheme starts from: the project's if its color model is DINOv2, or else the shipped."""
     decoder = weights_hash(settings.changed(color_model=DINO).color_weights or COLOR_WEIGHTS)

@@ -23,8 +23,6 @@ REPAIR = 1
 """Raise it when the same flow and outline would give another repair."""
 COLOR_KEY = Reference.COLOR.value
 """Each other reference's key is its group's."""
-SCREENING_KEY = "screening"
-"""In a reference's place, for half-size scores. They are compared only with each other, and never shown."""
 
 
 class AnalysisKeys(NamedTuple):

@@ -11,7 +11,7 @@ from mqc.imaging.picture_files import decode_image, encode_image
 from mqc.pick.records import Candidate, FlowKind, Pick, PickedBy
 from mqc.project.codec import pack_flow, unpack_flow
 from mqc.project.database import Database
-from mqc.project.keys import COLOR_KEY, SCREENING_KEY, AnalysisKeys, repair_key
+from mqc.project.keys import COLOR_KEY, AnalysisKeys, repair_key
 from mqc.reference.base import Reference
 
 CACHED_FLOWS = 128
@@ -97,7 +97,6 @@ class Results:
         self,
         *,
         colors: Iterable[ReferenceResult] = (),
-        screened: Iterable[tuple[int, Candidate]] = (),
         flows: Iterable[PackedFlow] = (),
         repairs: Iterable[PackedRepair] = (),
         seconds: float = 0,
@@ -106,8 +105,6 @@ class Results:
         with self._database.transaction():
             for color in colors:
                 self.add_reference(COLOR_KEY, color)
-            for frame, candidate in screened:
-                self._add_score(frame, SCREENING_KEY, candidate)
             for flow in flows:
                 self._add_flow(flow, disposable=False)
             for each in repairs:
@@ -175,10 +172,6 @@ class Results:
         for frame, offset, (score, overlap, kind, confidence) in rows:
             found.setdefault(frame, {})[offset] = Candidate(offset, score, overlap, _KINDS[kind], confidence)
         return found
-
-    def screened(self) -> dict[int, dict[int, Candidate]]:
-        """Half-size scores against the color map."""
-        return self.candidates(SCREENING_KEY)
 
     def add_symptoms(self, frame: int, offset: int, key: str, symptoms: Symptoms) -> None:
         analysis, *pair = self._pair(frame, offset)

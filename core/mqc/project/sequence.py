@@ -28,6 +28,7 @@ from mqc.progress import Report
 from mqc.project.catalog import Catalog, Entry, raise_format
 from mqc.project.database import Database
 from mqc.project.edits import Change, Edits
+from mqc.project.identity import is_current
 from mqc.project.keys import COLOR_KEY, analysis_keys, pictures_key, unaided_final_key
 from mqc.project.outlines import Outlines
 from mqc.project.paths import SequenceFiles
@@ -186,19 +187,20 @@ class OpenSequence:
         """`unaided` leaves out all picks, and people's references and thresholds."""
         with self._database.transaction(write=False):
             candidates, areas = self.results.candidates(), self.results.reference_areas()
-            screened = self.results.screened() if self.settings.screening else None
             plain = ReviewInputs(
                 shots=self.shots(),
                 freezes=self._freezes,
                 candidates=candidates,
                 reference_areas=areas,
-                screened=screened,
+                screening=self.settings.screening,
+                stored_repairs=self._stored_repairs([]),
                 repairs=self.settings.repairs,
             )
             if unaided:
                 return plain
             candidates, areas, references = dict(candidates), dict(areas), {}
-            for group in self.reference_groups():
+            groups = self.reference_groups()
+            for group in groups:
                 own_candidates, own_areas = self.results.candidates(group.key), self.results.reference_areas(group.key)
                 for frame in group.frames:
                     candidates[frame], areas[frame] = own_candidates.get(frame, {}), own_areas.get(frame, 0)
@@ -210,6 +212,7 @@ class OpenSequence:
                 references=references,
                 repair_off=frozenset(self.edits.repair_off()),
                 unaided=plain,
+                stored_repairs=self._stored_repairs(groups),
                 thresholds=self.edits.thresholds(),
                 picks=self.results.auto_picks() | self.edits.picks(),
                 excluded=frozenset(self.edits.excluded()),
@@ -307,6 +310,13 @@ class OpenSequence:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _stored_repairs(self, groups: Sequence[ReferenceGroup]) -> set[tuple[int, int]] | None:
+        if is_current(self.models):
+            return None
+        outlining = [group for group in groups if REFERENCES[group.kind].outlines_repair]
+        keys = {COLOR_KEY, *(group.key for group in outlining)}
+        return {pair for key in keys for pair in self.results.repaired_flows(key) if key_of(pair[0], outlining) == key}
 
     def _results(self) -> Results:
         keys = analysis_keys(self.clip, self.settings.working_size, self.models, imports=self.imports_flows)

@@ -77,7 +77,7 @@ class ReferenceKind:
     selects_motion = False
     """Exported motion maps hold only the motion of its objects, and the final masks are those objects."""
     screened = False
-    """Half-size scores are taken against it."""
+    """Its scores are at hand as candidates are computed, so they can say which to compute next."""
 
     def is_available(self, sources: ReferenceSources) -> bool:
         return bool(self.groups(sources))

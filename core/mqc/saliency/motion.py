@@ -77,15 +77,12 @@ class MotionNetwork(nn.Module):
 
 
 class FlowMotionModel(nn.Module):
-    def __init__(self, *, network: MotionNetwork, rough: bool = False) -> None:
-        """A `rough` model, for screening, works at half size."""
+    def __init__(self, *, network: MotionNetwork) -> None:
         super().__init__()
         self.network = network
-        self._rough = rough
 
     def predict(self, flows: Tensor) -> Tensor:
-        area = GRID.area // 4 if self._rough else GRID.area
-        grid = Size(flows.shape[3], flows.shape[2]).with_area(area, multiple=16, min_side=32)
+        grid = Size(flows.shape[3], flows.shape[2]).with_area(GRID.area, multiple=16, min_side=32)
         features = describe(rescale_flows(flows, grid.shape))
         with mixed_precision(features.device):
             logits: Tensor = self.network(features)
@@ -96,7 +93,3 @@ def load(weights: Path, device: torch.device) -> FlowMotionModel:
     network = MotionNetwork.sized_for(read_checkpoint(weights))
     # Autocast would convert the weights anew for every flow.
     return FlowMotionModel(network=for_inference(network, weights, "motion", device).to(precision_of(device)))
-
-
-def for_screening(model: FlowMotionModel) -> FlowMotionModel:
-    return FlowMotionModel(network=model.network, rough=True)

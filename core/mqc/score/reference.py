@@ -17,9 +17,15 @@ def reference_masks(maps: Tensor) -> Tensor:
 
 
 def overlap(motion_maps: Tensor, references: Tensor) -> Tensor:
-    """Intersection over union, (B,)."""
+    """The share of the reference that a map marks, less the share of the rest that it marks (Youden's J), (B,).
+
+    A map that holds the object and more overlaps it, and one that marks everything doesn't.
+    """
     moving = binarize(motion_maps)
-    return (moving & references).sum((1, 2)) / (moving | references).sum((1, 2)).clamp(min=1)
+    inside, outside = (
+        (moving & part).sum((1, 2)) / part.sum((1, 2)).clamp(min=1) for part in (references, ~references)
+    )
+    return inside - outside
 
 
 def confidence(maps: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ from mqc.train.motion_samples import motion_sample, pair_sample
 from mqc.train.optimizer import mixes_channels
 from mqc.train.scenes import CANVAS
 
-# Wide video, 4:3, upright video, and the half size at which candidates are screened.
+# Wide video, 4:3, upright video, and half-size video.
 _SHAPES = {GRID.shape: 0.62, (256, 336): 0.16, GRID.shape[::-1]: 0.06, (GRID.height // 2, GRID.width // 2): 0.16}
 # Footage is larger than the scenes, and a learned estimator's blur is a fixed number of pixels.
 _LEARNED_CANVAS = CANVAS.with_area(2.25 * CANVAS.area)

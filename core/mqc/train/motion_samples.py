@@ -26,7 +26,7 @@ _REAL_BACKGROUND_SHARE = 0.22
 _FILMED_SUBJECT_SHARE = 0.3
 # Of the scenes that have one. The best estimators, and repair, come near it.
 _TRUE_FLOW_SHARE = 0.25
-_SCREENING_SHARE = 0.08
+_HALF_SIZE_SHARE = 0.08
 _UNSHARPENED_SHARE = 0.08
 
 
@@ -58,7 +58,7 @@ def _mask(scene: Scene) -> Map:
 
 @torch.inference_mode()
 def _estimate(pictures: Sequence[Picture], random: np.random.Generator) -> Flow:
-    size = Size(CANVAS.width // 2, CANVAS.height // 2) if random.random() < _SCREENING_SHARE else CANVAS
+    size = Size(CANVAS.width // 2, CANVAS.height // 2) if random.random() < _HALF_SIZE_SHARE else CANVAS
     model = OpenCvDis() if random.random() < _UNSHARPENED_SHARE else Sharpened(OpenCvDis())
     first, second = (model.encode(to_batch([resize(picture, size)], torch.device("cpu"))) for picture in pictures)
     return model.estimate(first, second)[0].permute(1, 2, 0).contiguous().numpy()

@@ -30,9 +30,8 @@ def _reason(candidate: Candidate, frame: FrameReview, snapshot: Snapshot) -> str
         "the gain is too small to matter": guarded and candidate.score <= adjacent.score + guards.least_gain,
         "its motion map is blurrier than the adjacent flow's": guarded and not credible,
         "no candidate competes where the adjacent flow is this good": len(frame.contenders) == 1,
-        "it, or a nearer offset, ranked low in the quick first comparison at half size": candidate.offset
-        not in frame.contenders
-        and bool(frame.screened),
+        "a nearer offset scored low, so the search stopped short of it": frame.screened
+        and candidate.offset not in frame.contenders,
         "only −1 and +1 compete where the adjacent flow is this good": candidate.offset not in frame.contenders,
     }
     return next((reason for reason, holds in reasons.items() if holds), str(Unresolved.NO_OBJECT))
