@@ -75,6 +75,12 @@ def test_own_maps_and_flows_are_loaded_from_the_menu(user, tmp_path):
     (tmp_path / "flows/10.flo").rename(tmp_path / "flows/0.flo")
     user.menu("load_flows")
     user.answer_file_dialog(tmp_path / "flows")
+    assert "don't lead from each frame to the next" in user.banner
+    assert user.app.session.project.entry("walk").source.flows is None
+    for path in (tmp_path / "flows").iterdir():  # They show the camera's pan, and miss the disc.
+        cv2.writeOpticalFlow(str(path), np.full((28, 48, 2), (-0.25, 0), np.float32))
+    user.menu("load_flows")
+    user.answer_file_dialog(tmp_path / "flows")
     assert all(frame.weak and frame.proposal for frame in user.frames[:-1])
     user.menu("forget_imports")
     user.settle()

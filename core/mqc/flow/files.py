@@ -21,9 +21,16 @@ def flo_bytes(flow: Flow) -> bytes:
 
 def read_flow(path: Path) -> Flow:
     """Unknown vectors take the median of the rest, so that they don't stand out as an object."""
+    flow = read_sparse_flow(path)
+    if (unknown := np.isnan(flow[..., 0])).any():
+        flow[unknown] = np.median(flow[~unknown], axis=0)
+    return flow
+
+
+def read_sparse_flow(path: Path) -> Flow:
+    """Unknown vectors are NaN."""
     flow, known = _read_flo(path) if path.suffix.lower() == ".flo" else _read_kitti(path)
-    if not known.all():
-        flow[~known] = np.median(flow[known], axis=0) if known.any() else np.nan
+    flow[~known] = np.nan
     return flow
 
 
@@ -40,11 +47,21 @@ def _read_flo(path: Path) -> tuple[Flow, Mask]:
     if values.size < 2 * width * height:
         raise FootageError(f"{path} is cut short.")
     flow = values.reshape(height, width, 2).astype(np.float32)
-    return flow, np.asarray((np.abs(flow) < _UNKNOWN).all(2))
+    known = np.asarray((np.abs(flow) < _UNKNOWN).all(2))
+    if not known.any():
+        raise FootageError(f"{path} holds no flow: all its vectors are NaN, infinite or marked as unknown.")
+    return flow, known
 
 
 def _read_kitti(path: Path) -> tuple[Flow, Mask]:
     image = read_unchanged(path)
     if image.dtype != np.uint16 or image.shape[2:] != (3,):
         raise FootageError(f"{path} isn't a KITTI flow, which has three 16-bit channels. A colored picture won't do.")
+    if not image[..., 0].any():
+        raise FootageError(f"{path} holds no flow: its valid flag, in the blue channel, is 0 everywhere.")
+    if image[..., 2].max() <= 1:
+        raise FootageError(
+            f"{path} seems to have its channels in reverse order. KITTI has u in red, v in green and the valid flag "
+            "in blue, and OpenCV's imwrite takes blue first."
+        )
     return np.asarray(image[..., :0:-1] / 64 - 512, np.float32), image[..., 0] > 0

@@ -10,6 +10,7 @@ import numpy as np
 
 from mqc.errors import FootageError
 from mqc.flow.files import read_flow
+from mqc.footage.flow_check import check_flows
 from mqc.footage.folder import FolderReader
 from mqc.footage.imports import Imported, imported_flows, imported_maps
 from mqc.footage.mask_file import Annotation
@@ -96,6 +97,11 @@ class Clip:
         files = self.imported_flows.files if self.imported_flows else {}
         whole = resize_flow(read_flow(files[self.numbers[frame]]), self.survey.size)
         return resize_flow(whole[self.survey.crop.slices], self.working_size(shorter_side))
+
+    def check_flows(self) -> None:
+        """Refuses imported flows that don't explain the frames."""
+        if flows := self.imported_flows:
+            check_flows([flows.files[number] for number in self.numbers[:-1]], self.picture)
 
     def masked_frames(self) -> list[int]:
         files = self.masks.files if self.masks else {}

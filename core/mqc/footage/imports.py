@@ -1,6 +1,5 @@
 """Saliency maps and adjacent flows that the user already has."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,14 +8,15 @@ from typing import Any
 from mqc.errors import FootageError
 from mqc.files import fingerprint, normalized
 from mqc.flow.files import FLOW_SUFFIXES
-from mqc.footage.companions import files_by_frame, folder_for
+from mqc.footage.companions import files_by_frame, files_in, folder_for, one_for_each
+from mqc.footage.flow_names import forward_flows
 from mqc.footage.listing import IMAGE_SUFFIXES
+from mqc.footage.pairing import paired_with_frames
 from mqc.footage.source import Source
 from mqc.imaging.picture_files import map_stretch
 from mqc.imaging.stretch import WHOLE_16_BITS, Stretch
 
 _SUFFIXES = {"reference_maps": IMAGE_SUFFIXES, "flows": FLOW_SUFFIXES}
-_PAIR_NAME = re.compile(r"(.*?(\d+))\D+(\d+)")
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,16 @@ def imported_flows(folder: Path, stems: Sequence[str] | None, numbers: range, co
         raise FootageError(f"The flows in {folder} lead to the very next frame, and so need a stride of 1.")
     # Flow scripts often write a colored PNG beside each .flo.
     suffixes: Collection[str] = {".flo"} if any(folder.glob("*.flo")) else FLOW_SUFFIXES
-    files = files_by_frame(folder, suffixes, stems, count, rename=_first_of_pair, flows=True)
-    return _covering(folder, files, numbers[:-1], stems)
-
-
-def _first_of_pair(stem: str) -> str:
-    """`00003_00004` is frame 3's."""
-    pair = _PAIR_NAME.fullmatch(stem)
-    return pair[1] if pair and len(pair[2]) == len(pair[3]) and int(pair[2]) + 1 == int(pair[3]) else stem
+    files = files_in(folder, suffixes)
+    starts = forward_flows([file.stem for file in files], stems or ())
+    if files and not starts:
+        raise FootageError(
+            f"By their names, such as {files[0].name}, the flows in {folder} lead backward. They lie on the later "
+            "frame, so negating them doesn't give the flows from each frame to the next. Compute those."
+        )
+    forward = [file for file in files if file.stem in starts]
+    paired = paired_with_frames(forward, stems, count, rename=starts.__getitem__, flows=True)
+    return _covering(folder, one_for_each(folder, paired), numbers[:-1], stems)
 
 
 def _covering(folder: Path, files: dict[int, Path], numbers: range, stems: Sequence[str] | None) -> Imported:

@@ -106,6 +106,7 @@ class OpenSequence:
     def check_inputs(self) -> None:
         """Refuses masks and imported maps that don't fit the frames now, and not at export."""
         self.clip.check_masks()
+        self.clip.check_flows()
         REFERENCES[Reference.IMPORTED].groups(self)
 
     def allow_caching(self) -> None:
