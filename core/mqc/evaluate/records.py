@@ -89,6 +89,11 @@ class SequenceResult:
     marked: Mapping[str, Metrics] = field(default_factory=dict)
     """By row, what a person's marks give. These rows are never pooled."""
 
+    @property
+    def empty_masks(self) -> int:
+        """Among the frames that were scored."""
+        return round(next(iter(self.metrics.values())).empty * len(self.frames))
+
     def row(self, name: str) -> Metrics:
         return self.metrics.get(name) or self.metrics[PICKED]
 

@@ -95,7 +95,7 @@ def _described_group(group: Group) -> dict[str, object]:
             described["improved_over_adjacent"] = {"gain": fmean(differences), "interval": gain_interval(differences)}
         described["rank_correlation"] = dict(zip(("all_frames", "within_sequence"), correlations(group), strict=True))
     described["sequences"] = [
-        {"name": each.name, "seconds": each.seconds, "flow_bytes": each.flow_bytes}
+        {"name": each.name, "seconds": each.seconds, "flow_bytes": each.flow_bytes, "empty_masks": each.empty_masks}
         | {"maps": {row: _figures(metrics) for row, metrics in {**each.metrics, **each.marked}.items()}}
         | {"frames": list(each.frames), "adjacent_scores": each.scores, "s_measures": each.curves}
         for each in group.sequences

@@ -151,7 +151,23 @@ def _quality(evaluation: Evaluation) -> Table:
         rows += _labelled(_pooled(group), means)
     note = "Picked is the policy's own choice against color saliency. The best possible pick looks at the true masks."
     title = "Motion-saliency quality" if evaluation.settings else "Saliency quality"
-    return Table(title, ("sequence", "maps", *_FIGURES), rows, 2, note if evaluation.settings else "", totals)
+    notes = [note] * bool(evaluation.settings) + _empty_masks(evaluation)
+    return Table(title, ("sequence", "maps", *_FIGURES), rows, 2, " ".join(notes), totals)
+
+
+def _empty_masks(evaluation: Evaluation) -> list[str]:
+    """Why even perfect maps would get a low maxF, if they would."""
+    limits = [
+        f"{1 - each.empty_masks / len(each.frames):.3f} on {each.name} ({each.empty_masks} of {len(each.frames)} empty)"
+        for each in evaluation.sequences
+        if each.empty_masks
+    ]
+    if not limits:
+        return []
+    return [
+        "As in the DAVSOD toolbox, a frame whose true mask is empty has an F-measure of 0, whatever its map. "
+        f"So maxF can't exceed {', '.join(limits)}."
+    ]
 
 
 def _repair(evaluation: Evaluation) -> Table:

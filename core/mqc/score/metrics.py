@@ -21,6 +21,8 @@ class Metrics:
     """The F-measure at each of 256 thresholds. Curves are averaged first, and the maximum is taken last."""
     j: float
     f: float
+    empty: float = 0
+    """The share of true masks that are empty. Each has an F-measure of 0, whatever its map."""
 
     @property
     def max_f(self) -> float:
@@ -34,6 +36,7 @@ class Metrics:
             f_curve=np.mean([part.f_curve for part in parts], axis=0),
             j=float(np.mean([part.j for part in parts])),
             f=float(np.mean([part.f for part in parts])),
+            empty=float(np.mean([part.empty for part in parts])),
         )
 
 
@@ -57,7 +60,8 @@ def measure(prediction: Map, mask: Mask, void: Mask | None = None) -> Metrics:
     f_curve = (1 + _BETA_SQUARED) * precision * recall / np.maximum(_BETA_SQUARED * precision + recall, 1e-12)
     structure = _s_measure(counts, np.arange(256) - low, int(high - low))
     found = prediction > 127 if void is None else (prediction > 127) & ~void
-    return Metrics(structure, float(error), f_curve, region_similarity(found, mask), boundary_accuracy(found, mask))
+    j, f = region_similarity(found, mask), boundary_accuracy(found, mask)
+    return Metrics(structure, float(error), f_curve, j, f, empty=float(not on_object.any()))
 
 
 def _halves(counts: NDArray[np.intp]) -> tuple[slice, slice]:
