@@ -19,6 +19,8 @@ Color = tuple[int, ...]
 
 _BLACK, _WHITE, _VIRIDIS_ZERO, _VOC_VOID = (0, 0, 0), (255, 255, 255), (84, 1, 68), (192, 224, 224)
 _VOID = 255
+_MOTS_IGNORE = 10_000
+_WHITE_16_BITS = 65_535
 _HALF = 127
 # Compression noise stays below this, and objects that are meant to be seen lie above it.
 _NOISE = 32
@@ -41,6 +43,8 @@ class MaskStyle:
     background: Color
     numbered: bool
     """Whether objects are 1, 2 and so on, which makes 255 the void."""
+    ignore_regions: bool
+    """Whether it has MOTS's."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class MaskPixels:
     stored: Map | None
     """The gray levels or the palette's indices, if the file has either."""
     lossy: bool = False
+    ignored: Mask | None = None
+    """MOTS's ignore region, which `shown` and `stored` have as background."""
 
 
 def read_mask(path: Path) -> Mask:
@@ -58,7 +64,13 @@ def read_mask(path: Path) -> Mask:
 
 
 def read_mask_pixels(path: Path) -> MaskPixels:
-    shown = _as_bytes(read_pixels(path, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR))
+    image = read_pixels(path, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    if _holds_wide_ids(image):
+        ignored = image == _MOTS_IGNORE
+        labels = np.where(image == _WHITE_16_BITS, _VOID, image > 0)
+        labels = (labels * ~ignored).astype(np.uint8)
+        return MaskPixels(labels, labels, ignored=ignored if ignored.any() else None)
+    shown = _as_bytes(image)
     if shown.ndim == 3 and ((spread := _spread(shown)) == 0 or (spread < _NOISE and shown.min() <= _NOISE)):
         shown = _brightest(shown)
     indices, alpha = _indices_and_alpha(path)
@@ -74,12 +86,15 @@ def read_mask_pixels(path: Path) -> MaskPixels:
 def style_of(samples: Sequence[MaskPixels]) -> MaskStyle:
     marked = [each for each in samples if each.stored is not None and each.stored.any() and not each.lossy]
     numbered = sum(_has_numbers(each.stored) for each in marked if each.stored is not None)
-    return MaskStyle(_background(samples), numbered > 0 and 2 * numbered >= len(marked))
+    ignore_regions = any(each.ignored is not None for each in samples)
+    return MaskStyle(_background(samples), numbered > 0 and 2 * numbered >= len(marked), ignore_regions)
 
 
 def annotation_of(pixels: MaskPixels, style: MaskStyle | None = None) -> Annotation:
     style = style or style_of([pixels])
     shown, stored = pixels.shown, pixels.stored
+    if pixels.ignored is not None:
+        return Annotation((shown > 0) & (shown != _VOID), pixels.ignored | (shown == _VOID))
     if stored is not None and not pixels.lossy and _has_void(stored, numbered=style.numbered):
         return Annotation((stored > 0) & (stored != _VOID), stored == _VOID)
     if shown.ndim == 2 and style.background in (_BLACK, _WHITE):
@@ -99,6 +114,16 @@ def looks_like_mask(path: Path) -> bool:
     """As opposed to a frame: nearly all of a mask is areas of one value."""
     shown = read_mask_pixels(path).shown
     return bool((shown[:, 1:] == shown[:, :-1]).mean() > 0.8)
+
+
+def _holds_wide_ids(image: NDArray[Any]) -> bool:
+    """As opposed to gray levels of 16 bits, which were widened from 8, or reach past half and have soft edges."""
+    if image.ndim > 2 or image.dtype.kind == "f" or image.max() <= 255 or not (image % 257).any():
+        return False
+    if image[image != _WHITE_16_BITS].max() <= _WHITE_16_BITS // 2:
+        return True
+    solid = cv2.morphologyEx(image.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0
+    return 2 * len(np.unique(image[solid])) > len(np.unique(image))
 
 
 def _as_bytes(image: NDArray[Any]) -> NDArray[np.uint8]:

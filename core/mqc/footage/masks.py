@@ -10,12 +10,14 @@ import numpy as np
 
 from mqc.errors import FootageError
 from mqc.files import fingerprint
+from mqc.footage.first_appearance import partial_frames
 from mqc.footage.listing import frames_and_masks, list_masks, visible_entries
 from mqc.footage.mask_file import Annotation, MaskStyle, annotation_of, read_mask_pixels, style_of
 from mqc.footage.mask_fit import check_proportions, drawn_as_stored, read_header, turned
 from mqc.footage.pairing import paired_with_frames
 from mqc.imaging.arrays import Mask
 from mqc.imaging.geometry import Size
+from mqc.imaging.picture_files import PictureFile, read_picture
 
 Item = TypeVar("Item")
 # Raise it whenever some file would be read differently, so that scores against the old reading are dropped.
@@ -54,12 +56,24 @@ class Masks:
         self.count = count
         self._frames, self._size = frames, size
         self._drawn_as_stored: dict[int, bool] = {}
+        self.partial: list[int] = []
+        """The frames whose mask holds only the objects that are new. They count as having none."""
+        if frames:
+            with suppress(FootageError):  # A bad file is named when its own frame is read.
+                self.partial = partial_frames(
+                    self.files, lambda frame: self.annotation(frame).objects, lambda frame: read_picture(frames[frame])
+                )
+        for frame in self.partial:
+            del self.files[frame]
 
     @cached_property
     def stamp(self) -> str:
         try:
             files = [file for files in self.files.values() for file in files]
-            return fingerprint(files, list(self.files), _READING_VERSION)
+            # These were once read as objects. Only their stamp differs, so that other projects keep their scores.
+            is_deep = any(PictureFile(file).bits > 8 for file in files[:1])
+            ignores = is_deep and any(style.ignore_regions for style in self._styles.values())
+            return fingerprint(files, list(self.files), _READING_VERSION, *["ignore regions"] * ignores)
         except OSError as error:
             raise FootageError(f"Can't read {error.filename}: {error.strerror}.") from error
 
@@ -82,7 +96,7 @@ class Masks:
         return annotation
 
     def is_all_void(self, source_frame: int) -> bool:
-        if not any(style.numbered for style in self._styles.values()):
+        if not any(style.numbered or style.ignore_regions for style in self._styles.values()):
             return False
         void = self._united(source_frame).void
         return void is not None and bool(void.all())
