@@ -62,6 +62,12 @@ class Clip:
             return self._reader.files[self.numbers[frame]]
         return self.source.path
 
+    def times(self) -> list[float]:
+        """When each frame is shown and, after those, when the last one ends. In seconds from the first."""
+        numbers = self.numbers
+        times = self._reader.times(range(numbers[0], numbers[-1] + numbers.step + 1, numbers.step))
+        return [time - times[0] for time in times]
+
     def checksum(self, frame: int) -> int:
         return self.survey.checksum(self.numbers[frame])
 

@@ -10,7 +10,7 @@ from mqc.imaging.stretch import Stretch
 from mqc.progress import Report
 
 THUMBNAIL = Size(128, 72)
-SURVEY_RULES = 2
+SURVEY_RULES = 3
 """Part of every stamp. Raise it when the same footage would give another survey, so that stored ones are retaken."""
 
 
@@ -19,6 +19,7 @@ class Decoding(TypedDict, total=False):
 
     stretch: list[float]
     matrix: str
+    deinterlace: str
 
 
 def stretch_of(decoding: Decoding | None) -> Stretch | None:
@@ -63,6 +64,9 @@ class Reader(Protocol):
     @property
     def index(self) -> VideoIndex | None:
         """What a video's scan found, so that it can seek."""
+
+    def times(self, numbers: range) -> list[float]:
+        """When each frame is shown, in seconds from any start. Past the last frame, they go on at its pace."""
 
     def stamp(self) -> str:
         """Differs when the footage may have changed."""

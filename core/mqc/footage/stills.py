@@ -28,6 +28,9 @@ class StillsReader:
         self._places = places
         self._stretch = stretch_of(decoding) or WHOLE_16_BITS
 
+    def times(self, numbers: range) -> list[float]:
+        return [number / self.rate for number in numbers]
+
     def choose_decoding(self, report: Report) -> Decoding | None:
         ranges = []
         for number, found in enumerate(in_order(self._value_range, range(len(self._places)))):

@@ -1,21 +1,24 @@
 """A video file. One sequential decode numbers its frames, and every later read is checked against it."""
 
+import math
 import os
 import threading
 from bisect import bisect_right
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, pairwise
 from pathlib import Path
 from typing import cast
 
 import av
 from av import VideoFrame, VideoStream
 from av.container import InputContainer
+from av.format import Flags
 
 from mqc.errors import FootageError
 from mqc.files import fingerprint
+from mqc.footage.deinterlace import FILTER, deinterlaced
 from mqc.footage.reader import SURVEY_RULES, Decoding, ScannedFrame, VideoIndex, stretch_of
 from mqc.footage.tracks import main_track, video_tracks
 from mqc.footage.transport_stream import with_damage
@@ -34,6 +37,9 @@ _RECENT_PIXELS = 40_000_000
 _MOST_RECENT = 32
 # Frames wait on those that they refer to, so a few more threads than cores keep the cores busy.
 _LEAST_THREADS = 6
+_INTERLACING_SAMPLES = 5
+# Seconds. In a format whose clock may jump, FFmpeg too takes a longer gap for a jump.
+_CLOCK_JUMP = 10
 
 
 class VideoReader:
@@ -44,10 +50,13 @@ class VideoReader:
         self.path = path
         self.index = index or VideoIndex()
         self._stretch = stretch_of(decoding)
+        self._deinterlaces = "deinterlace" in (decoding or {})
         self._container, self._stream = _open(path)
         self._track = self._stream.index
         self.rate = float(self._stream.guessed_rate or 24)
         self._stored_aspect = float(self._stream.sample_aspect_ratio or 1)
+        self._tick = float(self._stream.time_base or 0)
+        self._longest_gap = _CLOCK_JUMP if Flags.ts_discont in Flags(self._container.format.flags) else math.inf
         seconds = (self._container.duration or 0) / av.time_base
         self.declared_count = self._stream.frames or round(seconds * self.rate)
         self._converter: Converter | None = None
@@ -63,6 +72,16 @@ class VideoReader:
     def pixel_aspect(self) -> float:
         turned = self._converter is not None and self._converter.orientation.transposed
         return 1 / self._stored_aspect if turned else self._stored_aspect
+
+    def times(self, numbers: range) -> list[float]:
+        """By the timestamps, or at the steady rate if they are missing, out of order or jump."""
+        stamps = self.index.timestamps[numbers[0] : numbers[-1] + 1]
+        known = [stamp * self._tick for stamp in stamps if stamp is not None]
+        gaps = [later - earlier for earlier, later in pairwise(known)]
+        if len(known) < len(stamps) or not gaps or min(gaps) <= 0 or max(gaps) > self._longest_gap:
+            return [number / self.rate for number in numbers]
+        beyond = [known[-1] + gaps[-1] * (count + 1) for count in range(numbers[-1] + 1 - numbers[0] - len(known))]
+        return [*known, *beyond][:: numbers.step]
 
     def stamp(self) -> str:
         return fingerprint([self.path], av.library_versions["libavcodec"], SURVEY_RULES)
@@ -80,6 +99,9 @@ class VideoReader:
                 ranges.append(value_range(converter.samples(frame)))
         if ranges and (stretch := stretch_for(ranges)) != WHOLE_16_BITS:
             decoding["stretch"] = list(stretch)
+        self._deinterlaces = self._is_interlaced()
+        if self._deinterlaces:
+            decoding["deinterlace"] = FILTER
         self._stretch, self._converter = stretch_of(decoding), None
         return decoding or None
 
@@ -113,18 +135,36 @@ class VideoReader:
             self._closed = True
             self._release()
 
+    def _is_interlaced(self) -> bool:
+        """By the flags of frames from all over the video, as a recording may begin with a progressive part."""
+        self._rewind()
+        self._wanted = None
+        start, duration = self._container.start_time or 0, self._container.duration or 0
+        with suppress(av.FFmpegError):  # A raw stream can't seek.
+            for sample in range(_INTERLACING_SAMPLES if duration else 1):
+                if sample:
+                    self._container.seek(start + duration * sample // _INTERLACING_SAMPLES)
+                if any(frame.interlaced_frame for frame in islice(self._decode(), 1)):
+                    return True
+        return False
+
     def _read(self, number: int) -> Picture:
         """Video decodes only forward, so a step back fetches the run of frames that later steps will want."""
-        if number not in self._recent:
+        # Deinterlacing takes the frame before, since a range may end at this one. Only frame 0 takes the next.
+        first = max(number - 1, 0) if self._deinterlaces else number
+        last = first + self._deinterlaces
+        if first not in self._recent or last not in self._recent:
             capacity = min(max(_RECENT_PIXELS // max(self._stream.width * self._stream.height, 1), 2), _MOST_RECENT)
             steps_back = self._last is not None and 0 < self._last - number <= _REORDERING
-            for wanted in range(max(number - capacity + 1, 0) if steps_back else number, number + 1):
-                self._recent.pop(wanted, None)
-                self._recent[wanted] = self._fetch(wanted)
+            for wanted in range(max(last - capacity + 1, 0) if steps_back else first, last + 1):
+                self._recent[wanted] = self._recent.pop(wanted) if wanted in self._recent else self._fetch(wanted)
                 if len(self._recent) > capacity:
                     del self._recent[next(iter(self._recent))]
         self._last, frame = number, self._recent[number]
-        return self._converter_for(frame).picture(frame)
+        converter = self._converter_for(frame)
+        if self._deinterlaces:
+            frame = deinterlaced((self._recent[first], self._recent[last]), number - first)
+        return converter.picture(frame)
 
     def _release(self) -> None:
         self._frames = iter(())
