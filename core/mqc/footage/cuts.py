@@ -1,13 +1,15 @@
-"""Finding scene cuts and repeated frames, from thumbnails."""
+"""Finding scene cuts, dissolves and repeated frames, from thumbnails."""
 
 import cv2
 import numpy as np
 
+from mqc.footage.blends import Blend, BlendFinder
 from mqc.imaging.arrays import Floats, Map, Picture
 from mqc.imaging.flow_field import warp
 from mqc.imaging.picture_files import histogram
 
 _SAME_PICTURE = 8
+_BLANK = 16
 # On DAVIS train, neighboring frames mismatch by at most 0.55, and unrelated ones by at least 0.72.
 CUT_MISMATCH = 0.65
 _ABOVE_NEIGHBORS = 0.3
@@ -21,18 +23,38 @@ class ChangeFinder:
         """Frames that show the same picture as the one before, up to noise."""
         self._mismatches: dict[int, float] = {}
         self._anchor: Picture | None = None
+        self._last_shown: Picture | None = None
+        self._blends = BlendFinder()
+        self._dissolves: list[Blend] = []
 
     def add(self, number: int, thumbnail: Picture) -> None:
         # Comparing with the run's first frame lets slow motion add up to a change.
-        if self._anchor is not None:
-            if cv2.absdiff(self._anchor, thumbnail).max() <= _SAME_PICTURE:
-                self.repeats.append(number)
-                return
-            self._mismatches[number] = _mismatch_at_any_exposure(self._anchor, thumbnail)
+        if self._anchor is not None and cv2.absdiff(self._anchor, thumbnail).max() <= _SAME_PICTURE:
+            self.repeats.append(number)
+            return
         self._anchor = thumbnail
+        # Passing over blank frames makes a fade through black or white a cut, if another scene follows.
+        if np.ptp(_gray(thumbnail)) <= _BLANK:
+            self._blends = BlendFinder()
+            return
+        if self._last_shown is not None:
+            self._mismatches[number] = _mismatch_at_any_exposure(self._last_shown, thumbnail)
+        self._last_shown = thumbnail
+        for blend, first in self._blends.add(number, thumbnail):
+            if _mismatch_at_any_exposure(first, thumbnail) > CUT_MISMATCH:
+                self._dissolves.append(blend)
+                break
 
     def cuts(self) -> list[int]:
-        """The frames that start a new shot. Violent motion mismatches for many frames, and a cut for one."""
+        """The frames that start a new shot. A dissolve is seen from many pairs of ends, and gives one cut."""
+        spans = {cut: (cut - 1, cut) for cut in self._hard_cuts()}
+        for blend in sorted(self._dissolves, key=lambda blend: blend.detail):
+            if not any(blend.first < cut <= blend.last or a < blend.turn <= b for cut, (a, b) in spans.items()):
+                spans[blend.turn] = blend.first, blend.last
+        return sorted(spans)
+
+    def _hard_cuts(self) -> list[int]:
+        """Violent motion mismatches for many frames, and a cut for one."""
         values = list(self._mismatches.values())
         cuts = []
         for position, (number, value) in enumerate(self._mismatches.items()):
