@@ -243,7 +243,7 @@ def test_the_matrix_is_the_tagged_one_or_else_bt709_for_hd(tmp_path, size, tag, 
 
 
 def test_a_written_video_has_the_colors_that_its_tags_say(tmp_path):
-    with video_file(tmp_path / "a.mp4", Size(64, 48), 25, 1) as add_picture:
+    with video_file(tmp_path / "a.mp4", Size(64, 48), [0, 0.04], 1) as add_picture:
         add_picture(np.full((48, 64, 3), (206, 74, 45), np.uint8))
     with av.open(tmp_path / "a.mp4") as container:
         frame = next(container.decode(video=0))
