@@ -24,7 +24,7 @@ def write_comparison(sequence: OpenSequence, path: Path, engine: Engine) -> Job[
     frames = sequence.finished_review().frames
     panel = sequence.clip.survey.crop.size.with_area(_PANEL_AREA, multiple=2, min_side=16)
     size = Size(3 * panel.width, 2 * (panel.height + _CAPTION_HEIGHT))
-    with video_file(path, size, sequence.clip.rate, sequence.clip.survey.pixel_aspect) as add_picture:
+    with video_file(path, size, sequence.clip.times(), sequence.clip.survey.pixel_aspect) as add_picture:
         for frame in frames:
             yield Progress("Writing the video", frame.frame, len(frames))
             add_picture(_sheet(sequence, frame, panel, engine))

@@ -86,7 +86,7 @@ class _MapWriter:
             size = clip.survey.size.with_area(min(clip.survey.size.area, _LARGEST_VIDEO), multiple=2, min_side=16)
             if self.options.overlay:
                 (self.root / "overlay").mkdir(exist_ok=True)
-                video = video_file(self.root / f"overlay/{place}.mp4", size, clip.rate, clip.survey.pixel_aspect)
+                video = video_file(self.root / f"overlay/{place}.mp4", size, clip.times(), clip.survey.pixel_aspect)
                 add_picture = stack.enter_context(video)
             for number, (plan, shot) in enumerate(zip(plans, shots, strict=True)):
                 for frame in shot.frames:
