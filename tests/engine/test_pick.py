@@ -82,7 +82,12 @@ def test_guarded_improves_frames_without_flagging_them_and_tries_no_candidate_on
 
 @pytest.mark.parametrize(
     ("score", "options", "proposal"),
-    [(0.7, {}, None), (0.86, {}, 2), (0.7, {"policy": Policy.PAPER}, 2), (0.7, {"references": {1: Reference.MASK}}, 2)],
+    [
+        (0.66, {}, None),
+        (0.7, {}, 2),
+        (0.66, {"policy": Policy.PAPER}, 2),
+        (0.66, {"references": {1: Reference.MASK}}, 2),
+    ],
 )
 def test_guarded_takes_a_vaguer_map_only_on_strong_evidence(score, options, proposal):
     vague = Candidate(2, score, 0.8, confidence=0.8)

@@ -39,6 +39,21 @@ def test_birdfall_exports_for_lims_is_not_damaged_and_has_its_bird_segmented(dat
     assert evaluation.overall().s_measure > evaluation.overall("adjacent").s_measure - 0.01
 
 
+@pytest.mark.parametrize(
+    ("clip", "frames", "least_scores"),
+    [
+        ("SegTrackv2/JPEGImages/monkeydog", {"stop": 18}, {2: 0.85, 10: 0.78, 17: 0.7}),
+        ("DAVIS2016/JPEGImages/480p/libby", {"start": 29, "stop": 34}, {2: 0.55}),
+    ],
+)
+def test_a_poor_frame_gets_its_real_match_and_its_repair(datasets, tmp_path, clip, frames, least_scores):
+    project = api.run(datasets / clip, tmp_path / "project", selection=frames).project
+    rows = kit.manifest(api.export(project, tmp_path / "out").folder)
+    for frame, least in least_scores.items():
+        assert (rows[frame]["picked_by"], rows[frame]["repaired"], rows[frame]["unresolved"]) == ("auto", "1", "")
+        assert float(rows[frame]["score"]) > least
+
+
 def test_the_shipped_weights_are_small_and_have_cards():
     assert COLOR_WEIGHTS.stat().st_size + MOTION_WEIGHTS.stat().st_size < 15e6
     assert all("mqc train" in path.with_suffix(".md").read_text() for path in (COLOR_WEIGHTS, MOTION_WEIGHTS))

@@ -66,7 +66,7 @@ def test_a_higher_score_that_is_refused_is_given_its_reason(user):
         ("failed match", 0.5, Candidate(-2, 0.78, 0.8, FlowKind.MISMATCHED), {}),
         ("shows no motion", 0.4, Candidate(-2, 0.5, 0, FlowKind.STILL), {}),
         ("too small to matter", 0.5, Candidate(-2, 0.508, 0.8), {}),
-        ("blurrier", 0.5, Candidate(-2, 0.6, 0.8, confidence=0.5), {}),
+        ("blurrier", 0.5, Candidate(-2, 0.56, 0.8, confidence=0.5), {}),
         ("stopped short", 0.82, Candidate(-2, 0.9, 0.8), {"screening": True}),
         ("no candidate competes", 0.94, Candidate(-2, 0.97, 0.8), {"screening": True}),
         ("no candidate overlaps", 0.5, Candidate(-2, 0.6, 0.1), {"overlap": 0.1}),
@@ -81,7 +81,7 @@ def test_a_higher_score_that_is_refused_is_given_its_reason(user):
 
 
 def test_a_small_gain_is_proposed_and_leaves_the_frame_unresolved(user):
-    sentence = invent(user, 0.5, Candidate(-2, 0.53, 0.8), Candidate(3, 0.6, 0.8, confidence=0.5))
+    sentence = invent(user, 0.5, Candidate(-2, 0.53, 0.8), Candidate(3, 0.56, 0.8, confidence=0.5))
     assert "offset −2 scores 0.03 higher, too little to resolve it. Offset +3" in sentence
     model, label = user.window.flagged.model, user.workspace.explanation
     assert model.index(0, 4).data() == "unresolved"

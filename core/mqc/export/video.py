@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 
 from mqc.errors import ExportError
-from mqc.files import PARTIAL
+from mqc.files import PARTIAL, move
 from mqc.imaging.arrays import Picture
 from mqc.imaging.geometry import Size
 
@@ -62,7 +62,7 @@ def video_file(
                     container.close()
                 raise
             encode(None)
-        partial.replace(path)
+        move(partial, path)
     except (av.FFmpegError, OSError) as error:
         raise ExportError(f"Can't write {path}: {error.strerror}.") from error
     finally:

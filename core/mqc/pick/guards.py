@@ -17,7 +17,7 @@ class Guards:
     resolving_gain: float = 0.05
     confidence_slack: float = 0.02
     convincing_score: float = 0.85
-    convincing_gain: float = 0.15
+    convincing_gain: float = 0.08
 
     def is_credible(self, candidate: Candidate, adjacent: Candidate) -> bool:
         """A poor flow's map is vague, and a vague map can match a wrong reference better than a right one does."""

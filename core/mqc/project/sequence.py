@@ -1,7 +1,7 @@
 """One sequence of a project: its footage, results and edits together."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
@@ -10,7 +10,7 @@ from typing import Self
 
 from mqc.arguments import whole_number
 from mqc.diagnosis.symptoms import Symptoms
-from mqc.errors import ProjectError
+from mqc.errors import FootageError, ProjectError
 from mqc.files import fingerprint
 from mqc.footage.clip import Clip
 from mqc.footage.survey import open_reader, take_survey
@@ -24,7 +24,7 @@ from mqc.models.hub import SAM2
 from mqc.pick.policies import POLICIES
 from mqc.pick.records import Candidate, FrameReview, Pick, PickedBy
 from mqc.pick.review import Review, ReviewInputs, review
-from mqc.progress import Report
+from mqc.progress import Report, listed
 from mqc.project.catalog import Catalog, Entry, raise_format
 from mqc.project.database import Database
 from mqc.project.edits import Change, Edits
@@ -301,6 +301,12 @@ class OpenSequence:
         found = [*self._recoveries, *loss_notices(self._files), self.clip.survey.problem, self.dormant_edits(current)]
         if self.marks() and not (reference := REFERENCES[self.edits.reference()]).follows_marks:
             found.append(f"{self.name}: your marks don't count while the reference is {reference.label}.")
+        with suppress(FootageError):  # Masks that don't fit are refused where they are used.
+            if self.clip.masks and (partial := self.clip.masks.partial):
+                found.append(
+                    f"{self.name}: the masks of source frames {listed(partial)} hold only the object that is new, so "
+                    "they aren't used."
+                )
         return [notice for notice in found if notice]
 
     def close(self) -> None:
