@@ -66,7 +66,7 @@ def test_no_tensor_strays_off_the_device_and_nothing_waits_for_it():
             devices.update(each.device for each in arguments if isinstance(each, torch.Tensor) and each.ndim)
             return operation(*arguments, **options or {})
 
-    color, (motion, _) = loading.load_color(Settings(), meta, silent), loading.load_motion(Settings(), meta)
+    color, motion = loading.load_color(Settings(), meta, silent), loading.load_motion(Settings(), meta)
     flow, frames = Sharpened(TorchDis()), torch.zeros(2, 3, 90, 160, dtype=torch.uint8, device=meta)
     with torch.no_grad(), Watch():
         encoded, gray = flow.encode(equalize(rescale_frames(frames, (45, 80)))), gray_for_noise_test(frames)

@@ -111,6 +111,7 @@ def test_dragging_the_threshold_flags_more_frames_and_keeps_picks(user):
 def test_n_and_the_policy_reuse_what_is_computed_and_keep_picks(user, monkeypatch):
     user.go(4)
     user.press("4", "Return")
+    scored = {(frame.frame, offset) for frame in user.frames for offset in frame.candidates}
     computed, flows = [], Scorer.flows
     monkeypatch.setattr(Scorer, "flows", lambda self, pairs, maps: computed.extend(pairs) or flows(self, pairs, maps))
     monkeypatch.setattr(kit.RedIsSalient, "features", None)
@@ -123,7 +124,7 @@ def test_n_and_the_policy_reuse_what_is_computed_and_keep_picks(user, monkeypatc
     assert (user.banner, user.grid.offsets, user.frames[4].pick.offset) == ("", [-1, 1, -2, 2, 4], 4)
     user.press("Ctrl+Z", "Ctrl+Z")
     assert (settings.n.value(), settings.policy.currentText()) == (4, "guarded")
-    assert {abs(offset) for _, offset in computed} <= {2}, "only what screening had passed over is new"
+    assert scored.isdisjoint(computed), "only what screening had passed over is new"
 
 
 def test_the_frame_range_changes_in_the_settings(user):

@@ -146,7 +146,7 @@ def _rows_one_by_one(database: Database, table: TableSchema) -> list[damage.Row]
     """The table and the index of its key each list the rows, and either may be the damaged one."""
     rowids: set[int] = set()
     for source in (table.name, f"{table.name} NOT INDEXED"):
-        with suppress(DamagedError):
+        with suppress(ProjectError):  # Some tables have no rowid.
             for (rowid,) in database.stream(f"SELECT rowid FROM {source}"):
                 rowids.add(rowid)
     rows = []
