@@ -80,7 +80,7 @@ def test_no_tensor_strays_off_the_device_and_nothing_waits_for_it():
             color.decode(color.features(frames)),
         )
     assert devices == {meta}
-    assert [len(output) for output in outputs] == [2, 2, 2]
+    assert [len(output) for output in outputs] == [2, 2, 2, 2]
 
 
 def test_batches_halve_when_memory_runs_out_and_the_result_is_the_same(quick, tmp_path, gpu_runner):

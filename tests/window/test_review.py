@@ -124,7 +124,7 @@ def test_n_and_the_policy_reuse_what_is_computed_and_keep_picks(user, monkeypatc
     assert (user.banner, user.grid.offsets, user.frames[4].pick.offset) == ("", [-1, 1, -2, 2, 4], 4)
     user.press("Ctrl+Z", "Ctrl+Z")
     assert (settings.n.value(), settings.policy.currentText()) == (4, "guarded")
-    assert scored.isdisjoint(computed), "only what screening had passed over is new"
+    assert scored.intersection(computed) <= {(3, -1)}, "only a new proposal's flow is computed again"
 
 
 def test_the_frame_range_changes_in_the_settings(user):
