@@ -13,7 +13,7 @@ from mqc.footage.discover import discover
 from mqc.footage.source import Selection
 from mqc.imaging.geometry import Size, resize
 from mqc.imaging.picture_files import write_image
-from mqc.marks.model import Outline
+from mqc.marks.model import ObjectMask
 from mqc.pick.records import Candidate
 from mqc.progress import silent
 from mqc.project.keys import COLOR_KEY
@@ -54,7 +54,7 @@ def long_project(video: Path, folder: Path, *, real: int) -> Path:
                 sequence.results.add_reference(key, ReferenceResult(frame, blank, 0.1))
             sequence.results.add_scores(key, scores)
         for frame in frames[1:]:
-            sequence.outlines.add(track, frame, Outline(np.ones((2, 2), np.float32), random.uniform(0.65, 1)))
+            sequence.outlines.add(track, frame, ObjectMask(np.ones((2, 2), np.float32), random.uniform(0.65, 1)))
     return folder
 
 

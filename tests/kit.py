@@ -24,7 +24,7 @@ from mqc.footage.clip import Clip
 from mqc.footage.source import Selection, Source
 from mqc.footage.survey import open_reader, take_survey
 from mqc.imaging.picture_files import write_image
-from mqc.marks.model import Outline
+from mqc.marks.model import ObjectMask
 from mqc.models.registry import listings, registered
 from mqc.progress import silent
 
@@ -163,7 +163,7 @@ class SameHue:
     def encode(self, pictures):
         return [picture / (picture.sum(2, keepdims=True) + 1.0) for picture in pictures]
 
-    def outline(self, hues, prompt):
+    def segment(self, hues, prompt):
         def pieces(places):
             found = np.zeros(hues.shape[:2], bool)
             for x, y in (places * hues.shape[1::-1]).astype(int):
@@ -175,7 +175,7 @@ class SameHue:
             found = cv2.resize(prompt.start.astype(np.uint8), hues.shape[1::-1]) > 0
         else:
             found = pieces(prompt.points if prompt.box is None else prompt.box.mean(0, keepdims=True))
-        return Outline(np.where(found & ~pieces(prompt.not_points), 9, -9).astype(np.float32))
+        return ObjectMask(np.where(found & ~pieces(prompt.not_points), 9, -9).astype(np.float32))
 
     def follower(self):
         return HueFollower()
@@ -194,7 +194,7 @@ class HueFollower:
         self.steps += 1
         found = np.roll(alike(hues, self.hue), SameHue.drift * self.steps, 0)
         sureness = min(found.sum() / self.area, 1) if found.any() else 1
-        return Outline(np.where(found, 9, -9).astype(np.float32), float(sureness))
+        return ObjectMask(np.where(found, 9, -9).astype(np.float32), float(sureness))
 
 
 def alike(hues, hue):

@@ -24,7 +24,7 @@ from mqc.imaging.arrays import Mask
 from mqc.imaging.geometry import Box
 from mqc.imaging.picture_files import decode_image, write_image
 from mqc.jobs.pools import analyze_sequence
-from mqc.marks.outlines import object_map
+from mqc.marks.masks import object_map
 from mqc.marks.records import Mark
 from mqc.models.devices import resolve_device
 from mqc.progress import Progress, Report, finish, silent
@@ -106,7 +106,7 @@ def difference(expected: Results, found: Results) -> Difference:
 def run_trial(engine: Engine, settings: Settings, frames: range) -> Trial:
     """On these frames of the demo. Loading the models isn't timed."""
     engine.prepare(settings)
-    engine.outliner()
+    engine.prompter()
     with tempfile.TemporaryDirectory() as scratch, Project.open_or_create(Path(scratch) / "project") as project:
         masks = _render(Path(scratch) / "clip", frames, engine.report)
         project.configure(settings)
@@ -162,7 +162,7 @@ def _segmented(sequence: OpenSequence, engine: Engine) -> dict[str, Results]:
 
 def _followed(sequence: OpenSequence, engine: Engine, first: Mask) -> Results:
     sequence.apply(marking(sequence, {0: (Mark(box=Box(*cv2.boundingRect(first.view(np.uint8)))),)}))
-    for progress in following_steps(sequence, engine.outliner, lambda frame: None):
+    for progress in following_steps(sequence, engine.prompter, lambda frame: None):
         engine.report(progress)
     (track,), size = sequence.tracks(), sequence.clip.survey.crop.size
     outlines = {frame: sequence.outline(track, frame) for frame in track.frames}

@@ -22,7 +22,7 @@ class Role(StrEnum):
     COLOR = "color"
     MOTION = "motion"
     OBJECT = "object"
-    """It outlines and follows what a person marks. No setting chooses it."""
+    """It segments and follows what a person marks. No setting chooses it."""
 
     @property
     def option(self) -> str:

@@ -50,7 +50,7 @@ class CommandEnabler(QObject):
         possible = {
             "apply": unapplied > 0,
             "true_score": snapshot.has_masks,
-            "outline_mask": snapshot.has_masks,
+            "contour_mask": snapshot.has_masks,
             "next_key": bool(snapshot.key_frames),
             "previous_key": bool(snapshot.key_frames),
             "next_unsure": bool(snapshot.unsure),

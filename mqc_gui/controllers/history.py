@@ -27,7 +27,7 @@ class History(QUndoStack):
     footage_changed = Signal()
     """An edit found that the files of the sequence on show have changed."""
     marks_saved = Signal()
-    """Of the sequence on show. The receiver refreshes the snapshot, once the new outlines are drawn."""
+    """Of the sequence on show. The receiver refreshes the snapshot, once the new masks are drawn."""
 
     def __init__(
         self, session: Session, playhead: Playhead, threads: Threads, snapshots: SnapshotLoader, queue: AnalysisQueue

@@ -1,4 +1,4 @@
-"""Marking objects: each click is saved and outlined at once, and they are followed when the clicking stops."""
+"""Marking objects: each click is saved and segmented at once, and they are followed when the clicking stops."""
 
 from collections.abc import Callable
 from functools import partial
@@ -30,7 +30,7 @@ class MarkingController(QObject):
         tool, objects = self._tool, self._objects = window.workspace.viewer.tool, window.workspace.mark_bar.objects
         self._job = JobHandle[None]()
         self._pause = timer(self, PAUSE_MS, self._follow, once=True)
-        self._settle = timer(self, _SETTLE_MS, self._outline, once=True)
+        self._settle = timer(self, _SETTLE_MS, self._segment, once=True)
         window.on_toggles(mark=self._set_active)
         window.on_commands(
             next_object=lambda: objects.setCurrentIndex(tool.object % MOST_OBJECTS),
@@ -43,7 +43,7 @@ class MarkingController(QObject):
         tool.boxed.connect(lambda box: self._add(f"Box object {tool.object}", box=box))
         tool.moved.connect(partial(self._replace, "Move a mark"))
         tool.removed.connect(partial(self._replace, "Remove a mark"))
-        history.marks_saved.connect(self._outline)
+        history.marks_saved.connect(self._segment)
         playhead.moved.connect(self._leave_frame)
         session.selected.connect(self._leave_sequence)
 
@@ -51,7 +51,7 @@ class MarkingController(QObject):
         self._workspace.show_marking(active)
         if active:
             self._playhead.step(0)  # It stops playback.
-            self._outline()
+            self._segment()
         else:
             self._follow()
 
@@ -91,7 +91,7 @@ class MarkingController(QObject):
             f"{text} on frame {frame}", lambda sequence: marking(sequence, {frame: marks_of(sequence, frame)})
         )
 
-    def _outline(self) -> None:
+    def _segment(self) -> None:
         """On a frame without marks it only encodes the frame, so that the first click is as quick as the others."""
         project, name, frame = self._session.project, self._session.name, self._playhead.frame
         if project is None or not self._tool.active or self._playhead.playing:
@@ -99,7 +99,7 @@ class MarkingController(QObject):
             return
         thread = self._threads.models
         self._job = thread.call(
-            lambda: thread.context.outline(project, name, frame),
+            lambda: thread.context.segment_marks(project, name, frame),
             Priority.NOW,
             lambda _: self._show(),
             failed=lambda _: self._give_up(),

@@ -14,7 +14,7 @@ from mqc_gui.state.session import Session
 from mqc_gui.views.main_window import MainWindow
 
 _MODES = {"flicker": FrameMode.FLICKER, "warp_error": FrameMode.WARP_ERROR, "compare": FrameMode.COMPARE}
-_OUTLINES = {"outline_reference": "reference", "outline_motion": "motion", "outline_mask": "true mask"}
+_CONTOURS = {"contour_reference": "reference", "contour_motion": "motion", "contour_mask": "true mask"}
 _ROOM = 0.8
 
 
@@ -30,7 +30,7 @@ class ViewerController(QObject):
         window.on_toggles(**{name: partial(self._set_mode, name) for name in _MODES})
         window.on_toggles(
             **dict.fromkeys(
-                (*_OUTLINES, "final_mask", "arrows", "wipe", "without_camera"), lambda _: self._set_options()
+                (*_CONTOURS, "final_mask", "arrows", "wipe", "without_camera"), lambda _: self._set_options()
             )
         )
         self._workspace.scale_changed.connect(self._set_options)
@@ -56,13 +56,13 @@ class ViewerController(QObject):
             wipe="wipe" in checked,
             final_mask="final_mask" in checked,
             arrows="arrows" in checked,
-            outlines=frozenset(kind for name, kind in _OUTLINES.items() if name in checked),
+            contours=frozenset(kind for name, kind in _CONTOURS.items() if name in checked),
         )
         self._display.set_options(options)
 
     def _show_options(self) -> None:
         options = self._display.options
-        self._viewer.show_overlays(options.outlines, arrows=options.arrows, without_camera=options.scale.without_camera)
+        self._viewer.show_overlays(options.contours, arrows=options.arrows, without_camera=options.scale.without_camera)
         self._describe_frame()
 
     def _show_frame(self, view: FrameView | None) -> None:

@@ -16,7 +16,7 @@ class DisplayOptions:
     wipe: bool = False
     final_mask: bool = False
     arrows: bool = False
-    outlines: frozenset[str] = frozenset()
+    contours: frozenset[str] = frozenset()
 
 
 class Display(QObject):

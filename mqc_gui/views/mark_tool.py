@@ -1,4 +1,4 @@
-"""Marks and their objects' outlines on the pictures, and the mouse gestures that make, move and remove marks."""
+"""Marks and their objects' contours on the pictures, and the mouse gestures that make, move and remove marks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -51,10 +51,10 @@ class MarkTool(QObject):
         self._draft: Mark | None = None
 
     def show_objects(self, frame: int | None, size: Size, objects: Sequence[ObjectView]) -> None:
-        # While a click's outline is computed, the last one stays, so that it doesn't flicker.
+        # While a click's contour is computed, the last one stays, so that it doesn't flicker.
         earlier = self._paths if frame == self._frame else {}
         self._paths = {
-            each.mark.object: earlier.get(each.mark.object, QPainterPath()) if each.outline is None else _path(each)
+            each.mark.object: earlier.get(each.mark.object, QPainterPath()) if each.contour is None else _path(each)
             for each in objects
         }
         if frame != self._frame:
@@ -88,7 +88,7 @@ class MarkTool(QObject):
             self.clicked.emit(self._pixel(start), on_object)
         self.changed.emit()
 
-    def draw_outlines(self, painter: QPainter, transform: QTransform) -> None:
+    def draw_contours(self, painter: QPainter, transform: QTransform) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for number, path in self._paths.items():
             shape, color = transform.map(path), _color(number)
@@ -158,7 +158,7 @@ def _color(number: int) -> QColor:
 
 def _path(view: ObjectView) -> QPainterPath:
     path = QPainterPath()
-    for polygon in view.outline or ():
+    for polygon in view.contour or ():
         path.addPolygon(QPolygonF([_middle(point) for point in polygon]))
         path.closeSubpath()
     return path

@@ -1,4 +1,4 @@
-"""What is drawn over the pictures: outlines, arrows, tags and the color wheel."""
+"""What is drawn over the pictures: contours, arrows, tags and the color wheel."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -13,7 +13,7 @@ from mqc.imaging.geometry import Box
 from mqc.view.flows import FlowView
 from mqc_gui.views.common import to_image
 
-OUTLINES = {
+CONTOURS = {
     "reference": ("#4fd2ff", Qt.PenStyle.SolidLine, "──"),
     "motion": ("#ffb52e", Qt.PenStyle.DashLine, "╌╌"),
     "true mask": ("#ffffff", Qt.PenStyle.DotLine, "···"),
@@ -43,8 +43,8 @@ def polygons(lines: Sequence[Floats]) -> list[QPolygonF]:
     return [QPolygonF([QPointF(x, y) for x, y in line.tolist()]) for line in lines]
 
 
-def draw_outline(painter: QPainter, transform: QTransform, kind: str, shapes: Sequence[QPolygonF]) -> None:
-    color, style, _ = OUTLINES[kind]
+def draw_contour(painter: QPainter, transform: QTransform, kind: str, shapes: Sequence[QPolygonF]) -> None:
+    color, style, _ = CONTOURS[kind]
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(QPen(QColor(color), 1.5, style))

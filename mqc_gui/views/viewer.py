@@ -38,7 +38,7 @@ class Viewer(QWidget):
         self.tool = MarkTool(self)
         self.tool.changed.connect(self.update)
         self.view: FrameView | None = None
-        self.outlines: Collection[str] = ()
+        self.contours: Collection[str] = ()
         self.arrows = False
         self._without_camera = False
         self._names: dict[int, str] = {}
@@ -105,8 +105,8 @@ class Viewer(QWidget):
         self._read_pointer()
         self.update()
 
-    def show_overlays(self, outlines: Collection[str], *, arrows: bool, without_camera: bool) -> None:
-        self.outlines, self.arrows, self._without_camera = outlines, arrows, without_camera
+    def show_overlays(self, contours: Collection[str], *, arrows: bool, without_camera: bool) -> None:
+        self.contours, self.arrows, self._without_camera = contours, arrows, without_camera
         self.update()
 
     def describe(self, frame: FrameReview, final_caption: str) -> None:
@@ -173,13 +173,13 @@ class Viewer(QWidget):
         elif self.final_caption:
             draw_tag(painter, area, _TOP | _LEFT, self.final_caption)
         legend = QRectF(area)
-        for kind, (color, _, sample) in overlays.OUTLINES.items():
-            if kind in self.outlines:
+        for kind, (color, _, sample) in overlays.CONTOURS.items():
+            if kind in self.contours:
                 if kind not in self._shapes:
-                    self._shapes[kind] = overlays.polygons(view.outlines[kind])
-                overlays.draw_outline(painter, transform, kind, self._shapes[kind])
+                    self._shapes[kind] = overlays.polygons(view.contours[kind])
+                overlays.draw_contour(painter, transform, kind, self._shapes[kind])
                 legend.setLeft(draw_tag(painter, legend, _BOTTOM | _LEFT, f"{sample} {kind}", color).right() + 3)
-        self.tool.draw_outlines(painter, transform)
+        self.tool.draw_contours(painter, transform)
         if not self.tool.active:  # While it is, every panel shows them.
             self.tool.draw_marks(painter, transform)
         if gone := [str(each.mark.object) for each in view.objects if each.mark.gone]:

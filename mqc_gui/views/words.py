@@ -21,7 +21,7 @@ STATE_HELP: dict[str, str] = {
     State.REPAIR_OFF: "You turned repair off on this frame.",
     "key frames": "The frames whose final masks are the most reliable, and serve to fine-tune on.",
     "marks": "You marked an object on this frame.",
-    "unsure": "A marked object's outline may be wrong here.",
+    "unsure": "A marked object's mask may be wrong here.",
 }
 CAUSE_HELP: dict[str, str] = {
     Cause.AT_REST: "The object doesn't move against its surroundings, so the flow can't show it.",

@@ -77,7 +77,7 @@ class Workspace(QWidget):
         overlays.setText("Overlays ")
         overlays.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         overlays.setMenu(QMenu(overlays))
-        overlays.menu().addActions([actions[f"outline_{kind}"] for kind in ("reference", "motion", "mask")])
+        overlays.menu().addActions([actions[f"contour_{kind}"] for kind in ("reference", "motion", "mask")])
         overlays.menu().addActions([actions["final_mask"], actions["arrows"]])
         export = self.buttons["export"]
         export.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)

@@ -18,8 +18,8 @@ from mqc.demo.clip import demo_frames
 from mqc.errors import ModelError
 from mqc.export.comparison import write_comparison
 from mqc.imaging.geometry import Box, Size
+from mqc.marks.masks import filled, own_motion, polygons_of
 from mqc.marks.model import Prompt
-from mqc.marks.outlines import filled, own_motion, polygons_of
 from mqc.marks.records import Mark, Point
 from mqc.marks.tracks import plan_tracks
 from mqc.models.loading import load_object_model
@@ -157,7 +157,7 @@ def test_stopped_following_goes_on_where_it_was_outward_from_the_mark(decoy):
     api.mark(project, 7, points=[(68, 56)])
     order = []
     with api.Project(project, writable=True) as opened, opened.sequence("decoy") as sequence:
-        list(islice(following_steps(sequence, Engine().outliner, order.append), 9))
+        list(islice(following_steps(sequence, Engine().prompter, order.append), 9))
     assert order == [7, 8, 9, 10]
     assert followed_by_a_run(project) == 14
 
@@ -226,7 +226,7 @@ def test_unsure_frames_are_named_and_an_object_can_be_called_gone(quick, mqc, tm
         (("--frame", 0, "--box", "1,2,3"), "X0,Y0,X1,Y1"),
         (("--frame", 0, "--point", "nan,2"), "X,Y"),
         (("--frame", 0, "--point", "5,5", "--object", 0), "no object 0"),
-        (("--frame", 0, "--not", "5,5", "--object", 2), "has no outline"),
+        (("--frame", 0, "--not", "5,5", "--object", 2), "has no mask"),
         (("--frame", 0, "--gone"), "isn't marked on another frame"),
         (("--frame", 0, "--point", "5,5", "--sequence", "other"), "other"),
         (("--point", "5,5"), "Give --frame"),
@@ -306,8 +306,8 @@ def test_sam_outlines_the_demos_ladybird_and_finds_it_again_after_it_was_away():
     left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
     box = np.array([[left, top], [left + width, top + height]], np.float32) / mask.shape[::-1]
     encoded, follower = model.encode([first])[0], model.follower()
-    clicked = model.outline(encoded, Prompt(points=box.mean(0, keepdims=True)))
-    boxed = model.outline(encoded, Prompt(points=box[:0], box=box))
+    clicked = model.segment(encoded, Prompt(points=box.mean(0, keepdims=True)))
+    boxed = model.segment(encoded, Prompt(points=box[:0], box=box))
     assert overlap(found(clicked), mask) > 0.65
     assert overlap(found(boxed), mask) > 0.85
 

@@ -73,7 +73,7 @@ def test_a_refused_mask_is_named_once_and_its_frame_stays_viewable(user, tmp_pat
     user.go(8)
     assert user.banner.startswith("Error:")
     assert "00008.png" in user.banner
-    assert (user.viewer.view.frame, user.viewer.view.shown.offset, user.viewer.view.outlines["true mask"]) == (8, 1, [])
+    assert (user.viewer.view.frame, user.viewer.view.shown.offset, user.viewer.view.contours["true mask"]) == (8, 1, [])
     user.click(user.window.banner.dismiss_button)
     user.press("Down")
     assert (user.banner, user.viewer.view.shown.offset) == ("", 2)

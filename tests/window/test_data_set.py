@@ -114,7 +114,7 @@ def test_reopening_finds_the_footage_by_name_and_the_sequence_frame_and_overlays
     recent = again.window.welcome.recent
     assert recent.item(0).text().startswith("clips, 3 sequences\n")
     again.click(recent.viewport(), recent.visualItemRect(recent.item(0)).center())
-    assert (again.snapshot.name, again.at, again.viewer.arrows, again.viewer.outlines) == (
+    assert (again.snapshot.name, again.at, again.viewer.arrows, again.viewer.contours) == (
         "b-rests",
         4,
         True,

@@ -36,11 +36,11 @@ def marker(new_window, quick, _decoy, tmp_path, monkeypatch):
 
 
 def middles(user):
-    """Of each object's outline on show."""
+    """Of each object's contour on show."""
     return {
-        each.mark.object: [tuple(np.ptp(piece, 0) / 2 + np.min(piece, 0)) for piece in each.outline]
+        each.mark.object: [tuple(np.ptp(piece, 0) / 2 + np.min(piece, 0)) for piece in each.contour]
         for each in user.viewer.view.objects
-        if each.outline is not None
+        if each.contour is not None
     }
 
 
@@ -48,7 +48,7 @@ def near(*place):
     return pytest.approx(place, abs=3)
 
 
-def test_a_click_is_outlined_at_once_and_followed_when_the_clicking_stops(marker):
+def test_a_click_is_segmented_at_once_and_followed_when_the_clicking_stops(marker):
     user, old = marker, marker.snapshot.curves.adjacent
     assert user.frames[4].proposal is None
     user.point(50, 56)

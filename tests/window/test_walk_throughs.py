@@ -30,7 +30,7 @@ def test_birdfall(new_window, datasets, tmp_path):
     user.wheel(user.viewer.frame_panel, user.place(86, 89), 4)
     user.sweep((74, 73), (98, 104))
     (bird,) = user.viewer.view.objects
-    assert 15 < np.ptp(bird.outline[0], 0).max() < 40
+    assert 15 < np.ptp(bird.contour[0], 0).max() < 40
     user.press("B")
     assert user.snapshot.summary.avg_sm > 0.85
     assert not user.snapshot.curves.doubtful.any()

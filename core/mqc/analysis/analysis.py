@@ -7,7 +7,7 @@ from operator import call
 
 from mqc.analysis.causes import cause_steps
 from mqc.analysis.chains import ChainCheck, as_real
-from mqc.analysis.following import Outliner, following_steps
+from mqc.analysis.following import Prompter, following_steps
 from mqc.analysis.references import Segment, final_reference_steps, reference_steps, score_frame
 from mqc.analysis.scorer import RepairInputs, Scorer
 from mqc.analysis.stage import Stage, StepResults
@@ -57,14 +57,14 @@ class Analysis:
             scene=clip.survey.scene,
         )
 
-    def steps(self, outliner: Callable[[], Outliner], segment: Segment) -> Iterator[Progress]:
-        """`outliner` is called only if there are marks to follow, and `segment` if final masks are the reference."""
+    def steps(self, prompter: Callable[[], Prompter], segment: Segment) -> Iterator[Progress]:
+        """`prompter` is called only if there are marks to follow, and `segment` if final masks are the reference."""
         sequence = self._sequence
         review = sequence.review(unaided=True)
         if any(frame.adjacent_offset not in frame.candidates for frame in review.frames):
             yield from self._adjacent_steps(review.frames)
             review = sequence.review(unaided=True)
-        yield from following_steps(sequence, outliner, self._score_followed)
+        yield from following_steps(sequence, prompter, self._score_followed)
         # The unaided result is always finished, so that evaluation can tell it from what people added.
         yield from self.candidate_steps(review.frames, timed=True)
         groups = sequence.reference_groups()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from mqc.analysis.following import Outliner
+from mqc.analysis.following import Prompter
 from mqc.analysis.marked_shot import marked_steps
 from mqc.cost import Cost
 from mqc.errors import ModelError, ProjectError
@@ -48,7 +48,7 @@ class Engine:
         self._given = models
         self._loaded: list[Models] = []
         self._segmenters: dict[str, Segmenter] = {}
-        self._outliner: Outliner | None = None
+        self._prompter: Prompter | None = None
         self._latest: tuple[OpenSequence, Analysis] | None = None
 
     def prepare(self, settings: Settings) -> Settings:
@@ -100,7 +100,7 @@ class Engine:
         return self._latest[1]
 
     def analyze(self, sequence: OpenSequence) -> Iterator[Progress]:
-        yield from self.analysis(sequence).steps(self.outliner, partial(self.segment, sequence, show=False))
+        yield from self.analysis(sequence).steps(self.prompter, partial(self.segment, sequence, show=False))
         if not sequence.settings.compare_on_request:
             yield from self.compare(sequence, range(len(sequence.clip)))
 
@@ -110,15 +110,15 @@ class Engine:
             self.prepare(sequence.settings)
             yield from self._new_analysis(compared, self._loaded[1]).adjacent_steps(frames)
 
-    def outliner(self) -> Outliner:
+    def prompter(self) -> Prompter:
         """Only marks and final maps need it, so it isn't loaded with the other models."""
-        if self._outliner is None:
+        if self._prompter is None:
             self.report(Progress("Loading SAM 2", 0, 0))
             from mqc.models.loading import load_object_model
 
             model = self._given.object_model() if self._given else load_object_model(self._device, self.report)
-            self._outliner = Outliner(model)
-        return self._outliner
+            self._prompter = Prompter(model)
+        return self._prompter
 
     def compute(self, sequence: OpenSequence, frame: int, offsets: Sequence[int]) -> list[FlowResult]:
         """A frame's candidates at these offsets, for those that the project doesn't hold."""
@@ -151,7 +151,7 @@ class Engine:
         refined = {run: plan for run, plan in runs.items() if plan.refined}
         try:
             if refined:
-                self.outliner()  # Before the scheme's work, so that a failure is told at once.
+                self.prompter()  # Before the scheme's work, so that a failure is told at once.
         except ModelError as error:
             raise ModelError(f"{error} `mqc segment --no-refine` makes final masks without it.") from error
         segmenter, segments = self._segmenter(sequence.settings, model), sequence.segments
@@ -160,7 +160,7 @@ class Engine:
         yield from segmenter.steps(sequence, lacking, self.compute)
         for run, plan in refined.items():
             base = segments.required(plan.plain.run(model))
-            yield from segmenter.refining_steps(sequence, run, plan, base, self.outliner().model, self.compute)
+            yield from segmenter.refining_steps(sequence, run, plan, base, self.prompter().model, self.compute)
 
     def _segmenter(self, settings: Settings, model: str) -> "Segmenter":
         if model not in self._segmenters:

@@ -6,8 +6,8 @@ from typing import Any
 
 from mqc.footage.clip import Clip
 from mqc.imaging.arrays import Floats, Picture
-from mqc.marks.model import Follower, ObjectModel, Outline
-from mqc.marks.prompts import outline_of
+from mqc.marks.model import Follower, ObjectMask, ObjectModel
+from mqc.marks.prompts import mask_of
 from mqc.marks.records import Mark
 from mqc.marks.tracks import Track
 from mqc.progress import Progress, batches
@@ -22,7 +22,7 @@ _LEG_FRAMES = 32
 _REMEMBERED_FRAMES = 2
 
 
-class Outliner:
+class Prompter:
     """It keeps the latest marked frames encoded, so that a further click costs little. One thread may call it."""
 
     def __init__(self, model: ObjectModel) -> None:
@@ -36,18 +36,18 @@ class Outliner:
         return encoded
 
     def outline(self, clip: Clip, frame: int, mark: Mark) -> Floats:
-        return outline_of(mark, self.model, self.encoded(clip, frame), clip.survey.crop)
+        return mask_of(mark, self.model, self.encoded(clip, frame), clip.survey.crop)
 
 
-def outline_frame(sequence: OpenSequence, outliner: Outliner, frame: int) -> None:
-    outliner.encoded(sequence.clip, frame)
+def segment_frame(sequence: OpenSequence, prompter: Prompter, frame: int) -> None:
+    prompter.encoded(sequence.clip, frame)
     for track in sequence.tracks():
         if track.start.frame == frame and sequence.outlines.logits(track, frame) is None:
-            sequence.outlines.add(track, frame, Outline(outliner.outline(sequence.clip, *track.start)))
+            sequence.outlines.add(track, frame, ObjectMask(prompter.outline(sequence.clip, *track.start)))
 
 
 def following_steps(
-    sequence: OpenSequence, load: Callable[[], Outliner], followed: Callable[[int], None]
+    sequence: OpenSequence, load: Callable[[], Prompter], followed: Callable[[int], None]
 ) -> Iterator[Progress]:
     """Makes the outlines that the project lacks, outward from each marked frame. `followed` is told of each frame."""
     tracks = sequence.tracks()
@@ -65,8 +65,8 @@ def following_steps(
 class _Following:
     """Its steps yield each frame that got an outline, and None where they only pause."""
 
-    def __init__(self, sequence: OpenSequence, outliner: Outliner, lacking: dict[Track, set[int]]) -> None:
-        self._clip, self._outlines, self._outliner, self._lacking = sequence.clip, sequence.outlines, outliner, lacking
+    def __init__(self, sequence: OpenSequence, prompter: Prompter, lacking: dict[Track, set[int]]) -> None:
+        self._clip, self._outlines, self._prompter, self._lacking = sequence.clip, sequence.outlines, prompter, lacking
 
     def outward(self, tracks: Sequence[Track]) -> Iterator[int | None]:
         """These tracks start on one frame, so each frame is encoded once for them all."""
@@ -74,7 +74,7 @@ class _Following:
         for track in tracks:
             if start in self._lacking[track]:
                 yield None
-                self._save(track, start, Outline(self._outliner.outline(self._clip, *track.start)))
+                self._save(track, start, ObjectMask(self._prompter.outline(self._clip, *track.start)))
                 yield start
         ways = [self._way(tracks, step) for step in (1, -1)]
         followers: list[dict[Track, Follower]] = [{}, {}]
@@ -94,7 +94,7 @@ class _Following:
         return {frame: way[frame] for frame in sorted(way, reverse=step < 0)}
 
     def _turn(self, tracks: Mapping[int, Sequence[Track]], followers: dict[Track, Follower]) -> Iterator[int | None]:
-        frames, model = list(tracks), self._outliner.model
+        frames, model = list(tracks), self._prompter.model
         pictures = {frame: _picture(self._clip, frame) for frame in sorted(frames)}
         encodings = (
             model.encode([pictures.pop(each) for each in batch]) for batch in batches(frames, model.frames_a_batch)
@@ -112,11 +112,11 @@ class _Following:
 
     def _remind(self, follower: Follower, track: Track, coming: int) -> Iterator[None]:
         """Of the marks, and of the last frames of the leg before that showed the object, as they are stored."""
-        outliner, start = self._outliner, track.start.frame
+        prompter, start = self._prompter, track.start.frame
         for frame, mark in filter(None, (track.origin, track.start)):
             yield None
-            logits = outliner.outline(self._clip, frame, mark)
-            follower.remember(outliner.encoded(self._clip, frame), logits, marked=True)
+            logits = prompter.outline(self._clip, frame, mark)
+            follower.remember(prompter.encoded(self._clip, frame), logits, marked=True)
         step = 1 if coming > start else -1
         before = {
             frame: self._outlines.logits(track, frame) for frame in range(start + step, coming, step)[-_LEG_FRAMES:]
@@ -124,10 +124,10 @@ class _Following:
         seen = [(frame, stored) for frame, stored in before.items() if stored is not None and stored.max() > 0]
         for frame, stored in seen[-_REMEMBERED_FRAMES:]:
             yield None
-            follower.remember(outliner.model.encode([_picture(self._clip, frame)])[0], stored, marked=False)
+            follower.remember(prompter.model.encode([_picture(self._clip, frame)])[0], stored, marked=False)
 
-    def _save(self, track: Track, frame: int, outline: Outline) -> None:
-        self._outlines.add(track, frame, outline)
+    def _save(self, track: Track, frame: int, mask: ObjectMask) -> None:
+        self._outlines.add(track, frame, mask)
         self._lacking[track].remove(frame)
 
 

@@ -89,7 +89,7 @@ def _of_object(seen: Symptoms) -> Diagnosis | None:
     is_broken = seen.pieces > 1 and seen.visible < _PARTLY_HIDDEN
     if is_broken and seen.inconsistent > _INCONSISTENT and seen.missed_at_rest < _NOTABLY:
         disagree = f"forward and backward flow disagree on {seen.inconsistent:.0%} of it"
-        return Diagnosis(Cause.OCCLUSION, f"the object's outline is broken and has shrunk, and {disagree}")
+        return Diagnosis(Cause.OCCLUSION, f"the object's contour is broken and has shrunk, and {disagree}")
     return None
 
 

@@ -35,7 +35,7 @@ class Symptoms:
     relative_speed: float
     """Of the flow on the object, against its surroundings."""
     travel: float
-    """How far the object's outline moves against its surroundings, whatever the flow says."""
+    """How far the object's contour moves against its surroundings, whatever the flow says."""
     inconsistent: float
     """The share of the object where the backward flow doesn't undo the forward flow."""
     # Older projects hold symptoms without the rest, and are measured again.

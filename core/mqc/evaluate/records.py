@@ -62,7 +62,7 @@ class WorstFrame:
     offset: int
     s_measure: float
     sheet: bytes
-    """A JPEG of the frame with its mask's outline, the picked flow and its motion map."""
+    """A JPEG of the frame with its mask's contour, the picked flow and its motion map."""
 
 
 @dataclass(frozen=True, kw_only=True)

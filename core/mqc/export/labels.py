@@ -8,7 +8,7 @@ import numpy as np
 from mqc.analysis.engine import Engine
 from mqc.imaging.arrays import Map
 from mqc.imaging.picture_files import decode_image
-from mqc.marks.outlines import object_numbers
+from mqc.marks.masks import object_numbers
 from mqc.marks.tracks import tracks_at
 from mqc.pick.review import Review
 from mqc.progress import Job

@@ -25,7 +25,7 @@ from mqc.models.hub import DINOV2, SAM2
 from mqc.pick.records import PickedBy
 from mqc.progress import Job, Progress
 from mqc.project.identity import scheme_model
-from mqc.project.lost_objects import outline_notices
+from mqc.project.lost_objects import mask_notices
 from mqc.project.project import Project
 from mqc.project.segment_plan import Flows, ShotPlan, plan_shots
 from mqc.project.segments import SegmentedShot, shortfalls
@@ -64,7 +64,7 @@ def write_segmentation(project: Project, folder: Path, options: SegmentOptions, 
                         sequence, plans, show=not options.adjacent
                     )
                     result.notices.extend([*sequence.notices(review), *shortfalls(name, shots)])
-                    result.notices.extend(outline_notices(sequence))
+                    result.notices.extend(mask_notices(sequence))
                     yield from _MapWriter(sequence, root, places[name], options).write(plans, shots, write_row)
         (root / DESCRIPTION_FILE).write_text(json.dumps(_described(project, options, result), indent=2, default=str))
     return result

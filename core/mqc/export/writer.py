@@ -30,7 +30,7 @@ from mqc.files import free_bytes
 from mqc.models.hub import DINOV2
 from mqc.pick.review import Review
 from mqc.progress import Job, Progress, Report, finish
-from mqc.project.lost_objects import outline_notices
+from mqc.project.lost_objects import mask_notices
 from mqc.project.project import Project
 from mqc.project.segments import shortfalls
 from mqc.project.sequence import OpenSequence
@@ -161,7 +161,7 @@ def _pick_notices(name: str, review: Review, options: ExportOptions) -> Iterator
 
 
 def _label_notices(sequence: OpenSequence, review: Review) -> Iterator[str]:
-    yield from outline_notices(sequence)
+    yield from mask_notices(sequence)
     if sequence.segments.shown() and shown_and_lacking(sequence, review)[1]:
         yield f"{sequence.name} has changed since it was segmented, so it is segmented again. Look at the new masks."
 

@@ -69,8 +69,8 @@ def drawn_as_stored(samples: Sequence[tuple[Mask, Path]]) -> bool:
         if mask.shape != other.shape or (mask ^ other).sum() > 0.1 * mask.sum():
             smooth = cv2.blur(resize(read_picture(frame), Size.of(mask)), (3, 3))
             edges = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(2)
-            as_it_is += cv2.mean(edges, _outline(mask, Size.of(edges)))[0]
-            if_turned += cv2.mean(edges, _outline(other, Size.of(edges)))[0]
+            as_it_is += cv2.mean(edges, _contour(mask, Size.of(edges)))[0]
+            if_turned += cv2.mean(edges, _contour(other, Size.of(edges)))[0]
     if max(as_it_is, if_turned) < _CLEARLY_BETTER * min(as_it_is, if_turned):
         raise FootageError(
             f"{samples[0][1]} is rotated by its EXIF tag, and it is unclear whether its mask is too. "
@@ -84,5 +84,5 @@ def _turned(mask: Mask, orientation: int) -> Mask:
     return np.ascontiguousarray(np.rot90(mask[:, ::-1] if mirrored else mask, turns))
 
 
-def _outline(mask: Mask, size: Size) -> cv2.typing.MatLike:
+def _contour(mask: Mask, size: Size) -> cv2.typing.MatLike:
     return cv2.morphologyEx(resize(mask.astype(np.uint8), size), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))

@@ -49,9 +49,9 @@ def velocity_picture(displacement: Flow, offset: int) -> Picture:
 
 
 def tinted(picture: Picture, saliency: Map) -> Picture:
-    """With a final map drawn on. The outline shows on an object of the tint's own color."""
+    """With a final map drawn on. The contour shows on an object of the tint's own color."""
     share = saliency * np.float32(_TINT_SHARE / 255)
     blended = np.asarray(cv2.blendLinear(np.full_like(picture, _TINT), picture, share, 1 - share), np.uint8)
-    outlines = cv2.findContours((saliency > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    cv2.drawContours(blended, outlines, -1, (255, 255, 255), max(min(picture.shape[:2]) // 180, 1), cv2.LINE_AA)
+    contours = cv2.findContours((saliency > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    cv2.drawContours(blended, contours, -1, (255, 255, 255), max(min(picture.shape[:2]) // 180, 1), cv2.LINE_AA)
     return blended

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mqc.analysis.engine import Engine
-from mqc.analysis.following import outline_frame
+from mqc.analysis.following import segment_frame
 from mqc.errors import MqcError
 from mqc.pick.records import FrameReview
 from mqc.progress import Job, Progress, Report
@@ -74,9 +74,9 @@ class WorkerContext:
         self.engine.analysis(sequence).keep_repair(frame, offset)
         return sequence.stored_repair(frame, offset) is not None
 
-    def outline(self, project: Project, name: str, frame: int) -> None:
+    def segment_marks(self, project: Project, name: str, frame: int) -> None:
         """Saves the outlines of the frame's marks, and has the frame ready for more."""
-        outline_frame(self.sequence(project, name), self.engine.outliner(), frame)
+        segment_frame(self.sequence(project, name), self.engine.prompter(), frame)
 
     def segment(self, project: Project, name: str) -> Job[list[SegmentedShot]]:
         with project.sequence(name, self.report) as sequence:

@@ -21,7 +21,7 @@ from mqc.pick.review import Summary
 from mqc.progress import Progress, Report
 from mqc.project.catalog import is_project
 from mqc.project.edits import Change
-from mqc.project.lost_objects import outline_notices
+from mqc.project.lost_objects import mask_notices
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
@@ -76,7 +76,7 @@ def analyze_sequence(
             sequence.apply_proposals()
             review, problem = sequence.review(), sequence.clip.survey.problem
             notices = [notice for notice in sequence.notices(review) if notice != problem]
-            notices += outline_notices(sequence)
+            notices += mask_notices(sequence)
             other = None if sequence.settings.compare_on_request else sequence.compared()
             if other and (mean := other.review().summary().avg_sm) is not None:
                 notices.append(f"{name}: with {other.flow_name}, avgSM {mean:.3f}")

@@ -1,1 +1,1 @@
-"""Objects that a person marks with clicks and boxes, and the model that outlines and follows them."""
+"""Objects that a person marks with clicks and boxes, and the model that segments and follows them."""

@@ -1,4 +1,4 @@
-"""What a model that outlines and follows objects must do."""
+"""What a model that segments and follows objects must do."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,14 +18,14 @@ class Prompt:
     box: Floats | None = None
     """Its top left and bottom right corners."""
     start: Mask | None = None
-    """An outline to correct."""
+    """A mask to correct."""
 
 
-class Outline(NamedTuple):
+class ObjectMask(NamedTuple):
     logits: Floats
     """Positive on the object, on a grid of the model's choice over the whole picture."""
     sureness: float = 1.0
-    """From 0 to 1: that the outline is right, or where it is empty, that the object is gone."""
+    """From 0 to 1: that the mask is right, or where it is empty, that the object is gone."""
 
 
 class Follower(Protocol):
@@ -34,7 +34,7 @@ class Follower(Protocol):
     def remember(self, encoded: Any, logits: Floats, *, marked: bool) -> None:
         """A `marked` frame is never forgotten."""
 
-    def follow(self, encoded: Any) -> Outline: ...
+    def follow(self, encoded: Any) -> ObjectMask: ...
 
 
 class ObjectModel(Protocol):
@@ -43,6 +43,6 @@ class ObjectModel(Protocol):
     def encode(self, pictures: Sequence[Picture]) -> list[Any]:
         """The slow part, which all of a frame's clicks and objects share. The pictures may differ in size."""
 
-    def outline(self, encoded: Any, prompt: Prompt) -> Outline: ...
+    def segment(self, encoded: Any, prompt: Prompt) -> ObjectMask: ...
 
     def follower(self) -> Follower: ...

@@ -1,4 +1,4 @@
-"""From a mark to its object's outline. A click on the object only adds to it, and one beside it only takes away."""
+"""From a mark to its object's mask. A click on the object only adds to it, and one beside it only takes away."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,18 +9,18 @@ import numpy as np
 
 from mqc.imaging.arrays import Floats, Mask
 from mqc.imaging.geometry import Box, Size, resize
+from mqc.marks.masks import SURE_LOGIT, filled
 from mqc.marks.model import ObjectModel, Prompt
-from mqc.marks.outlines import SURE_LOGIT, filled
 from mqc.marks.records import Mark, Point
 
 _GRID = Size(256, 256)
 
 
-def outline_of(mark: Mark, model: ObjectModel, encoded: Any, crop: Box) -> Floats:
+def mask_of(mark: Mark, model: ObjectModel, encoded: Any, crop: Box) -> Floats:
     """Logits over `crop`, the picture without its bars."""
 
     def ask(points: Floats, **prompt: Any) -> Floats:
-        return resize(model.outline(encoded, Prompt(points=points, **prompt)).logits, _GRID)
+        return resize(model.segment(encoded, Prompt(points=points, **prompt)).logits, _GRID)
 
     if mark.gone:
         return np.full(_GRID.shape, -SURE_LOGIT, np.float32)

@@ -29,7 +29,7 @@ class Mark:
     points: tuple[Point, ...] = ()
     not_points: tuple[Point, ...] = ()
     corrects: tuple[Polygon, ...] = ()
-    """The outline that the frame had when it was first clicked on. The clicks add to it and take from it."""
+    """The mask that the frame had when it was first clicked on. The clicks add to it and take from it."""
     gone: bool = False
     """The object isn't in this frame."""
 

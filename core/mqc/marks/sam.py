@@ -12,7 +12,7 @@ from torch import Tensor
 from mqc.errors import ModelError
 from mqc.imaging.arrays import Floats, Picture
 from mqc.imaging.tensors import normalize, rescale, rescale_frames, to_batch
-from mqc.marks.model import Outline, Prompt
+from mqc.marks.model import ObjectMask, Prompt
 from mqc.models.devices import precision_of
 from mqc.models.hub import SAM2
 from mqc.progress import Report
@@ -52,7 +52,7 @@ class Sam2:
         ]
 
     @torch.inference_mode()
-    def outline(self, encoded: Encoded, prompt: Prompt) -> Outline:
+    def segment(self, encoded: Encoded, prompt: Prompt) -> ObjectMask:
         network = self._network
         corners = [] if prompt.box is None else list(prompt.box)
         places = np.array([*corners, *prompt.points, *prompt.not_points], np.float32) * SIDE
@@ -83,7 +83,7 @@ class Sam2:
         )
         masks, ratings = masks[0, 0].float(), ratings[0, 0].float()
         chosen = _whole_object(masks, ratings)
-        return Outline(masks[chosen].cpu().numpy(), float(ratings[chosen]))
+        return ObjectMask(masks[chosen].cpu().numpy(), float(ratings[chosen]))
 
     def follower(self) -> "_Follower":
         return _Follower(self._network)
@@ -113,7 +113,7 @@ class _Follower:
         session.remove_mask_inputs(0, self._index)
         self._index += 1
 
-    def follow(self, encoded: Encoded) -> Outline:
+    def follow(self, encoded: Encoded) -> ObjectMask:
         ratings: list[Tensor] = []
         # The model's output leaves out how it rates its mask.
         with self._network.mask_decoder.register_forward_hook(lambda _, __, output: ratings.append(output[1])):
@@ -123,10 +123,10 @@ class _Follower:
         if present <= 0.5:
             # Frames without the object would push the last sight of it out of the memory.
             del self._recent[self._index]
-            return Outline(logits, 1 - present)
+            return ObjectMask(logits, 1 - present)
         self._recent.pop(self._index - _RECENT_POINTERS, None)
         self._index += 1
-        return Outline(logits, min(present, float(ratings[-1].max())))
+        return ObjectMask(logits, min(present, float(ratings[-1].max())))
 
     def _run(self, encoded: Encoded) -> Any:
         session = self._session
@@ -144,7 +144,7 @@ def _whole_object(masks: Tensor, ratings: Tensor) -> Tensor:
     """One click may mean a sleeve, a shirt or a person. The model rates parts highest, but people mean the whole."""
     shares = (masks > 0).float().mean((1, 2))
     stability = (masks > 1).sum((1, 2)) / (masks > -1).sum((1, 2)).clamp(min=1)
-    # A vague outline that is only a little larger is a halo round the best one.
+    # A vague mask that is only a little larger is a halo round the best one.
     least = torch.where(shares > 2 * shares[ratings.argmax()], _LEAST_STABILITY, _LEAST_HALO_STABILITY)
     return torch.where((stability >= least) & (shares < _LARGEST_SHARE), 2 + shares, ratings).argmax()
 

@@ -10,7 +10,7 @@ from mqc.footage.clip import Clip
 from mqc.marks.records import Mark, Marks
 
 FOLLOWING = 1
-"""Raise it when the same marks and weights would give other outlines."""
+"""Raise it when the same marks and weights would give other masks."""
 
 
 class MarkedFrame(NamedTuple):
@@ -27,7 +27,7 @@ class Track:
     """For a correction, the mark that first showed the object. Its look there is remembered too."""
     frames: range
     key: str
-    """It leaves `frames` out, so that a new mark leaves the outlines beyond its own stretch as they are."""
+    """It leaves `frames` out, so that a new mark leaves the masks beyond its own stretch as they are."""
 
     @property
     def object(self) -> int:

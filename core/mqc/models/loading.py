@@ -22,7 +22,7 @@ _METHODS = {
     Role.FLOW: ("encode", "estimate"),
     Role.COLOR: ("features", "decode"),
     Role.MOTION: ("predict",),
-    Role.OBJECT: ("encode", "outline", "follower"),
+    Role.OBJECT: ("encode", "segment", "follower"),
 }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from mqc.errors import ProjectError
 from mqc.imaging.geometry import Box, Size
 from mqc.imaging.picture_files import decode_image
-from mqc.marks.outlines import polygons_of, traced
+from mqc.marks.masks import polygons_of, traced
 from mqc.marks.records import MOST_OBJECTS, Mark, Marks, Point, Polygon, mark_of, with_mark
 from mqc.marks.tracks import tracks_at
 from mqc.project.edits import Change
@@ -17,7 +17,7 @@ from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
 
-# Of the outline's longer side. A click farther off means another object, and not a part that is missing.
+# Of the mask's longer side. A click farther off means another object, and not a part that is missing.
 _FARTHEST_PART = 0.5
 _LEAST_BOX = 3
 
@@ -59,11 +59,11 @@ def add_marks(
     if box:
         mark = mark.with_box(box)
     elif mark.is_empty and not afresh:
-        mark = replace(mark, corrects=_outline_to_correct(sequence, frame, number, points))
+        mark = replace(mark, corrects=_contour_to_correct(sequence, frame, number, points))
     mark = replace(mark, points=(*mark.points, *points), not_points=(*mark.not_points, *not_points))
     if not mark.shows_object:
         raise ProjectError(
-            f"Object {number} has no outline on frame {frame} of {sequence.name} to take anything from. "
+            f"Object {number} has no mask on frame {frame} of {sequence.name} to take anything from. "
             "Mark a point on it, or a box round it, first."
         )
     return with_mark(marks, mark)
@@ -99,25 +99,25 @@ def _check_places(sequence: OpenSequence, mark: Mark) -> None:
             raise ProjectError(f"{name} lies in the black round the picture of {sequence.name}.")
 
 
-def _outline_to_correct(
+def _contour_to_correct(
     sequence: OpenSequence, frame: int, number: int, points: Sequence[Point]
 ) -> tuple[Polygon, ...]:
     """The object as it was followed to this frame. Before anything is marked, the final mask or the reference."""
     crop, tracks = sequence.clip.survey.crop, tracks_at(frame, sequence.tracks())
     if tracks or number != 1:
         followed = (sequence.outlines.logits(track, frame) for track in tracks if track.object == number)
-        outline = next((traced(logits, crop) for logits in followed if logits is not None), ())
+        contour = next((traced(logits, crop) for logits in followed if logits is not None), ())
     elif png := sequence.segments.shown_map(frame):
         final = decode_image(png)
-        outline = polygons_of(final > 127, Box(0, 0, *Size.of(final)))
+        contour = polygons_of(final > 127, Box(0, 0, *Size.of(final)))
     else:
         # A click on the object says that the model has the wrong one, so only a click beside it starts from its map.
         saliency = None if points else sequence.reference_map(frame)
-        outline = () if saliency is None else polygons_of(saliency > 127, crop)
-    return outline if outline and all(_is_near(point, outline) for point in points[:1]) else ()
+        contour = () if saliency is None else polygons_of(saliency > 127, crop)
+    return contour if contour and all(_is_near(point, contour) for point in points[:1]) else ()
 
 
-def _is_near(point: Point, outline: Sequence[Polygon]) -> bool:
-    pieces = [np.array(each, np.int32) for each in outline]
+def _is_near(point: Point, contour: Sequence[Polygon]) -> bool:
+    pieces = [np.array(each, np.int32) for each in contour]
     reach = _FARTHEST_PART * max(max(cv2.boundingRect(piece)[2:]) for piece in pieces)
     return max(cv2.pointPolygonTest(piece, point, measureDist=True) for piece in pieces) >= -reach

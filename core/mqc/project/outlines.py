@@ -2,8 +2,8 @@
 
 from mqc.imaging.arrays import Floats
 from mqc.imaging.picture_files import decode_image, encode_image
-from mqc.marks.model import Outline
-from mqc.marks.outlines import packed, unpacked
+from mqc.marks.masks import packed, unpacked
+from mqc.marks.model import ObjectMask
 from mqc.marks.tracks import Track
 from mqc.project.database import Database
 
@@ -17,9 +17,9 @@ class Outlines:
         """`pictures` is the key of how frames are decoded and cropped. No other model or setting matters."""
         self._database, self._numbers, self._pictures = database, numbers, pictures
 
-    def add(self, track: Track, frame: int, outline: Outline) -> None:
-        png = encode_image(packed(outline.logits), ".png")
-        self._database.insert("outlines", [(self._pictures, track.key, self._numbers[frame], outline.sureness, png)])
+    def add(self, track: Track, frame: int, mask: ObjectMask) -> None:
+        png = encode_image(packed(mask.logits), ".png")
+        self._database.insert("outlines", [(self._pictures, track.key, self._numbers[frame], mask.sureness, png)])
 
     def logits(self, track: Track, frame: int) -> Floats | None:
         """Over the picture without its bars."""

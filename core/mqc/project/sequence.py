@@ -17,7 +17,7 @@ from mqc.footage.survey import open_reader, take_survey
 from mqc.imaging.arrays import Floats, Map
 from mqc.imaging.geometry import Size, resize
 from mqc.imaging.picture_files import encode_image
-from mqc.marks.outlines import UNSURE, own_motion
+from mqc.marks.masks import UNSURE, own_motion
 from mqc.marks.records import Marks
 from mqc.marks.tracks import Track, plan_tracks
 from mqc.models.hub import SAM2

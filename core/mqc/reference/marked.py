@@ -7,7 +7,7 @@ from itertools import pairwise
 from mqc.files import fingerprint
 from mqc.imaging.arrays import Map
 from mqc.imaging.geometry import Size
-from mqc.marks.outlines import object_map
+from mqc.marks.masks import object_map
 from mqc.marks.tracks import Track, tracks_at
 from mqc.reference.base import Reference, ReferenceGroup, ReferenceKind, ReferenceSources
 

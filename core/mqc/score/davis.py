@@ -19,7 +19,7 @@ def region_similarity(prediction: Mask, truth: Mask) -> float:
 
 
 def boundary_accuracy(prediction: Mask, truth: Mask) -> float:
-    """F: the harmonic mean of the share of each outline that lies near the other."""
+    """F: the harmonic mean of the share of each contour that lies near the other."""
     tolerance = math.ceil(_TOLERANCE * math.hypot(*truth.shape))
     left, top, width, height = cv2.boundingRect((prediction | truth).view(np.uint8))
     around = Box(left - 1, top - 1, width + 2, height + 2).within(Size.of(truth)).slices
@@ -36,6 +36,6 @@ def _boundary(mask: Mask) -> Mask:
     return np.asarray((mask ^ padded[:-1, 1:]) | (mask ^ padded[1:, :-1]) | (mask ^ padded[1:, 1:]), bool)
 
 
-def _share_near(outline: Mask, other: Mask, tolerance: int) -> float:
+def _share_near(contour: Mask, other: Mask, tolerance: int) -> float:
     distances = cv2.distanceTransform((~other).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    return float((distances[outline] <= tolerance).mean())
+    return float((distances[contour] <= tolerance).mean())

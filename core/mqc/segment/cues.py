@@ -41,4 +41,4 @@ class Outcome(StrEnum):
 class KeyFrame:
     frame: int
     score: float
-    """The S-measure of its map against its motion map, or for a marked object, how sure its outline is."""
+    """The S-measure of its map against its motion map, or for a marked object, how sure its mask is."""

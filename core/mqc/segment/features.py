@@ -93,7 +93,7 @@ class Features:
             return list(logits[:, 0].float().cpu().numpy())
 
         sizes = [Size(each.picture.shape[1], each.picture.shape[0]) for each in encoded]
-        return _by_size(self.runner, "outlines", work, encoded, sizes)
+        return _by_size(self.runner, "close_ups", work, encoded, sizes)
 
     def settle(self) -> float:
         """Ends a run, and returns the seconds that it was spared by the runs before it."""

@@ -1,4 +1,4 @@
-"""Combining a frame's map with SAM's two outlines of it, so that the mistakes of neither win."""
+"""Combining a frame's map with SAM's two masks of it, so that the mistakes of neither win."""
 
 import cv2
 import numpy as np
@@ -19,9 +19,9 @@ _FAINT = 0.1
 _SURE = 1e-3
 
 
-def fuse(scheme: Floats, outlined: Floats, followed: Floats, motion: Floats | None) -> Floats:
-    """Logits, from probabilities on one grid. `outlined` was prompted by `scheme`, so the two share one vote."""
-    own = _SCHEME_SHARE * scheme + (1 - _SCHEME_SHARE) * outlined
+def fuse(scheme: Floats, prompted: Floats, followed: Floats, motion: Floats | None) -> Floats:
+    """Logits, from probabilities on one grid. `prompted` started from `scheme`, so the two share one vote."""
+    own = _SCHEME_SHARE * scheme + (1 - _SCHEME_SHARE) * prompted
     dispute = followed - own
     trust = np.full_like(own, _FOLLOWED_LOGIT)
     if motion is not None:

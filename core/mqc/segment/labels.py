@@ -42,19 +42,19 @@ def locate(cues: Cues, class_logits: Floats, *, tuned: bool = False) -> Floats:
 
 
 def frame_map(
-    views: Sequence[View], outlines: Sequence[Floats], cues: Cues, class_logits: Floats, picture: Size
+    views: Sequence[View], close_ups: Sequence[Floats], cues: Cues, class_logits: Floats, picture: Size
 ) -> Map:
-    """The close-ups' `outlines` are the finest, so the other cues only take out what they reject together."""
+    """The close-ups' logits are the finest, so the other cues only take out what they reject together."""
     if cues.mask is not None:
         return cues.mask * np.uint8(255)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _VETO_SLACK + 1,) * 2)
     support = np.asarray(cv2.dilate(_support(cues, class_logits), disc), np.float32)
     kept = [
         np.minimum(logits, part_of(support, view, picture, Size.of(logits)) + _VETO)
-        for view, logits in zip(views, outlines, strict=True)
+        for view, logits in zip(views, close_ups, strict=True)
     ]
-    outlined = pasted(views, kept, picture)
-    return resize(cues.motion, picture) if cues.marked and agreement(outlined, cues) < LEAST_SCORE else outlined
+    final = pasted(views, kept, picture)
+    return resize(cues.motion, picture) if cues.marked and agreement(final, cues) < LEAST_SCORE else final
 
 
 def pasted(views: Sequence[View], logits: Sequence[Floats], picture: Size) -> Map:

@@ -1,4 +1,4 @@
-"""Refining the scheme's maps with SAM 2: it outlines each one afresh, and follows the object from the best ones."""
+"""Refining the scheme's maps with SAM 2: it segments each one afresh, and follows the object from the best ones."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ import numpy as np
 
 from mqc.imaging.arrays import Floats, Map, Picture
 from mqc.imaging.geometry import Box, Size, resize
-from mqc.marks.model import Follower, ObjectModel, Outline, Prompt
+from mqc.marks.model import Follower, ObjectMask, ObjectModel, Prompt
 from mqc.marks.prompts import bounds_of
 from mqc.models.batches import BatchRunner
 from mqc.progress import Job, Progress, batches
@@ -151,8 +151,8 @@ class Refinement:
             return None
         follower = self.model.follower()
         for anchor in anchors:
-            outlined = self._outlined(anchor)
-            follower.remember(anchor.encoded, fuse(anchor.scheme, outlined, outlined, None), marked=True)
+            prompted = self._prompted(anchor)
+            follower.remember(anchor.encoded, fuse(anchor.scheme, prompted, prompted, None), marked=True)
         if self._last_sight:
             follower.remember(*self._last_sight, marked=False)
         return follower
@@ -160,21 +160,21 @@ class Refinement:
     def _maps(self, follower: Follower | None, close_ups: Sequence[_CloseUp]) -> list[Map]:
         maps = []
         for each in close_ups:
-            outlined = self._outlined(each)
-            followed = _on_grid(follower.follow(each.encoded)) if follower else outlined
-            logits = fuse(each.scheme, outlined, followed, each.motion)
+            prompted = self._prompted(each)
+            followed = _on_grid(follower.follow(each.encoded)) if follower else prompted
+            logits = fuse(each.scheme, prompted, followed, each.motion)
             self._last_sight = (each.encoded, logits) if logits.max() > 0 else None
             maps.append(pasted([each.view], [along_color_edges(logits, each.picture)], self.size))
         return maps
 
-    def _outlined(self, close_up: _CloseUp) -> Floats:
+    def _prompted(self, close_up: _CloseUp) -> Floats:
         marked = close_up.scheme > 0.5
         if not marked.any():
             return close_up.scheme
         corners = bounds_of(marked)
         prompt = Prompt(points=corners[:0], box=corners, start=marked)
-        return _on_grid(self.model.outline(close_up.encoded, prompt))
+        return _on_grid(self.model.segment(close_up.encoded, prompt))
 
 
-def _on_grid(outline: Outline) -> Floats:
-    return sigmoid(resize(sharpened(outline.logits), _GRID))
+def _on_grid(mask: ObjectMask) -> Floats:
+    return sigmoid(resize(sharpened(mask.logits), _GRID))

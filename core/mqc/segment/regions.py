@@ -65,7 +65,7 @@ def background(cues: Cues) -> Mask:
 
 
 def widened(mask: Mask) -> Mask:
-    """By as much as the two maps' outlines differ."""
+    """By as much as the two maps' contours differ."""
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _SLACK + 1,) * 2)
     return cv2.dilate(mask.view(np.uint8), disc) > 0
 

@@ -95,8 +95,8 @@ class _SchemeRun:
             yield Progress("Looking for a still subject", done, len(frames))
             color = self.cues(frame).color
             views = close_ups(frame, labels.probabilities(color), self.size)
-            (outlines,) = self._decoded(self.features.model.decoder, [views])
-            clear += shows_a_subject(color, labels.pasted(views, outlines, self.size))
+            (logits,) = self._decoded(self.features.model.decoder, [views])
+            clear += shows_a_subject(color, labels.pasted(views, logits, self.size))
         return clear > len(frames) / 2
 
     def mine(self) -> Iterator[Progress]:
@@ -133,7 +133,7 @@ class _SchemeRun:
         return samples
 
     def predict(self, decoder: nn.Module) -> Iterator[Progress]:
-        """The decoder sees each frame whole, to help aim the close-ups, and then outlines what they show."""
+        """The decoder sees each frame whole, to help aim the close-ups, and then segments what they show."""
         for frames in self.groups(self.shot.frames):
             yield Progress("Predicting", frames[0] - self.shot.frames.start, len(self.shot.frames))
             cues = [self.cues(frame) for frame in frames]
@@ -158,8 +158,8 @@ class _SchemeRun:
         for frame, each, logits in zip(frames, cues, class_logits, strict=True):
             self.seen[frame] = close_ups(frame, labels.locate(each, logits), self.size)
         views = [self.seen[frame] for frame in frames]
-        outlines = self._decoded(self.features.model.decoder, views)
-        return self.each(partial(labels.frame_map, picture=self.size), views, outlines, cues, class_logits)
+        close_up_logits = self._decoded(self.features.model.decoder, views)
+        return self.each(partial(labels.frame_map, picture=self.size), views, close_up_logits, cues, class_logits)
 
     def _wholes(self, frames: Sequence[int]) -> list[Encoded]:
         return self.features.get([whole_view(frame, self.size) for frame in frames])

@@ -8,7 +8,7 @@ from mqc.view.snapshot import Snapshot
 
 def explain(frame: FrameReview, snapshot: Snapshot) -> str:
     prefix = "Excluded from training. " if frame.excluded else ""
-    prefix += "The outline is unsure here: if it is wrong, press B and click. " * (frame.frame in snapshot.unsure)
+    prefix += "The mask is unsure here: if it is wrong, press B and click. " * (frame.frame in snapshot.unsure)
     return prefix + _state(frame, snapshot) + _best_refused(frame, snapshot)
 
 

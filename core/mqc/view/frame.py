@@ -58,7 +58,7 @@ class FrameView:
     """What the wipe sets against `shown`: the adjacent flow, or if that is shown, the best other candidate."""
     compared: FlowView | None
     """The compared flow model's adjacent flow, on the same color scale as `shown`."""
-    outlines: Mapping[str, Sequence[Floats]]
+    contours: Mapping[str, Sequence[Floats]]
     """Closed lines of (x, y) in source pixels, for `reference`, `motion` and `true mask`."""
     objects: Sequence[ObjectView]
     small_object: Box | None
@@ -132,10 +132,10 @@ def load_frame(
         wiped=load_flow(sequence, number, rival, scale) if wipe and (rival := _rival(frame, offset)) else None,
         small_object=_small_object(sequence, frame, reference_map),
         compared=compared,
-        outlines={
-            "reference": _outline(reference_map, crop),
-            "motion": _outline(shown.motion_map if shown else None, crop),
-            "true mask": _outline(None if mask is None else mask * np.uint8(255), Box(0, 0, *size)),
+        contours={
+            "reference": _contour(reference_map, crop),
+            "motion": _contour(shown.motion_map if shown else None, crop),
+            "true mask": _contour(None if mask is None else mask * np.uint8(255), Box(0, 0, *size)),
         },
         objects=load_objects(sequence, number),
         mask_error=mask_error,
@@ -167,7 +167,7 @@ def _warp_error(picture: Picture, partner: Picture, flow: Flow) -> Picture:
     return np.asarray(cv2.cvtColor(colored, cv2.COLOR_BGR2RGB), np.uint8)
 
 
-def _outline(saliency: Map | None, place: Box) -> list[Floats]:
+def _contour(saliency: Map | None, place: Box) -> list[Floats]:
     if saliency is None:
         return []
     contours, _ = cv2.findContours((saliency > 127).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_L1)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mqc.marks.outlines import traced
+from mqc.marks.masks import traced
 from mqc.marks.records import Mark, Polygon, mark_of
 from mqc.marks.tracks import tracks_at
 from mqc.project.sequence import OpenSequence
@@ -12,7 +12,7 @@ from mqc.project.sequence import OpenSequence
 class ObjectView:
     mark: Mark
     """Empty on a frame that the object was only followed to."""
-    outline: tuple[Polygon, ...] | None
+    contour: tuple[Polygon, ...] | None
     """None until it is computed."""
 
 

@@ -75,7 +75,7 @@ class Snapshot:
     reference: Reference
     marks: Mapping[int, Marks]
     unsure: Sequence[int]
-    """The frames on which a followed object's outline may be wrong."""
+    """The frames on which a followed object's mask may be wrong."""
     cut_edits: Mapping[int, bool]
     available_references: Collection[Reference]
     size: Size

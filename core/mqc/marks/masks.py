@@ -1,4 +1,4 @@
-"""An outline's logits as they are stored, and as maps, masks and polygons of any size."""
+"""A mask's logits as they are stored, and as maps, masks and polygons of any size."""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,7 +11,7 @@ from mqc.marks.records import Point, Polygon
 
 SURE_LOGIT = 15.0
 UNSURE = 0.7
-"""A followed outline with less sureness is pointed out."""
+"""A followed mask with less sureness is pointed out."""
 _LEVELS_A_LOGIT = 8
 # In shares of a map's diagonal: within the first, motion counts as the object's, and beyond the second it doesn't.
 _OWN_MOTION = (0.002, 0.012)
@@ -27,18 +27,18 @@ def unpacked(levels: Map) -> Floats:
     return np.asarray((levels - np.float32(128)) / _LEVELS_A_LOGIT, np.float32)
 
 
-def object_map(outlines: Sequence[Floats], size: Size) -> Map:
+def object_map(masks: Sequence[Floats], size: Size) -> Map:
     """Of all these objects together."""
-    logits = np.max([resize(each, size) for each in outlines], axis=0)
+    logits = np.max([resize(each, size) for each in masks], axis=0)
     saliency = np.asarray(128 + 127.5 * np.tanh(logits / 2), np.uint8)
     # Scores and trainers stretch a map, which would turn a faint one into an object.
     return saliency if saliency.max() > 127 else np.zeros_like(saliency)
 
 
-def object_numbers(outlines: Mapping[int, Floats], size: Size) -> Map:
-    """From outlines by number: at each pixel, the number of the object that is surest to be there, or 0."""
-    logits = np.stack([np.full(size.shape, -1e-6, np.float32), *(resize(each, size) for each in outlines.values())])
-    return np.asarray(np.array([0, *outlines], np.uint8)[logits.argmax(0)])
+def object_numbers(masks: Mapping[int, Floats], size: Size) -> Map:
+    """From masks by number: at each pixel, the number of the object that is surest to be there, or 0."""
+    logits = np.stack([np.full(size.shape, -1e-6, np.float32), *(resize(each, size) for each in masks.values())])
+    return np.asarray(np.array([0, *masks], np.uint8)[logits.argmax(0)])
 
 
 def polygons_of(mask: Mask, place: Box) -> tuple[Polygon, ...]:
@@ -50,7 +50,7 @@ def polygons_of(mask: Mask, place: Box) -> tuple[Polygon, ...]:
 
 
 def traced(logits: Floats, place: Box) -> tuple[Polygon, ...]:
-    """The outline's polygons, fine enough to draw."""
+    """The mask's polygons, fine enough to draw."""
     return polygons_of(resize(logits, place.size.with_area(min(place.size.area, 1280 * 720))) > 0, place)
 
 
