@@ -167,7 +167,8 @@ class Engine:
             self.report(_LOADING)
             from mqc.analysis.segmenter import Segmenter
 
-            given = self._own_models(settings).color if self._given and settings.color_model == DINO else None
+            at_hand = self._given or next((each for each in self._loaded if each.identity == identify(settings)), None)
+            given = self._own_models(settings).color if at_hand and settings.color_model == DINO else None
             self._segmenters = {model: Segmenter(settings.changed(color_model=DINO), self._device, self.report, given)}
         return self._segmenters[model]
 

@@ -22,7 +22,8 @@ from mqc.models.model_set import Models
 from mqc.pick.records import Candidate, FlowKind
 from mqc.project.results import FlowResult, ReferenceResult
 from mqc.repair.compose import repair_flows
-from mqc.score.reference import binarize, confidence, overlap, reference_masks
+from mqc.score.confidence import confidence
+from mqc.score.reference import binarize, overlap, reference_masks
 from mqc.score.s_measure import s_measure
 from mqc.settings import Settings
 

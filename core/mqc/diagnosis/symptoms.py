@@ -11,6 +11,7 @@ from mqc.footage.reader import THUMBNAIL
 from mqc.imaging.arrays import Floats, Flow, Map, Mask, Picture
 from mqc.imaging.flow_field import REFERENCE_AREA, magnitude, resize_flow, warp
 from mqc.imaging.geometry import Size, resize
+from mqc.score.confidence import confidence
 
 _RESTING = 0.35
 _LEAST_SLOPE = 0.7
@@ -102,7 +103,7 @@ def measure_symptoms(seen: Observation) -> Symptoms:
         stray_parallax=_share(_is_nearer(forward, far) & ~inconsistent, stray),
         plain=_share(plain, ~subject),
         motion_speed=float(np.median(relative[motion > 0.5])) if motion.any() else 0.0,
-        motion_sharpness=_sharpness(seen.motion_map),
+        motion_sharpness=float(confidence(seen.motion_map)),
     )
 
 
@@ -123,11 +124,6 @@ def _is_nearer(flow: Flow, background: Floats) -> Mask:
 
 def _share(part: Mask, whole: Mask) -> float:
     return float(part[whole].mean()) if whole.any() else 0.0
-
-
-def _sharpness(saliency: Map) -> float:
-    levels = saliency / np.float32(255)
-    return float(np.square(levels).sum() / max(levels.sum(), 1e-6))
 
 
 def _grown(mask: Mask, pixels: int) -> Mask:

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from mqc.imaging.tensors import channel_values
+from mqc.imaging.arrays import Flow
+from mqc.imaging.tensors import channel_values, to_batch
 
 _STRIDE = 8
 _ROUNDS = 8
@@ -41,3 +42,9 @@ def camera_motion(flows: Tensor) -> Tensor:
         coefficients: Tensor = solved.result.transpose(1, 2)
         fitted = coefficients @ terms
     return (coefficients @ basis.flatten(1)).reshape(flows.shape)
+
+
+@torch.inference_mode()
+def camera_flow(flow: Flow) -> Flow:
+    """`camera_motion` of one array."""
+    return camera_motion(to_batch([flow], torch.device("cpu")))[0].permute(1, 2, 0).numpy()

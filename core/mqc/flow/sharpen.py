@@ -37,14 +37,13 @@ def sharpen(flows: Tensor, edges: Encoding, partners: Tensor) -> Tensor:
     """`partners` are the gray frames that the flows lead to."""
     gray = edges[0]
     flows = flows.to(gray.device).contiguous()
-    trust = _reliability(gray, partners, flows)
+    trust = reliability(box_blur((pull(partners, flows) - gray).abs_(), 1), flows, reach=2)
     return torch.lerp(flows, weighted_mean(torch.cat([flows * trust, trust], 1), edges[1:]), _STRENGTH)
 
 
-def _reliability(first: Tensor, second: Tensor, flows: Tensor) -> Tensor:
-    """Low where the flow doesn't explain the picture, or changes quickly."""
-    error = box_blur((pull(second, flows) - first).abs_(), 1)
-    across, down = differences(flows, 2)
-    change = box_blur(across.abs_().add_(down.abs_()).sum(1, keepdim=True), 2)
+def reliability(error: Tensor, flows: Tensor, *, reach: int) -> Tensor:
+    """Low where a flow leaves a large `error` in gray levels, or changes quickly within `reach` pixels."""
+    across, down = differences(flows, reach)
+    change = box_blur(across.abs_().add_(down.abs_()).sum(1, keepdim=True), reach)
     change /= change.mean((2, 3), keepdim=True) + 1e-3
-    return error.div_(_ERROR_SCALE).add_(1).mul_(change.add_(1)).square_().reciprocal_()
+    return (error / _ERROR_SCALE).add_(1).mul_(change.add_(1)).square_().reciprocal_()

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from mqc.flow.camera import camera_motion
+from mqc.flow.sharpen import reliability
 from mqc.imaging.tensors import box_blur, differences, pull, rescale
 from mqc.repair.fill import fill
 
@@ -20,7 +21,6 @@ _OUTER_BAND, _INNER_BAND = 16, 2
 _BACKGROUND_SMOOTHNESS, _OBJECT_SMOOTHNESS = 0.06, 0.0002
 _DOUBTED_WEIGHT = 0.01
 _LARGEST_ERROR = 20.0
-_USUAL_ERROR = 3.0
 _CLEAR_ADVANTAGE = 2.0
 _USUAL_TEXTURE = 10.0
 _MATCH_RADIUS = 3
@@ -56,7 +56,7 @@ def estimate_layers(first: Tensor, second: Tensor, flows: Tensor, inside: Tensor
     camera = camera_motion(flows)
     relative = flows - camera
     error = box_blur(warp_error(first, second, flows), 1)
-    reliable = _reliability(error, flows)
+    reliable = reliability(error, flows, reach=1)
     near, close = surroundings(inside, _OUTER_BAND), box_blur(inside, _INNER_BAND)
 
     def layers_from(background_weights: Tensor) -> Layers:
@@ -75,14 +75,6 @@ def estimate_layers(first: Tensor, second: Tensor, flows: Tensor, inside: Tensor
     unlike_object = (from_object / (from_camera + from_object) * (1 - close)) ** 4
     layers = layers_from(outside * unlike_object * (1 + 2 * _DOUBTED_WEIGHT - near))
     return Layers(_matched(first, second, layers.object, inside), layers.background)
-
-
-def _reliability(error: Tensor, flows: Tensor) -> Tensor:
-    """Low where the flow doesn't explain the picture, or changes quickly."""
-    across, down = differences(flows)
-    change = box_blur(across.abs_().add_(down.abs_()).sum(1, keepdim=True), 1)
-    change /= change.mean((2, 3), keepdim=True) + 1e-3
-    return ((1 + error / _USUAL_ERROR) * (1 + change)).square_().reciprocal_()
 
 
 def _matched(first: Tensor, second: Tensor, flows: Tensor, inside: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The reference that motion maps are scored against, how far a map overlaps it, and how decided a map is."""
+"""The reference that motion maps are scored against, and how far a map overlaps it."""
 
 from torch import Tensor
 
@@ -26,9 +26,3 @@ def overlap(motion_maps: Tensor, references: Tensor) -> Tensor:
         (moving & part).sum((1, 2)) / part.sum((1, 2)).clamp(min=1) for part in (references, ~references)
     )
     return inside - outside
-
-
-def confidence(maps: Tensor) -> Tensor:
-    """The mean of a map's values, weighted by themselves, (B,): 1 for a black and white map, and 0 for an empty one."""
-    values = maps.int()
-    return (values * values).sum((1, 2)) / (255 * values.sum((1, 2))).clamp(min=1)

@@ -16,12 +16,13 @@ from mqc.marks.model import Follower, ObjectMask, ObjectModel, Prompt
 from mqc.marks.prompts import bounds_of
 from mqc.models.batches import BatchRunner
 from mqc.progress import Job, Progress, batches
+from mqc.score.confidence import confidence
 from mqc.score.davis import region_similarity
 from mqc.segment.cues import ShotInputs
 from mqc.segment.edges import along_color_edges, sharpened
 from mqc.segment.fusion import fuse
 from mqc.segment.labels import pasted, probabilities, sigmoid
-from mqc.segment.regions import confidence, is_sure
+from mqc.segment.regions import is_sure
 from mqc.segment.scheme import SchemeOutput
 from mqc.segment.views import View, object_boxes, part_of
 

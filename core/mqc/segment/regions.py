@@ -76,11 +76,6 @@ def is_sure(saliency: Map, level: float = _SURE_MOTION) -> bool:
     return bool(marked.size and marked.mean() >= 255 * level)
 
 
-def confidence(saliency: Map) -> float:
-    """The mean of its values, weighted by themselves: 1 for a black and white map, and 0 for an empty one."""
-    return float(cv2.norm(saliency, cv2.NORM_L2SQR) / max(255 * cv2.norm(saliency, cv2.NORM_L1), 1))
-
-
 def _pieces(mask: Mask) -> list[Mask]:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]

@@ -4,8 +4,8 @@ import numpy as np
 
 from mqc.imaging.arrays import Map
 from mqc.imaging.geometry import Size, resize
+from mqc.score.confidence import confidence
 from mqc.score.davis import region_similarity
-from mqc.segment.regions import confidence
 
 # Set on frames of DAVIS train, and on the background beside their objects.
 _LEAST_CONFIDENCE = 0.9

@@ -7,7 +7,6 @@ from enum import StrEnum
 import numpy as np
 
 from mqc.imaging.arrays import Flow, Map, Picture
-from mqc.imaging.camera import camera_flow
 from mqc.imaging.flow_field import magnitude
 from mqc.imaging.flow_picture import flow_picture, least_scale
 from mqc.imaging.geometry import Box, Size, resize
@@ -61,7 +60,11 @@ def flow_views(flows: Sequence[tuple[Flow, Map]], offset: int, crop: Box, scale:
     grid = Size.of(flows[0][0])
     to_source = crop.width / grid.width
     factors = np.array([to_source, crop.height / grid.height], np.float32) / np.float32(offset or 1)
-    camera = camera_flow(flows[0][0]) if scale.without_camera else np.float32(0)
+    camera: Flow = np.zeros(2, np.float32)
+    if scale.without_camera:
+        from mqc.flow.camera import camera_flow  # Late, so that a window can be up before torch is.
+
+        camera = camera_flow(flows[0][0])
     velocities = [(flow - camera) * factors for flow, _ in flows]
     least = least_scale(crop.size)
     full = {
