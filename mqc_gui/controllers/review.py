@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from mqc.view.explain import explain
-from mqc.view.refusals import refusals
 from mqc_gui.controllers.candidate_loader import CandidateLoader
 from mqc_gui.controllers.editor import Editor
 from mqc_gui.state.playhead import Playhead
@@ -55,7 +54,7 @@ class ReviewController(QObject):
             return
         workspace.candidates.show_frame(frame, playhead.offset, n=snapshot.settings.n, length=len(snapshot.frames))
         workspace.candidates.true_scores = snapshot.true_scores.get(frame.frame, {})
-        workspace.candidates.refusals = refusals(frame, snapshot)
+        workspace.candidates.refusals = frame.refusals
         workspace.show_explanation(explain(frame, snapshot))
         offset = signed(playhead.offset if playhead.has_choice else frame.preferred_offset)
         scope = f" for {len(span)} frames" if span else ""

@@ -257,7 +257,7 @@ class Analysis:
         for frame in frames:
             candidates = [result.candidate for result in computed[frame.frame]]
             adjacent = frame.candidates.get(frame.adjacent_offset, candidates[0])
-            best, _ = policy.decide(adjacent, candidates, None, exact=True)
+            best = policy.choose(adjacent, candidates, None, exact=True)
             for result in computed[frame.frame]:
                 keeps = result.candidate is best or result.candidate.offset == frame.pick.offset
                 (step.kept if keeps else step.scored).append(result)

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from mqc.diagnosis.symptoms import Symptoms
 from mqc.footage.cuts import CUT_MISMATCH
-from mqc.pick.records import Candidate, FlowKind, FrameReview, Unresolved
+from mqc.pick.records import FlowKind, FrameReview, Unresolved
 from mqc.reference.kinds import REFERENCES
 
 # Lengths are in pixels at the reference area.
@@ -21,7 +21,6 @@ _SHARP = 0.8
 _MOSTLY_AT_REST = 0.5
 _MOSTLY = 0.6
 _NOTABLY = 0.25
-_WORTH_TELLING = 0.005
 
 
 class Cause(StrEnum):
@@ -109,14 +108,6 @@ def _what_is_seen(frame: FrameReview, seen: Symptoms) -> str:
     return f"the motion map misses {seen.missed:.0%} of the object"
 
 
-def passed_over(frame: FrameReview) -> list[Candidate]:
-    """The candidates that score visibly higher than the proposal, or else the adjacent flow. The best is first."""
-    if (chosen := frame.score_of(frame.automatic_offset)) is None:
-        return []
-    scored = (frame.candidates[offset] for offset in frame.offsets if offset in frame.candidates)
-    return sorted((each for each in scored if each.score > chosen + _WORTH_TELLING), key=lambda each: -each.score)
-
-
 def _remedy(frame: FrameReview) -> str:
     if frame.proposal:
         gain = frame.candidates[frame.proposal].score - frame.candidates[frame.adjacent_offset].score
@@ -124,4 +115,4 @@ def _remedy(frame: FrameReview) -> str:
         return helps + (", too little to resolve it" if frame.unresolved else "")
     if len(frame.offsets) < 2:
         return ""
-    return "; nothing is proposed" if passed_over(frame) else "; no candidate helps"
+    return "; nothing is proposed" if frame.refusals else "; no candidate helps"

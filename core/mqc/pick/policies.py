@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from mqc.pick.guards import Guards
 from mqc.pick.paper import best_candidate
-from mqc.pick.records import Candidate, FlowKind, Unresolved
+from mqc.pick.records import Candidate, FlowKind, Refusal, Unresolved
 from mqc.pick.screening import Screening
 from mqc.settings import Policy
 
@@ -29,11 +29,23 @@ class PickPolicy:
     def offsets_past_freeze(self, frame: int, shot: range, freeze: range) -> list[int]:
         return []
 
-    def decide(
+    def objection(
+        self, candidate: Candidate, adjacent: Candidate, distrust: Unresolved | None, *, exact: bool
+    ) -> str | None:
+        """Why the candidate may not replace the adjacent flow. An `exact` reference can't mislead."""
+        return None if candidate.moves else Refusal.NO_MOTION
+
+    def choose(
         self, adjacent: Candidate, candidates: Sequence[Candidate], distrust: Unresolved | None, *, exact: bool
-    ) -> tuple[Candidate, Unresolved | None]:
-        """The flow to use, and why the frame is unresolved if it is. An `exact` reference can't mislead."""
-        return best_candidate(adjacent, candidates), None
+    ) -> Candidate:
+        allowed = (each for each in candidates if not self.objection(each, adjacent, distrust, exact=exact))
+        return best_candidate(adjacent, allowed)
+
+    def unresolved(
+        self, adjacent: Candidate, chosen: Candidate, candidates: Sequence[Candidate], distrust: Unresolved | None
+    ) -> Unresolved | None:
+        """Why a flagged frame is left to a person."""
+        return None
 
 
 class GuardedPolicy(PickPolicy):
@@ -55,18 +67,24 @@ class GuardedPolicy(PickPolicy):
         """To the nearest differing frame on each side, however far."""
         return [other - frame for other in (freeze.start - 1, freeze.stop) if other in shot]
 
-    def decide(
-        self, adjacent: Candidate, candidates: Sequence[Candidate], distrust: Unresolved | None, *, exact: bool
-    ) -> tuple[Candidate, Unresolved | None]:
+    def objection(
+        self, candidate: Candidate, adjacent: Candidate, distrust: Unresolved | None, *, exact: bool
+    ) -> str | None:
+        if candidate.kind != FlowKind.MOVING:
+            return Refusal.MISMATCHED if candidate.moves else Refusal.NO_MOTION
         if distrust:
-            return adjacent, distrust
-        if not any(candidate.moves for candidate in candidates):
-            return adjacent, Unresolved.NO_MOTION
-        real = (each for each in candidates if each.kind == FlowKind.MOVING)
-        best = best_candidate(adjacent, (each for each in real if exact or self.guards.is_credible(each, adjacent)))
-        chosen = best if best.score > adjacent.score + self.guards.least_gain else adjacent
+            return f"nothing is proposed where {distrust}"
+        if candidate.score <= adjacent.score + self.guards.least_gain:
+            return Refusal.SMALL_GAIN
+        return None if exact or self.guards.is_credible(candidate, adjacent) else Refusal.VAGUE
+
+    def unresolved(
+        self, adjacent: Candidate, chosen: Candidate, candidates: Sequence[Candidate], distrust: Unresolved | None
+    ) -> Unresolved | None:
+        if distrust or not any(candidate.moves for candidate in candidates):
+            return distrust or Unresolved.NO_MOTION
         resolved = not self.is_weak(adjacent.score) or chosen.score >= adjacent.score + self.guards.resolving_gain
-        return chosen, None if resolved else Unresolved.NOTHING_BETTER
+        return None if resolved else Unresolved.NOTHING_BETTER
 
 
 POLICIES: Mapping[Policy, PickPolicy] = {Policy.GUARDED: GuardedPolicy(), Policy.PAPER: PickPolicy()}

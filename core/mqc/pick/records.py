@@ -33,6 +33,21 @@ class Unresolved(StrEnum):
     NOTHING_BETTER = "no candidate is clearly better"
 
 
+class Refusal(StrEnum):
+    """Why a candidate isn't proposed. Each can follow "but"."""
+
+    NO_MOTION = "it shows no motion"
+    MISMATCHED = "it is a failed match"
+    SMALL_GAIN = "the gain is too small to matter"
+    VAGUE = "its motion map is blurrier than the adjacent flow's"
+    UNDECIDED = "the analysis hasn't decided this frame yet"
+    NOT_EXAMINED = "the paper's policy replaces only flows at or under the threshold"
+    GOOD_ENOUGH = "no candidate competes where the adjacent flow is this good"
+    ONLY_NEAREST = "only −1 and +1 compete where the adjacent flow is this good"
+    NOT_REACHED = "a nearer offset scored low, so the search stopped short of it"
+    EARLIER_VERSION = "the version that analyzed this sequence passed it over"
+
+
 @dataclass(frozen=True, slots=True)
 class Candidate:
     """The flow from a frame to the one `offset` frames away."""
@@ -80,7 +95,11 @@ class FrameReview:
     """Why a model's map can't be trusted here, under either policy."""
     missing: tuple[int, ...]
     """The candidates that must be scored before the frame is decided."""
+    decided: bool
+    """Nothing is proposed or repaired until the shot has all its adjacent flows, and the frame its contenders."""
     proposal: int | None
+    refusals: Mapping[int, str]
+    """Why each candidate that scores visibly higher than the proposal isn't it. The best is first."""
     unresolved: Unresolved | None
     pick: Pick
     excluded: bool

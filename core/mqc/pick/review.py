@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from mqc.pick import paper
 from mqc.pick.policies import PickPolicy
-from mqc.pick.records import Candidate, FrameReview, Pick, PickedBy, Unresolved
+from mqc.pick.records import Candidate, FrameReview, Pick, PickedBy, Refusal, Unresolved
 from mqc.pick.screening import nearest
 from mqc.reference.base import Reference, ReferenceKind
 from mqc.reference.kinds import REFERENCES
+
+_VISIBLE_GAIN = 0.005
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,13 +92,15 @@ class _Flags(NamedTuple):
 
 class _Contenders(NamedTuple):
     offsets: Set[int]
-    screened: bool = False
+    others: Refusal = Refusal.UNDECIDED
+    """Why the rest don't compete."""
 
 
 class _Decision(NamedTuple):
     proposal: int | None = None
     doubt: Unresolved | None = None
     unresolved: Unresolved | None = None
+    refusals: Mapping[int, str] = {}
 
 
 class _Repair(NamedTuple):
@@ -123,14 +127,16 @@ class _ShotReviewer:
         step, known = paper.adjacent_offset(frame, self.shot), self._inputs.candidates.get(frame, {})
         reference = REFERENCES[self._inputs.references.get(frame, Reference.COLOR)]
         adjacent, offsets, pick = known.get(step), self._offsets(frame, step), self._pick(frame, step, reference)
-        flags, contenders, decision = _Flags(), _Contenders({step}), _Decision()
-        repair = _Repair()
+        flags, contenders, decision = _Flags(), _Contenders({step}, Refusal.NOT_EXAMINED), _Decision()
+        repair, decided = _Repair(), False
         if adjacent:
             flags = self._flag(adjacent)
             if flags.examined:
                 contenders = self._choose_contenders(frame, adjacent, offsets, reference)
-            if self._settled and contenders.offsets <= known.keys():
-                decision = self._decide(frame, adjacent, contenders, reference, flags)
+            if not (decided := self._settled and contenders.offsets <= known.keys()):
+                decision = _Decision(refusals=dict.fromkeys(_passed_over(known, offsets, adjacent), Refusal.UNDECIDED))
+            else:
+                decision = self._decide(frame, offsets, adjacent, contenders, reference, flags)
                 if self._inputs.repairs and flags.examined:
                     repair = self._plan_repair(frame, contenders, reference, decision, pick)
         return FrameReview(
@@ -141,14 +147,16 @@ class _ShotReviewer:
             offsets=tuple(sorted(offsets)),
             candidates=known,
             contenders=tuple(sorted(contenders.offsets)),
-            screened=contenders.screened,
+            screened=contenders.others == Refusal.NOT_REACHED,
             avg_sm=self._avg_sm,
             threshold=self._threshold,
             low_quality=flags.low_quality,
             weak=flags.weak,
             doubt=decision.doubt,
             missing=tuple(sorted({*contenders.offsets, pick.offset} - known.keys())),
+            decided=decided,
             proposal=decision.proposal,
+            refusals=decision.refusals,
             unresolved=decision.unresolved,
             pick=pick,
             excluded=frame in self._inputs.excluded,
@@ -180,30 +188,41 @@ class _ShotReviewer:
         known = self._inputs.candidates[frame]
         if self._inputs.screening and self._policy.is_good_enough(adjacent.score):
             # A better reference than the color map can still tell the nearest two apart.
-            contenders = _Contenders({adjacent.offset} if reference.screened else nearest(offsets))
+            contenders = _Contenders(nearest(offsets), Refusal.ONLY_NEAREST)
+            contenders = _Contenders({adjacent.offset}, Refusal.GOOD_ENOUGH) if reference.screened else contenders
         elif self._inputs.screening and reference.screened:
-            contenders = _Contenders(self._policy.screening.contenders(adjacent, offsets, known), screened=True)
+            contenders = _Contenders(self._policy.screening.contenders(adjacent, offsets, known), Refusal.NOT_REACHED)
         else:
             contenders = _Contenders(offsets)
         if self._inputs.stored_repairs is None:
             return contenders
         picked = {self._pick(frame, adjacent.offset, reference).offset} & offsets
-        return _Contenders((contenders.offsets | picked) & known.keys())
+        return _Contenders((contenders.offsets | picked) & known.keys(), Refusal.EARLIER_VERSION)
 
     def _decide(
-        self, frame: int, adjacent: Candidate, contenders: _Contenders, reference: ReferenceKind, flags: _Flags
+        self,
+        frame: int,
+        offsets: set[int],
+        adjacent: Candidate,
+        contenders: _Contenders,
+        reference: ReferenceKind,
+        flags: _Flags,
     ) -> _Decision:
-        known, area = self._inputs.candidates[frame], self._inputs.reference_areas[frame]
+        policy, known, area = self._policy, self._inputs.candidates[frame], self._inputs.reference_areas[frame]
         candidates = [known[offset] for offset in sorted(contenders.offsets)] if flags.examined else []
-        doubt = None
-        if not reference.by_person:
-            doubt = self._policy.guards.doubt(candidates, area, self._median_area)
-        if not flags.examined:
-            return _Decision(doubt=doubt)
+        doubt = None if reference.by_person else policy.guards.doubt(candidates, area, self._median_area)
         distrust = doubt if area else Unresolved.NO_OBJECT
-        chosen, unresolved = self._policy.decide(adjacent, candidates, distrust, exact=reference.exact)
-        proposal = None if chosen is adjacent else chosen.offset
-        return _Decision(proposal, doubt, unresolved if flags.low_quality or flags.weak else None)
+        chosen = policy.choose(adjacent, candidates, distrust, exact=reference.exact)
+        flagged = flags.examined and (flags.low_quality or flags.weak)
+        return _Decision(
+            proposal=None if chosen is adjacent else chosen.offset,
+            doubt=doubt,
+            unresolved=policy.unresolved(adjacent, chosen, candidates, distrust) if flagged else None,
+            refusals={
+                offset: policy.objection(known[offset], adjacent, distrust, exact=reference.exact) or contenders.others
+                for offset in _passed_over(known, offsets, chosen)
+            },
+        )
 
     def _plan_repair(
         self, frame: int, contenders: _Contenders, reference: ReferenceKind, decision: _Decision, pick: Pick
@@ -226,3 +245,10 @@ class _ShotReviewer:
 
 def _median_area(inputs: ReviewInputs, shot: range) -> float:
     return median([area for frame in shot if (area := inputs.reference_areas.get(frame))] or [0])
+
+
+def _passed_over(known: Mapping[int, Candidate], offsets: Set[int], chosen: Candidate) -> list[int]:
+    higher = [
+        offset for offset, each in known.items() if each.score > chosen.score + _VISIBLE_GAIN and offset in offsets
+    ]
+    return sorted(higher, key=lambda offset: -known[offset].score)

@@ -2,19 +2,18 @@
 
 from mqc.pick.records import FrameReview
 from mqc.segment.cues import Outcome
-from mqc.view.refusals import refusals
 from mqc.view.snapshot import Snapshot
 
 
 def explain(frame: FrameReview, snapshot: Snapshot) -> str:
     prefix = "Excluded from training. " if frame.excluded else ""
     prefix += "The mask is unsure here: if it is wrong, press B and click. " * (frame.frame in snapshot.unsure)
-    return prefix + _state(frame, snapshot) + _best_refused(frame, snapshot)
+    return prefix + _state(frame, snapshot) + _best_refused(frame)
 
 
-def _best_refused(frame: FrameReview, snapshot: Snapshot) -> str:
+def _best_refused(frame: FrameReview) -> str:
     """A tile that scores higher than the proposal needs explaining."""
-    for offset, reason in refusals(frame, snapshot).items():
+    for offset, reason in frame.refusals.items():
         return f" Offset {offset:+d}".replace("-", "−") + f" scores {frame.candidates[offset].score:.3f}, but {reason}."
     return ""
 

@@ -21,7 +21,7 @@ class RepairStatus:
 
 def repair_status(frame: FrameReview, offset: int, snapshot: Snapshot) -> RepairStatus:
     repairs, never = frame.repairs(offset), _why_never(snapshot.settings)
-    known = bool(never) or frame.repair_off or snapshot.is_decided(frame)
+    known = bool(never) or frame.repair_off or frame.decided
     return RepairStatus(
         repairs=repairs,
         exported=known and offset == frame.pick.offset and not frame.excluded,

@@ -96,10 +96,6 @@ class Snapshot:
     def has_masks(self) -> bool:
         return Reference.MASK in self.available_references
 
-    def is_decided(self, frame: FrameReview) -> bool:
-        """Nothing is proposed or repaired until the shot has all its adjacent flows."""
-        return not frame.missing and bool(np.isfinite(self.curves.adjacent[frame.shot.start : frame.shot[-1]]).all())
-
     def segmented_at(self, frame: int) -> SegmentedShot | None:
         return next((shot for shot in self.segmented if frame in shot.frames), None)
 
