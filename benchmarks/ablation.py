@@ -8,7 +8,6 @@ from statistics import fmean
 import numpy as np
 import typer
 
-from mqc.analysis.scorer import Scorer, map_size
 from mqc.evaluate.protocol import against, scored_frames
 from mqc.flow.dis import OpenCvDis
 from mqc.flow.raft import Raft
@@ -16,12 +15,15 @@ from mqc.flow.sharpen import Sharpened
 from mqc.footage.discover import discover
 from mqc.imaging.geometry import Size
 from mqc.imaging.render import source_motion_map
+from mqc.inference.records import map_size
+from mqc.inference.scorer import Scorer
 from mqc.models.batches import BatchRunner
 from mqc.models.model_set import Models, load_models
 from mqc.pick.guards import Guards
 from mqc.pick.policies import GuardedPolicy
 from mqc.pick.review import review
 from mqc.project.project import Project
+from mqc.project.review_inputs import review_inputs
 from mqc.project.sequence import OpenSequence
 from mqc.settings import Settings
 from mqc.train.data import MaskedFrames
@@ -68,12 +70,12 @@ def flows(davis: Path, raft_small: Path | None = None) -> None:
 
 
 def _gains(sequence: OpenSequence) -> list[float]:
-    clip, inputs = sequence.clip, replace(sequence.review_inputs(unaided=True), screening=False)
+    clip, inputs = sequence.clip, replace(review_inputs(sequence.unaided().references), screening=False)
     scored = scored_frames(clip.source, clip.masked_frames())
 
     @cache
     def quality(frame: int, offset: int) -> float:
-        motion_map = source_motion_map(np.asarray(sequence.results.motion_map(frame, offset)), clip.survey)
+        motion_map = source_motion_map(np.asarray(sequence.results.motion.map(frame, offset)), clip.survey)
         return against(motion_map, np.asarray(clip.mask(frame))).s_measure
 
     gains = []

@@ -7,7 +7,6 @@ from pathlib import Path
 import typer
 
 from benchmarks.cause_clips import CLIPS, told_causes
-from mqc.analysis.causes import cause_steps
 from mqc.analysis.engine import Engine
 from mqc.diagnosis.causes import Cause
 from mqc.evaluate.protocol import against
@@ -27,12 +26,12 @@ def real(projects: list[Path]) -> None:
         with Project(folder, writable=True) as project:
             for name in project.names:
                 with project.sequence(name) as sequence:
-                    for _ in cause_steps(sequence, engine.analysis(sequence).scorer):
+                    for _ in engine.analysis(sequence).cause_steps():
                         pass
                     clip = sequence.clip
                     for frame, diagnosis in take_snapshot(sequence).diagnoses.items():
                         told[diagnosis.cause] += 1
-                        color = sequence.results.reference_map(frame)
+                        color = sequence.results.color.map(frame)
                         if diagnosis.cause == Cause.DOUBTFUL and color is not None:
                             wrong += against(source_map(color, clip.survey), clip.annotation(frame)).s_measure < _WRONG
     print(", ".join(f"{cause} {count}" for cause, count in told.most_common()))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import typer
 
-from mqc.analysis.scorer import Scorer
 from mqc.imaging.geometry import Size, resize
+from mqc.inference.scorer import Scorer
 from mqc.models.model_set import load_models
 from mqc.score.metrics import Metrics, measure
 from mqc.settings import Settings

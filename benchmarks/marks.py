@@ -12,7 +12,6 @@ import typer
 from benchmarks.footage import gigabytes, write_long_video
 from mqc import api
 from mqc.analysis.engine import Engine
-from mqc.analysis.following import following_steps, segment_frame
 from mqc.demo.clip import demo_frames
 from mqc.evaluate.records import MARKED_FINAL, MARKED_MOTION, REPAIRED
 from mqc.footage.discover import discover
@@ -21,6 +20,7 @@ from mqc.imaging.geometry import Box, Size, resize
 from mqc.marks.records import Point
 from mqc.project.marking import add_marks, marking
 from mqc.project.project import Project
+from mqc.stages.following import following_steps
 
 app = typer.Typer(add_completion=False)
 _SIZE = Size(854, 480)
@@ -58,7 +58,7 @@ def speed(cache: Path, frames: int = 40, device: str = "auto") -> None:
     """On 480p video, with the model loaded and saving included. CACHE keeps the video between runs."""
     video = write_long_video(cache / f"480p-{frames}.mp4", _SIZE, frames)
     box = _box_round(resize(next(demo_frames())[1].astype(np.uint8), _SIZE) > 0)
-    prompter = Engine(device).prompter()
+    prompter = (engine := Engine(device)).prompter()
     with (
         tempfile.TemporaryDirectory() as scratch,
         Project.open_or_create(Path(scratch) / "project") as project,
@@ -70,9 +70,9 @@ def speed(cache: Path, frames: int = 40, device: str = "auto") -> None:
             point = Point(box.left + box.width // 2 + click, box.top + box.height // 2)
             marks = add_marks(sequence, 0, 1, points=[point]) if click else add_marks(sequence, 0, 1, box=box)
             sequence.apply(marking(sequence, {0: marks}))
-            segment_frame(sequence, prompter, 0)
+            sequence.references.tracks[0].add_start(prompter)
             seconds.append(time.perf_counter() - start)
-        print(f"First outline: {seconds[0]:.2f} s. Slowest further click: {1000 * max(seconds[1:]):.0f} ms.")
+        print(f"First mask: {seconds[0]:.2f} s. Slowest further click: {1000 * max(seconds[1:]):.0f} ms.")
 
         def print_memory(frame: int) -> None:
             if frame % (frames // 5) == 0:
@@ -80,7 +80,7 @@ def speed(cache: Path, frames: int = 40, device: str = "auto") -> None:
                 print(f"Peak memory by frame {frame}: {peak:.2f} GB", flush=True)
 
         start = time.perf_counter()
-        for _ in following_steps(sequence, lambda: prompter, print_memory):
+        for _ in following_steps(sequence.references.tracks, engine.tools(sequence), print_memory):
             pass
         print(f"Following: {(time.perf_counter() - start) / (frames - 1):.2f} s a frame.")
 

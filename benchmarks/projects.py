@@ -16,10 +16,8 @@ from mqc.imaging.picture_files import write_image
 from mqc.marks.model import ObjectMask
 from mqc.pick.records import Candidate
 from mqc.progress import silent
-from mqc.project.keys import COLOR_KEY
 from mqc.project.overview_cache import read_overview
 from mqc.project.project import Project
-from mqc.project.results import ReferenceResult
 
 _SMALL = Size(160, 90)
 
@@ -41,20 +39,25 @@ def long_project(video: Path, folder: Path, *, real: int) -> Path:
         Project(folder, writable=True) as project,
         project.sequence(project.add(discover(video), Selection())[0]) as sequence,
     ):
-        count, (track,) = len(sequence.clip), sequence.tracks()
-        frames, blank = range(real - 1, count), np.zeros((2, 2), np.uint8)
+        count, (track,) = len(sequence.clip), sequence.references.tracks
+        frames, blank = range(count), np.zeros((2, 2), np.uint8)
         scores = [
             (frame, Candidate(offset, score + 0.005 * (offset - 1), 0.8))
             for frame, score in zip(frames, random.uniform(0.6, 0.98, len(frames)).tolist(), strict=True)
             for offset in (-4, -3, -2, -1, 1, 2, 3, 4)
             if frame + offset < count
         ]
-        for key in (COLOR_KEY, sequence.reference_key(0)):
-            for frame in frames[1:]:
-                sequence.results.add_reference(key, ReferenceResult(frame, blank, 0.1))
-            sequence.results.add_scores(key, scores)
-        for frame in frames[1:]:
-            sequence.outlines.add(track, frame, ObjectMask(np.ones((2, 2), np.float32), random.uniform(0.65, 1)))
+        results = sequence.results
+        with results.store.cache.transaction():
+            for maps in (results.color, sequence.references.of(0)):
+                own = results.scores(maps)
+                for made in (
+                    *(maps.made(frame, blank, 0.1) for frame in frames),
+                    *(own.made(*each) for each in scores),
+                ):
+                    made.series.put(made.place, made.pack())
+            for frame in frames:
+                track.add(frame, ObjectMask(np.ones((2, 2), np.float32), random.uniform(0.65, 1)))
     return folder
 
 
@@ -71,7 +74,10 @@ def large_project(folder: Path, sequences: int) -> Path:
     with Project(place, writable=True) as project:
         first, *others = project.add(discover(clips))
         for name in others:
-            project.files(name).database.hardlink_to(project.files(first).database)
+            files, original = project.files(name), project.files(first)
+            files.cache.hardlink_to(original.cache)
+            for path in (files.edits, files.edits_backup):
+                shutil.copyfile(original.edits, path)
         for name in project.names:
             read_overview(project, name, silent)
     return place

@@ -10,11 +10,12 @@ import cv2
 import numpy as np
 import typer
 
-from mqc.analysis.scorer import RepairInputs, Scorer
 from mqc.evaluate.protocol import against
 from mqc.imaging.arrays import Floats, Flow, Map, Mask, Picture
 from mqc.imaging.flow_field import magnitude, resize_flow
 from mqc.imaging.geometry import Size, resize
+from mqc.inference.records import RepairInputs
+from mqc.inference.scorer import Scorer
 from mqc.models.model_set import Models, load_models
 from mqc.pick.guards import Guards
 from mqc.settings import AUTO, Settings

@@ -81,6 +81,23 @@ def _steps(app: App, name: str) -> None:
     _report(f"Step once the last frame's candidates are in, {name}", times)
 
 
+def _edit(app: App, frame: int) -> float:
+    """From the command that excludes a frame, or includes it, to the painted window."""
+
+    def excluded() -> bool:
+        return bool(app.session.snapshot and app.session.snapshot.frames[frame].excluded)
+
+    app.playhead.go(frame)
+    _wait(app, lambda: _idle(app))
+    before, loop, start = excluded(), QEventLoop(), time.perf_counter()
+    app.session.refreshed.connect(loop.quit)
+    app.window.commands["exclude"].trigger()
+    while excluded() == before:
+        loop.exec()
+    app.window.repaint()
+    return 1000 * (time.perf_counter() - start)
+
+
 def _timed(work: Callable[[], object], app: App) -> float:
     start = time.perf_counter()
     work()
@@ -143,6 +160,7 @@ def long(cache: Path, frames: int = 20_000, seconds: int = 20) -> None:
         app.window.commands["final_mask"].setChecked(True)
         _wait(app, lambda: _idle(app))
         _steps(app, f"{frames} frames with marks and final masks")
+        _report(f"An edit shows, {frames} frames", [_edit(app, frame) for frame in range(10, 30)])
 
 
 @commands.command()

@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 import kit
 from mqc import api
 from mqc.cli.main import main
-from mqc.files import fingerprint
+from mqc.keys import digest
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
@@ -33,7 +33,7 @@ def shared():
 def datasets(shared):
     """DAVIS, SegTrack and the rest, unpacked once into the user's cache."""
     sizes = [(path.name, path.stat().st_size) for path in sorted((shared / "data/packed").rglob("*.*"))]
-    folder = user_cache_path("mqc-gui") / f"test-data-{fingerprint([], sizes)}"
+    folder = user_cache_path("mqc-gui") / f"test-data-{digest(sizes)}"
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             partial = folder.with_suffix(f".{os.getpid()}")

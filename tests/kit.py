@@ -116,13 +116,8 @@ def unchanged(path):
 
 def contents(folder):
     """Each file's digest, without an export's note of the project that it came from."""
-
-    def digest(path):
-        lines = [line for line in path.read_bytes().splitlines(keepends=True) if b",origin.json" not in line]
-        return hashlib.sha256(b"".join(lines) if path.name == "checksums.csv" else path.read_bytes()).hexdigest()
-
     files = (path for path in folder.rglob("*") if path.is_file() and path.name != "origin.json")
-    return {path.relative_to(folder).as_posix(): digest(path) for path in files}
+    return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
 
 
 class RedDecoder(torch.nn.Module):
@@ -156,6 +151,8 @@ class SameHue:
     """In SAM's place: an object is whatever has the hue of the places that were pointed at."""
 
     followed = 0
+    stray = np.s_[:0]
+    """A part of the picture that a click or a box wrongly takes in."""
     drift = 0
     """Pixels by which a follower slips with each frame, so that it is wrong, and depends on its history."""
     frames_a_batch = 3
@@ -175,6 +172,7 @@ class SameHue:
             found = cv2.resize(prompt.start.astype(np.uint8), hues.shape[1::-1]) > 0
         else:
             found = pieces(prompt.points if prompt.box is None else prompt.box.mean(0, keepdims=True))
+            found[self.stray] = True
         return ObjectMask(np.where(found & ~pieces(prompt.not_points), 9, -9).astype(np.float32))
 
     def follower(self):

@@ -17,14 +17,13 @@ from mqc.evaluate.report import write_report
 from mqc.export.options import ExportOptions, Labels, SegmentOptions
 from mqc.export.segmentation import SegmentResult, write_segmentation
 from mqc.export.writer import ExportPlan, plan_export, write_export
-from mqc.footage.clip import Clip
 from mqc.footage.discover import discover
 from mqc.footage.imports import with_imports
 from mqc.footage.source import Selection, Source
-from mqc.footage.survey import check_readable, open_reader, take_survey
 from mqc.imaging.geometry import Box
-from mqc.jobs.pools import Analyzed, WorkerPool, open_pool
-from mqc.jobs.rollback import taken_back_on_failure
+from mqc.jobs import service
+from mqc.jobs.pools import WorkerPool, open_pool
+from mqc.jobs.service import Analyzed
 from mqc.marks.records import Point, pixels
 from mqc.models.listing import Listing
 from mqc.models.registry import registered
@@ -137,8 +136,7 @@ def run(
     if forget_imports:
         sources = [replace(each, reference_maps=None, flows=None) for each in sources]
     sources = with_imports(sources, reference_maps=reference_maps, flows=adjacent_flows)
-    if len(sources) == 1 and not is_project(folder):
-        check_readable(sources[0], selected(Selection(), selection))
+    service.check_first_footage(folder, sources, selected(Selection(), selection))
     workers = open_pool(device, jobs, scheduler, report, models)
     with _started(folder, settings, workers, notify) as (opened, pool, outcomes):
         for notice in [f"Devices: {device}"] if "," in device else pool.call(Engine.device_notices):
@@ -185,7 +183,7 @@ def _started(
         project = project or stack.enter_context(Project.open_or_create(folder))
         for notice in project.notices:
             notify(notice)
-        outcomes = stack.enter_context(taken_back_on_failure(project, notify))
+        outcomes = stack.enter_context(service.taken_back_on_failure(project, notify))
         stack.callback(pool_stack.close)  # The workers stop before anything is taken back, and before the lock goes.
         project.configure(settings)
         yield project, pool, outcomes
@@ -296,7 +294,7 @@ def segment(
 
     The project keeps the maps, so the same inputs and seed aren't computed twice.
     """
-    with Project(project) as opened:
+    with Project(project, migrates=True) as opened:
         return finish(
             write_segmentation(
                 opened.frozen(), Path(folder), options or SegmentOptions(), Engine(device, report, models)
@@ -318,7 +316,7 @@ def evaluate(
 
     Candidates and final maps that the project lacks are computed, and kept for the next time.
     """
-    with Project(project) as opened:
+    with Project(project, migrates=True) as opened:
         return finish(
             evaluate_project(opened.frozen(), options or EvaluationOptions(), Engine(device, report, models)), report
         )
@@ -349,22 +347,8 @@ def relink(
     with Project(project, writable=True) as opened:
         for notice in opened.notices:
             notify(notice)
-        before = opened.catalog
-        names = opened.relink(sources, name)
-        try:
-            for each in names:
-                entry = opened.entry(each)
-                check_readable(entry.source, entry.selection)
-                if masks:
-                    with closing(open_reader(entry.source)) as reader:
-                        Clip(
-                            entry.source, reader, take_survey(entry.source, reader, entry.selection, silent)
-                        ).check_masks()
-        except MqcError:
-            if masks or len(names) == 1:  # One bad sequence doesn't keep a data set from moving.
-                opened.save(before)
-                raise
-        for notice in opened.carry_edits(names):
+        names, notices = service.relink(opened, sources, name)
+        for notice in notices:
             notify(notice)
         return names
 

@@ -15,25 +15,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mqc.analysis.engine import Engine
-from mqc.analysis.following import following_steps
+from mqc.analysis.segmenting import segment
 from mqc.demo.clip import PAUSE, demo_frames
 from mqc.errors import ModelError
 from mqc.export.writer import versions
 from mqc.footage.discover import discover
 from mqc.imaging.arrays import Mask
 from mqc.imaging.geometry import Box
-from mqc.imaging.picture_files import decode_image, write_image
+from mqc.imaging.picture_files import write_image
 from mqc.jobs.pools import analyze_sequence
 from mqc.marks.masks import object_map
 from mqc.marks.records import Mark
 from mqc.models.devices import resolve_device
 from mqc.progress import Progress, Report, finish, silent
 from mqc.project.marking import marking
+from mqc.project.output import Output
 from mqc.project.project import Project
 from mqc.project.segment_plan import plan_shots
+from mqc.project.segments import SegmentChoice
 from mqc.project.sequence import OpenSequence
 from mqc.score.davis import region_similarity
 from mqc.settings import Settings
+from mqc.stages.following import following_steps
 
 # The subject walks, and then pauses, so that candidates are needed.
 _COMPARED_FRAMES = range(PAUSE.start - 4, PAUSE.start + 2)
@@ -137,33 +140,28 @@ def _render(folder: Path, frames: range, report: Report) -> list[Mask]:
 def _analyzed(sequence: OpenSequence) -> dict[str, Results]:
     results, frames = sequence.results, sequence.review().frames
     adjacent = [(frame.frame, frame.adjacent_offset) for frame in frames]
-    scored = [(frame.frame, offset) for frame in frames for offset in frame.candidates]
-    repairs = [repair for frame in frames if (repair := sequence.stored_repair(frame, frame.pick.offset))]
+    outputs = [Output.of(sequence.references, frame) for frame in frames]
     stages: dict[str, dict[object, Any]] = {
-        "color saliency": {frame.frame: results.reference_map(frame.frame) for frame in frames},
-        "flow": {pair: results.flow(*pair) for pair in adjacent},
-        "motion saliency": {pair: results.motion_map(*pair) for pair in scored},
-        "repaired flow": {(repair.frame, repair.offset): repair.flow() for repair in repairs},
+        "color saliency": {frame.frame: results.color.map(frame.frame) for frame in frames},
+        "flow": {place: results.flows.flow(*place) for place in adjacent},
+        "motion saliency": {place: results.motion.map(*place) for place in results.motion.facts()},
+        "repaired flow": {each.place: data.flow() for each in outputs if each.outline and (data := each.stored())},
     }
     return dict(stages)
 
 
 def _segmented(sequence: OpenSequence, engine: Engine) -> dict[str, Results]:
-    plans = plan_shots(sequence, sequence.review())
-    return {
-        stage: {
-            frame: decode_image(sequence.segments.final_map(shot.run, frame))
-            for shot in finish(engine.segment(sequence, own, show=False), engine.report)
-            for frame in shot.frames
-        }
-        for stage, own in (("LIMS scheme", [plan.plain for plan in plans]), ("final masks", plans))
-    }
+    plans, stages = plan_shots(sequence, sequence.review()), dict[str, Results]()
+    for stage, refine in (("LIMS scheme", False), ("final masks", True)):
+        runs = SegmentChoice(refine=refine).runs(sequence, plans)
+        finish(segment(runs, engine.tools(sequence)), engine.report)
+        stages[stage] = {frame: run.cropped_map(frame) for run in runs for frame in run.plan.shot}
+    return stages
 
 
 def _followed(sequence: OpenSequence, engine: Engine, first: Mask) -> Results:
     sequence.apply(marking(sequence, {0: (Mark(box=Box(*cv2.boundingRect(first.view(np.uint8)))),)}))
-    for progress in following_steps(sequence, engine.prompter, lambda frame: None):
+    (track,), size = sequence.references.tracks, sequence.clip.survey.crop.size
+    for progress in following_steps([track], engine.tools(sequence), lambda frame: None):
         engine.report(progress)
-    (track,), size = sequence.tracks(), sequence.clip.survey.crop.size
-    outlines = {frame: sequence.outline(track, frame) for frame in track.frames}
-    return {frame: object_map([logits], size) for frame, logits in outlines.items() if logits is not None}
+    return {frame: object_map([logits], size) for frame in track.frames if (logits := track.logits(frame)) is not None}

@@ -26,7 +26,7 @@ class CatalogError(ProjectError):
 
 
 class DamagedError(ProjectError):
-    """A sequence's SQLite file is lost or damaged."""
+    """A sequence's edits or cache are lost or damaged."""
 
 
 def how_to_recover(folder: Path) -> str:

@@ -49,12 +49,6 @@ def _hash(path: Path, stamp: object) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def fingerprint(files: list[Path], *settings: object) -> str:
-    """Changes when a file is edited, added or renamed, or a setting differs. It reads no file."""
-    stamps = [(path.name, (status := path.stat()).st_size, status.st_mtime_ns) for path in files]
-    return hashlib.sha256(repr((stamps, settings)).encode()).hexdigest()[:16]
-
-
 def free_bytes(path: Path) -> int:
     """On the disk where `path` is, or will be."""
     path = path.absolute()

@@ -89,7 +89,7 @@ class CandidateLoader(QObject):
         context, view, offset = self._threads.models.context, self._frames.view, self._playhead.offset
 
         def repair() -> bool:
-            return context.keep_repair(context.sequence(project, name), review, offset)
+            return context.engine.analysis(context.sequence(project, name)).keep_repair(review, offset)
 
         def repaired(stored: bool) -> None:
             if stored:

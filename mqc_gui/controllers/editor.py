@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from mqc.pick.records import FrameReview, Pick, PickedBy
-from mqc.project.edits import Change
-from mqc.project.sequence import proposals_of
+from mqc.project.edits import Change, proposals_of
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
 from mqc_gui.controllers.history import History

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from mqc.errors import FootageError
+from mqc.footage.discover import discover
 from mqc.footage.source import Selection
+from mqc.jobs.service import check_or_take_back, relink
 from mqc.jobs.worker import Failed, Priority
 from mqc.project.catalog import Catalog
 from mqc.project.edits import Change
@@ -48,10 +51,9 @@ class History(QUndoStack):
         if project := self.session.project:
             self.push(_CatalogEdit(text, self, project, change, renumbers=renumbers))
 
-    def relink(self, change: Callable[[Project], list[str]]) -> None:
-        """`change` returns the sequences that it relinked."""
+    def relink(self, path: Path) -> None:
         if project := self.session.project:
-            self.push(_Relinking(self, project, change))
+            self.push(_Relinking(self, project, path))
 
     def change_frames(self, selection: Selection) -> None:
         name = self.session.name
@@ -136,7 +138,7 @@ class _SequenceEdit(_SavedCommand):
         elif change.marks:
             history.marks_saved.emit()
         else:
-            history.snapshots.refresh()
+            history.snapshots.show_edit(change.frames)
         if change.changes_what_is_flagged:
             history.queue.restart(self._name)
         elif self._name == history.session.name and change.reviewed is None:
@@ -187,12 +189,8 @@ class _CatalogEdit(_SavedCommand):
 
     def _check(self) -> None:
         """On the file thread. What the sequence can't be opened with is taken back."""
-        try:
-            self._history.files.context.sequence(self._project, self._name).check_inputs()
-        except FootageError:
-            if self._other:
-                self._project.take_back(self._other, [self._name])
-            raise
+        if self._other:
+            check_or_take_back(self._project, self._other, [self._name], self._history.files.context.report)
 
     def _refused(self, _: Failed) -> None:
         queue = self._history.queue
@@ -203,14 +201,18 @@ class _CatalogEdit(_SavedCommand):
 class _Relinking(_CatalogEdit):
     """Edits go along to re-encoded footage, and back on undo."""
 
-    def __init__(self, history: History, project: Project, change: Callable[[Project], list[str]]) -> None:
-        self._relinked: list[str] = []
-        self._notices: list[str] = []
-        super().__init__("Relink", history, project, lambda each: self._relinked.extend(change(each)), renumbers=True)
+    def __init__(self, history: History, project: Project, path: Path) -> None:
+        super().__init__("Relink", history, project, self._relink, renumbers=True)
+        self._path, self._relinked, self._notices = path, list[str](), list[str]()
+
+    def _relink(self, project: Project) -> None:
+        sources = discover(self._path)
+        self._relinked, self._notices = relink(project, sources, self._name if len(sources) == 1 else None)
 
     def _save(self, *, first: bool) -> bool:
         needs_check = super()._save(first=first)
-        self._notices = self._project.carry_edits(self._relinked)
+        if not first:
+            self._notices = self._project.carry_edits(self._relinked)
         return needs_check
 
     def _saved(self, needs_check: bool) -> None:

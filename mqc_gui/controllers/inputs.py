@@ -3,11 +3,10 @@
 from functools import partial
 from pathlib import Path
 
-from mqc.footage.discover import VIDEO_SUFFIXES, discover, with_masks
+from mqc.footage.discover import VIDEO_SUFFIXES, with_masks
 from mqc.footage.imports import imported_flows, imported_maps, with_imports
 from mqc.footage.source import Source
 from mqc.jobs.worker import JobHandle, Priority
-from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc_gui.controllers.editor import Editor
@@ -69,13 +68,5 @@ class InputController:
         if (project := self._session.project) is None:
             return
         name = self._session.name
-
-        def relink(path: Path) -> None:
-            def change(project: Project) -> list[str]:
-                sources = discover(path)
-                return project.relink(sources, name if len(sources) == 1 else None)
-
-            self._history.relink(change)
-
         is_video = project.entry(name).source.path.suffix.lower() in VIDEO_SUFFIXES
-        self._chooser.open("Find the footage", relink, folder=not is_video or len(project.names) > 1)
+        self._chooser.open("Find the footage", self._history.relink, folder=not is_video or len(project.names) > 1)

@@ -70,7 +70,7 @@ class MarkingController(QObject):
         self._edit(text, lambda sequence, frame: add_marks(sequence, frame, number, **marks))
 
     def _replace(self, text: str, mark: Mark) -> None:
-        self._edit(text, lambda sequence, frame: with_mark(sequence.marks().get(frame, ()), mark))
+        self._edit(text, lambda sequence, frame: with_mark(sequence.edits.marks().get(frame, ()), mark))
 
     def _remove_marks(self) -> None:
         if any(not each.mark.is_empty for each in self._tool.objects):

@@ -10,7 +10,7 @@ from PySide6.QtGui import QDesktopServices
 from mqc.demo.clip import render_demo
 from mqc.errors import CatalogError
 from mqc.footage.discover import discover
-from mqc.jobs.open_input import open_input
+from mqc.jobs.service import open_input
 from mqc.jobs.worker import Failed, JobHandle, Priority
 from mqc.project.catalog import has_backup, is_project
 from mqc.project.project import Project

@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from mqc.jobs.worker import Failed, JobHandle, Priority
 from mqc.project.overview import Overview
 from mqc.project.sequence import OpenSequence
-from mqc.view.snapshot import Snapshot, take_snapshot, with_new_scores
+from mqc.view.snapshot import Snapshot, amended, take_snapshot
 from mqc_gui.controllers.threads import Threads
 from mqc_gui.state.session import Session
 
 # On a long clip a snapshot is slow, and may take only this share of the time.
 _REFRESH_SHARE = 0.1
+_MOST_AMENDED = 1000
 
 
 class SnapshotLoader:
@@ -54,7 +56,7 @@ class SnapshotLoader:
 
     def add_scores(self, frame: int) -> None:
         """After its other candidates were computed."""
-        snapshot = self._session.snapshot
+        snapshot, frames = self._session.snapshot, range(frame, frame + 1)
         if (
             snapshot is None
             or self._snapshot_job.active
@@ -62,10 +64,24 @@ class SnapshotLoader:
             or snapshot.frames[frame].missing
         ):
             self.refresh()
+        else:
+            self._snapshot_job = self._threads.read(
+                partial(amended, snapshot, frames=frames), Priority.SOON, self._session.amend_snapshot
+            )
+
+    def show_edit(self, frames: range | None) -> None:
+        """An edit of a few `frames` shows at once. A whole snapshot follows, which on a long clip takes seconds."""
+        snapshot = self._session.snapshot
+        if snapshot is None or frames is None or self._loading or len(frames) > _MOST_AMENDED:
+            self.refresh()
             return
-        self._snapshot_job = self._threads.read(
-            lambda sequence: with_new_scores(snapshot, sequence, frame), Priority.SOON, self._session.amend_snapshot
-        )
+
+        def show(edited: Snapshot) -> None:
+            self._session.set_snapshot(edited)
+            self.refresh()
+
+        work = partial(amended, snapshot, frames=frames)
+        self._snapshot_job = self._threads.read(work, Priority.NOW, show, replaces=self._snapshot_job)
 
     def refresh_if_due(self) -> None:
         if self._session.snapshot and time.monotonic() > self._refresh_at and not self._snapshot_job.active:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from mqc.files import fingerprint
+from mqc.keys import lasting_name
 
 HOME_VARIABLE = "MQC_HOME"
 
@@ -17,7 +17,7 @@ def home() -> Path:
 def default_project(source: Path) -> Path:
     """The same for the same footage, so that opening it again finds the work. Data sets' folders stay clean."""
     source = source.resolve()
-    return home() / "projects" / f"{source.stem[:40]}-{fingerprint([], str(source))[:8]}"
+    return home() / "projects" / f"{source.stem[:40]}-{lasting_name(str(source))[:8]}"
 
 
 def demo_folder() -> Path:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QByteArray, QSettings
 
-from mqc.files import fingerprint
+from mqc.keys import lasting_name
 from mqc_gui.state.places import home
 
 _RECENT = 8
@@ -64,4 +64,4 @@ class Preferences:
 
 
 def _key(project: Path, name: str) -> str:
-    return f"projects/{fingerprint([], str(project))}/{name}"
+    return f"projects/{lasting_name(str(project))}/{name}"

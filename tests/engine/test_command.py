@@ -154,7 +154,7 @@ def test_refused_footage_is_not_added_and_refused_masks_are_not_relinked(mqc, pr
     assert mqc("relink", project, "footage/walk", "--masks", "logo")[0] == 1
     assert mqc("relink", project, "empty.mp4")[0] == 1
     assert (project / "project.json").read_bytes() == before
-    assert [path.name for path in (project / "sequences").iterdir()] == ["00000.sqlite"]
+    assert {path.name for path in project.glob("*/0*")} == {"00000.sqlite", "00000.json"}
 
 
 def test_in_a_data_set_only_the_sequences_that_finish_take_the_new_range(mqc, quick, tmp_path):

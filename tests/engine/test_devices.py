@@ -11,7 +11,6 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import kit
 from mqc import api
-from mqc.analysis.scorer import _motion_maps
 from mqc.api import Settings
 from mqc.errors import ModelError
 from mqc.flow.dis_torch import TorchDis
@@ -20,6 +19,7 @@ from mqc.flow.matching import explains_object
 from mqc.flow.noise import gray_for_noise_test, is_still, only_camera_moves
 from mqc.flow.sharpen import Sharpened
 from mqc.imaging.tensors import rescale, rescale_flows, rescale_frames, to_batch
+from mqc.inference.scorer import _motion_maps
 from mqc.models import loading
 from mqc.models.batches import BatchRunner
 from mqc.models.registry import listing
@@ -170,7 +170,7 @@ def test_the_scheme_in_batches_gives_the_maps_that_it_gives_a_view_at_a_time(pro
         runner.parallel, runner.frames_a_step, runner._largest = False, 48, 48
         return runner
 
-    monkeypatch.setattr("mqc.analysis.segmenter.BatchRunner", batching)
+    monkeypatch.setattr("mqc.inference.segmenter.BatchRunner", batching)
     monkeypatch.setattr(kit.RedIsSalient, "backbone", lambda *given: sizes.append(len(given[1])) or backbone(*given))
     batched = api.segment(tmp_path / "copy", tmp_path / "batched").folder
     assert sizes[0] > 5

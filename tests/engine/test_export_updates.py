@@ -8,6 +8,7 @@ import pytest
 import kit
 from mqc import api
 from mqc.errors import ExportError
+from mqc.export.destination import Destination
 from mqc.export.update import UNFINISHED_FILE
 from mqc.progress import Cancelled
 
@@ -37,7 +38,10 @@ def test_only_what_changed_is_written_and_the_result_is_a_fresh_exports(project,
     code, printed = mqc("export", project, "-o", out, "--layout", "tmo")
     assert code == 0
     assert "3 files written, 3 removed" in " ".join(printed.split())
-    assert {path for path, stamp in stamps(out).items() if stamp != before[path]} - {"checksums.csv"} == {
+    assert {path for path, stamp in stamps(out).items() if stamp != before[path]} - {
+        "checksums.csv",
+        "origin.json",
+    } == {
         "manifest.csv",
         "JPEGFlows/480p/walk/00008.jpg",
         "motion_saliency/walk/00008.png",
@@ -198,3 +202,19 @@ def test_a_rename_that_fails_loses_no_export(project, tmp_path, monkeypatch, mqc
     assert kit.contents(place) == fresh(project)
     api.export(project, tmp_path / "out")
     assert not (tmp_path / "out.partial").exists()
+
+
+def test_an_update_renders_only_the_frames_whose_keys_changed(project, tmp_path, monkeypatch):
+    options = api.ExportOptions(layout="tmo", flo=True, labels="final")
+    api.export(project, tmp_path / "out", options)
+    with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
+        sequence.pick(8, -2)
+    rendered, write = set(), Destination.write
+    monkeypatch.setattr(Destination, "write", lambda self, path, *rest: rendered.add(path) or write(self, path, *rest))
+    api.export(project, tmp_path / "out")
+    assert {path for path in rendered if "walk" in path} == {
+        "JPEGFlows/480p/walk/00008.jpg",
+        "motion_saliency/walk/00008.png",
+        "flo/walk/00008.flo",
+    }
+    assert kit.contents(tmp_path / "out") == kit.contents(api.export(project, tmp_path / "fresh", options).folder)

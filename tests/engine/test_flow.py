@@ -15,7 +15,7 @@ from mqc.imaging.flow_picture import flow_picture
 from mqc.imaging.geometry import Size
 from mqc.imaging.picture_files import read_picture
 from mqc.imaging.tensors import luma, rescale_frames, to_batch
-from mqc.project.codec import pack_flow, unpack_flow
+from mqc.stages.codec import pack_flow, unpack_flow
 
 
 def picture_of(*vectors):

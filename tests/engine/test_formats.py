@@ -1,4 +1,4 @@
-"""Projects and weights that earlier versions wrote, and the migrations that keep them opening."""
+"""Projects and weights that earlier versions wrote, and the migration that keeps them opening."""
 
 import hashlib
 import json
@@ -6,6 +6,7 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -15,24 +16,37 @@ import kit
 from mqc import api
 from mqc.errors import ProjectError
 from mqc.imaging.geometry import Box
-from mqc.imaging.picture_files import write_image
 from mqc.marks.records import Mark
-from mqc.project import schema
-from mqc.project.database import Database
 from mqc.project.lock import lock
-from mqc.project.segment_plan import plan_shots
+from mqc.project.notices import notices_of
+from mqc.project.segments import shown_map
+from mqc.view.snapshot import take_snapshot
 
-FORMAT_1 = Path(__file__).parents[1] / "formats/1"
+FORMATS = Path(__file__).parents[1] / "formats"
+FORMAT_1 = FORMATS / "1"
 DATABASE = "sequences/00000.sqlite"
 FRAMES = json.loads((FORMAT_1 / "frames.json").read_text())
 
 
+def copied(version, folder):
+    shutil.copytree(FORMATS / version, folder)
+    for picture in folder.glob("walk/*/*.png"):  # Git keeps no times, and the masks' key is made from them.
+        os.utime(picture, (1_700_000_000,) * 2)
+    return folder / "project"
+
+
 @pytest.fixture
 def old(tmp_path):
-    shutil.copytree(FORMAT_1, tmp_path / "old")
-    for picture in tmp_path.glob("old/walk/*/*.png"):  # Git keeps no times, and the masks' key is made from them.
-        os.utime(picture, (1_700_000_000,) * 2)
-    return tmp_path / "old/project"
+    return copied("1", tmp_path / "old")
+
+
+@pytest.fixture
+def fourth(tmp_path):
+    return copied("4", tmp_path / "fourth")
+
+
+def digest(data):
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def assert_edits_are_kept(sequence):
@@ -46,7 +60,7 @@ def assert_whole(project, *, writable):
     with api.Project(project, writable=writable) as opened, opened.sequence("walk") as sequence:
         review = sequence.finished_review()
         assert_edits_are_kept(sequence)
-        assert opened.notices + sequence.notices(review) == []
+        assert opened.notices + notices_of(sequence, review) == []
         assert [
             {
                 "offset": frame.pick.offset,
@@ -54,12 +68,27 @@ def assert_whole(project, *, writable):
                 "reference": frame.reference,
                 "score": frame.score,
                 "adjacent_score": frame.adjacent_score,
-                "final_map": hashlib.sha256(sequence.segments.shown_map(frame.frame)).hexdigest()[:16],
+                "final_map": digest(shown_map(sequence.results.store, frame.frame)),
             }
             for frame in review.frames
         ] == FRAMES
-        current = [plan.inputs for plan in plan_shots(sequence, review)]
-        assert [shot.inputs for shot in sequence.segments.shown()] == current
+        snapshot = take_snapshot(sequence)
+        assert ([shot.frames for shot in snapshot.segmented], snapshot.outdated) == (review.shots, set())
+
+
+def assert_exports_what_it_did(project, out):
+    shutil.rmtree(out, ignore_errors=True)
+    with kit.unloadable_models():
+        api.export(project, out, api.ExportOptions(layout="plain", flo=True, labels="final-only"))
+    for row, before in zip(kit.manifest(out), json.loads((FORMATS / "4/frames.json").read_text()), strict=True):
+        if row["excluded"] == "0":
+            row |= {column: digest(kit.unchanged(out / row[column])) for column in before if "_saliency" in column}
+            row["flow_picture"], row["flo"] = (
+                digest(kit.unchanged(out / row["flow_picture"])),
+                digest((out / row["flo"]).read_bytes()),
+            )
+            row["final_mask"] = digest(kit.unchanged(out / row["mask"]).any(2))
+        assert {column: row.get(column, value) for column, value in before.items()} == before
 
 
 def test_a_reader_opens_format_1_whole_exports_it_and_changes_nothing(old, tmp_path):
@@ -83,6 +112,105 @@ def test_a_writer_opens_format_1_whole_and_a_run_keeps_its_edits(old, quick):
     assert not (old / "damaged").exists()
 
 
+def test_format_4_exports_what_it_did_before_and_after_it_is_migrated(fourth, tmp_path):
+    before = kit.contents(fourth)
+    assert_exports_what_it_did(fourth, tmp_path / "out")
+    assert kit.contents(fourth) == before
+    with kit.unloadable_models():
+        api.segment(fourth, tmp_path / "masks", api.SegmentOptions(seed=3))
+    assert {path.name for path in fourth.iterdir() if path.is_dir()} == {"backup", "cache", "edits"}
+    assert json.loads((fourth / "project.json").read_text())["mqc_format"] == 5
+    assert_exports_what_it_did(fourth, tmp_path / "out")
+    with api.Project(fourth) as opened, opened.sequence("walk") as sequence:
+        snapshot = take_snapshot(sequence)
+    assert (snapshot.summary.unapplied, snapshot.outdated, snapshot.overview.reviewed) == (0, set(), True)
+    assert snapshot.diagnoses
+
+
+def test_a_run_of_format_4_keeps_its_color_maps_edits_and_seed(fourth, quick, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(kit.RedIsSalient, "features", None)
+        api.run(None, fourth)
+    out = api.export(fourth, tmp_path / "out", api.ExportOptions(layout="plain", labels="final-only")).folder
+    rows = kit.manifest(out)
+    assert (rows[0]["offset"], rows[5]["excluded"], rows[6]["repaired"], rows[2]["outline"]) == (
+        "2",
+        "1",
+        "0",
+        "marked",
+    )
+    assert json.loads((fourth / "edits/00000.segment.json").read_text()) == {"seed": 3, "refine": True}
+
+
+def test_a_kill_at_any_step_of_the_migration_loses_nothing(tmp_path, monkeypatch):
+    """Files change only by being renamed or removed, so it is stopped before each of those in turn."""
+
+    def stopping(operation):
+        def run(*arguments, **options):
+            if next(steps) >= allowed:
+                raise KeyboardInterrupt
+            return operation(*arguments, **options)
+
+        return run
+
+    for allowed in count():
+        project, steps = copied("4", tmp_path / str(allowed)), count()
+        api.Project(project, writable=True).close()
+        try:
+            with api.Project(project, writable=True) as opened, monkeypatch.context() as patch:
+                for name in ("replace", "unlink"):
+                    patch.setattr(Path, name, stopping(getattr(Path, name)))
+                opened.sequence("walk").close()
+            break
+        except KeyboardInterrupt:
+            assert_exports_what_it_did(project, tmp_path / "out")
+            assert "may be lost" not in " ".join(api.recover(project))
+            with api.Project(project, writable=True) as opened:
+                opened.sequence("walk").close()
+            assert_exports_what_it_did(project, tmp_path / "out")
+    assert allowed > 5
+
+
+def test_a_reader_does_not_migrate_while_an_older_program_has_the_project(old, tmp_path):
+    with lock(old), pytest.raises(ProjectError, match="in use"):
+        api.segment(old, tmp_path / "masks")
+    assert json.loads((old / "project.json").read_text())["mqc_format"] == 1
+
+
+def test_an_older_project_whose_footage_has_moved_is_migrated_once_it_is_relinked(fourth, tmp_path, mqc):
+    moved = shutil.move(fourth.parent / "walk", tmp_path / "elsewhere/walk")
+    assert "mqc relink" in mqc("export", fourth, "-o", tmp_path / "out")[1]
+    assert mqc("relink", fourth, moved)[0] == 0
+    assert_exports_what_it_did(fourth, tmp_path / "out")
+
+
+@pytest.mark.parametrize("damage", ["gone", "first page", "cut short"])
+def test_the_edits_of_a_damaged_older_project_come_from_its_backup(fourth, quick, mqc, damage):
+    data = (fourth / DATABASE).read_bytes()
+    (fourth / DATABASE).write_bytes(data[: len(data) // 2] if damage == "cut short" else bytes(4096) + data[4096:])
+    if damage == "gone":
+        (fourth / DATABASE).unlink()
+    code, printed = mqc("run", fourth, "-n", 0)
+    assert (code, "may be lost" in printed) == (0, False), printed
+    with api.Project(fourth) as opened, opened.sequence("walk") as sequence:
+        assert (list(sequence.edits.marks()), sequence.edits.excluded()) == ([0, 1], {5: True})
+
+
+def test_a_garbled_edit_without_a_backup_is_told_of(old, quick, mqc):
+    with closing(sqlite3.connect(old / DATABASE)) as database, database:
+        database.execute("UPDATE edits SET json = '{' WHERE kind = 'pick'")
+    assert "may be lost: 4 could be saved" in mqc("run", old)[1]
+
+
+@pytest.mark.parametrize("writable", [False, True])
+def test_newer_edits_are_refused_and_not_taken_for_damaged(project, writable):
+    file = project / "edits/00000.json"
+    file.write_text(newer := file.read_text().replace('"mqc_format": 5', '"mqc_format": 99'))
+    with pytest.raises(ProjectError, match="format 99"), api.Project(project, writable=writable) as opened:
+        opened.sequence("walk")
+    assert file.read_text() == newer
+
+
 def test_weights_that_the_first_release_trained_still_load(old, tmp_path):
     files = {}
     for role, shapes in json.loads((FORMAT_1 / "weight_shapes.json").read_text()).items():
@@ -91,105 +219,3 @@ def test_weights_that_the_first_release_trained_still_load(old, tmp_path):
         save_file(tensors, files[f"{role}_weights"], {"recipe": "{}"})
     result = api.run(old.parent / "walk", tmp_path / "new", api.Settings(n=0, **files), selection={"stop": 2})
     assert result.sequences["walk"].complete
-
-
-@pytest.fixture
-def later(monkeypatch):
-    """Makes this a later version: with a new table, a new column that is filled in, and edits that are rewritten."""
-    migrations = (
-        ("CREATE TABLE extras (analysis TEXT, frame INTEGER, png BLOB NOT NULL, PRIMARY KEY (analysis, frame))",),
-        ("ALTER TABLE timings ADD COLUMN doubled REAL", "UPDATE timings SET doubled = 2 * seconds"),
-        ("UPDATE edits SET json = '1' WHERE kind = 'excluded'",),
-    )
-    return lambda *more: monkeypatch.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, *migrations, *more))
-
-
-def sql(project, statement):
-    with closing(sqlite3.connect(project / DATABASE)) as database, database:
-        return database.execute(statement).fetchall()
-
-
-def versions(project):
-    return json.loads((project / "project.json").read_text())["mqc_format"], sql(project, "PRAGMA user_version")[0][0]
-
-
-def assert_migrated(project):
-    assert versions(project) == (len(schema.MIGRATIONS) + 1, len(schema.MIGRATIONS))
-    assert sql(project, "SELECT json FROM edits WHERE kind = 'excluded'") == [("1",)]
-    assert sql(project, "SELECT doubled / seconds FROM timings") == [(2,)]
-    assert_whole(project, writable=False)
-
-
-@pytest.mark.parametrize("backed_up", [False, True])
-def test_a_writer_migrates_in_order_and_the_backup_still_agrees(old, later, backed_up):
-    if backed_up:
-        assert_whole(old, writable=True)
-    later()
-    assert_whole(old, writable=True)
-    assert_migrated(old)
-
-
-def test_a_reader_sees_an_older_file_migrated_without_changing_it(old, later, tmp_path):
-    before, exported = kit.contents(old), kit.contents(api.export(old, tmp_path / "a").folder)
-    later()
-    assert_whole(old, writable=False)
-    assert kit.contents(api.export(old, tmp_path / "b").folder) == exported
-    with closing(Database.current(old / DATABASE, writable=False)) as database:
-        assert database.rows("SELECT doubled / seconds, (SELECT count(*) FROM extras) FROM timings") == [(2, 0)]
-    assert kit.contents(old) == before
-
-
-def test_a_reader_that_caches_migrates_unless_an_older_writer_has_the_project(old, later):
-    later()
-    with api.Project(old) as opened, opened.sequence("walk") as sequence:
-        with lock(old), pytest.raises(ProjectError, match="in use"):
-            sequence.allow_caching()
-        assert versions(old) == (1, 0)
-        sequence.allow_caching()
-        sequence.segments.begin("run", "inputs", range(2))
-    assert sql(old, "SELECT inputs FROM segment_runs WHERE run = 'run'") == [("inputs",)]
-    assert_migrated(old)
-
-
-def test_a_migration_that_fails_changes_nothing(old, later):
-    later(("INSERT INTO choices VALUES ('reference', 'taken')",))
-    before = (old / DATABASE).read_bytes()
-    with pytest.raises(ProjectError, match="What was saved before is kept"):
-        assert_whole(old, writable=True)
-    assert (old / DATABASE).read_bytes() == before
-
-
-@pytest.mark.parametrize("writable", [False, True])
-def test_a_newer_file_is_refused_and_not_taken_for_damaged(old, writable):
-    sql(old, "PRAGMA user_version = 98")
-    before = (old / DATABASE).read_bytes()
-    with pytest.raises(ProjectError, match="format 99"):
-        assert_whole(old, writable=writable)
-    assert (old / DATABASE).read_bytes() == before
-
-
-@pytest.mark.parametrize("migrated", [False, True])
-@pytest.mark.parametrize("damage", ["first page", "version", "row"])
-def test_a_damaged_file_of_either_version_is_salvaged_into_the_latest(old, later, migrated, damage):
-    later()
-    if migrated:
-        assert_whole(old, writable=True)
-        shutil.rmtree(old / "backup")
-    if damage == "first page":
-        (old / DATABASE).write_bytes(bytes(4096) + (old / DATABASE).read_bytes()[4096:])
-    else:
-        sql(old, "PRAGMA user_version = -5" if damage == "version" else "INSERT INTO symptoms VALUES (0, 0, 0, 1, '{')")
-    assert "All your edits are saved (5)" in " ".join(api.recover(old))
-    assert_migrated(old)
-
-
-def test_a_new_table_is_checked_salvaged_and_invalidated_by_its_columns(old, later):
-    later()
-    assert_whole(old, writable=True)
-    sql(old, "INSERT INTO extras SELECT analysis, frame, png FROM motion_maps WHERE partner = frame + 1 AND frame < 3")
-    sql(old, "UPDATE extras SET png = x'00' WHERE frame = 0")
-    assert "damaged" in " ".join(api.recover(old))
-    write_image(old.parent / "walk/frames/00001.png", kit.texture(1, 64, 40))
-    with api.Project(old, writable=True) as opened:
-        opened.sequence("walk").close()
-    assert sql(old, "SELECT frame FROM extras") == [(2,)]

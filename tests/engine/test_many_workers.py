@@ -38,7 +38,7 @@ def threads_in_use(engine):
 
 def wait_for_work(project):
     deadline = time.monotonic() + 200
-    while not list(project.glob("sequences/*.sqlite")):
+    while not list(project.glob("cache/*.sqlite")):
         assert time.monotonic() < deadline
         time.sleep(0.02)
 

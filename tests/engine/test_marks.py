@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 import kit
 from mqc import api
 from mqc.analysis.engine import Engine
-from mqc.analysis.following import following_steps
 from mqc.demo.clip import demo_frames
 from mqc.errors import ModelError
 from mqc.export.comparison import write_comparison
@@ -26,6 +25,7 @@ from mqc.models.loading import load_object_model
 from mqc.models.registry import listings
 from mqc.progress import Cancelled, finish, silent
 from mqc.project.edits import Change
+from mqc.stages.following import following_steps
 
 WALKING = list(range(40, 100, 4))
 
@@ -40,7 +40,7 @@ def maps(folder):
 
 def marks(project):
     with api.Project(project) as opened, opened.sequence(opened.names[0]) as sequence:
-        return sequence.marks()
+        return sequence.edits.marks()
 
 
 def followed_by_a_run(project):
@@ -139,7 +139,7 @@ def test_a_correction_redoes_only_its_stretch_and_taking_it_back_redoes_nothing(
 
     def keys():
         with api.Project(project) as opened, opened.sequence("decoy") as sequence:
-            return [sequence.reference_key(frame) for frame in range(len(WALKING))]
+            return [sequence.references.of(frame).key for frame in range(len(WALKING))]
 
     api.mark(project, 0, points=[(40, 56)])
     assert followed_by_a_run(project) == 14
@@ -157,7 +157,7 @@ def test_stopped_following_goes_on_where_it_was_outward_from_the_mark(decoy):
     api.mark(project, 7, points=[(68, 56)])
     order = []
     with api.Project(project, writable=True) as opened, opened.sequence("decoy") as sequence:
-        list(islice(following_steps(sequence, Engine().prompter, order.append), 9))
+        list(islice(following_steps(sequence.references.tracks, Engine().tools(sequence), order.append), 9))
     assert order == [7, 8, 9, 10]
     assert followed_by_a_run(project) == 14
 
@@ -269,15 +269,10 @@ def test_sam_is_listed_and_only_marks_need_it(project, mqc):
 kinds = st.sampled_from([{"points": (Point(1, 1),)}, {"gone": True}, {"corrects": ((Point(1, 1),),)}])
 
 
-class Frames:
-    numbers = range(30)
-    checksum = int
-
-
 @given(st.dictionaries(st.integers(0, 29), kinds, min_size=1), st.integers(1, 29))
 def test_each_frame_of_a_marked_shot_is_followed_from_exactly_one_mark(chosen, cut):
     shots = [range(cut), range(cut, 30)]
-    tracks = plan_tracks(Frames, shots, {frame: (Mark(**kind),) for frame, kind in chosen.items()}, None)
+    tracks = plan_tracks(shots, {frame: (Mark(**kind),) for frame, kind in chosen.items()})
     seen = [shot for shot in shots if any("gone" not in chosen[frame] for frame in chosen if frame in shot)]
     assert [frame for track in tracks for frame in track.frames] == [frame for shot in seen for frame in shot]
     assert all(track.start.frame in track.frames for track in tracks)
@@ -373,3 +368,23 @@ def test_a_mark_in_a_black_bar_is_refused(quick, tmp_path, mqc):
     for place in (("--point", "50,10"), ("--box", "20,140,60,155")):
         assert "in the black round the picture" in mqc("mark", project, "--frame", 0, *place)[1]
     assert mqc("mark", project, "--frame", 0, "--box", "20,10,80,110")[0] == 0
+
+
+def test_a_wrong_mask_is_exported_as_shown_until_it_is_corrected(decoy, tmp_path, monkeypatch):
+    def overlaps():
+        api.run(None, project)
+        out = api.export(project, tmp_path / "out", api.ExportOptions(layout="hfan", labels="final-only")).folder
+        return [overlap(each > 0, mask) for each, mask in zip(maps(out / "mask"), masks, strict=True)]
+
+    project, masks = decoy
+    monkeypatch.setattr(kit.SameHue, "stray", np.s_[80:, 150:])
+    monkeypatch.setattr(kit.SameHue, "drift", 1)
+    api.mark(project, 0, points=[(40, 56)])
+    assert overlaps()[0] < 0.6
+    api.mark(project, 0, not_points=[(170, 100)])
+    drifted = overlaps()
+    assert drifted[0] > 0.9 > 0.5 > drifted[14]
+    monkeypatch.setattr(kit.SameHue, "stray", np.s_[:0])
+    api.mark(project, 14, box=(74, 34, 118, 78))
+    corrected = overlaps()
+    assert (corrected[:8], corrected[14] > 0.9) == (drifted[:8], True)

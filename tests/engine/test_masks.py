@@ -9,7 +9,6 @@ from PIL import Image, ImageOps
 
 import kit
 from mqc.errors import FootageError
-from mqc.files import fingerprint
 from mqc.footage.discover import discover
 from mqc.footage.mask_file import read_mask
 from mqc.footage.masks import Masks
@@ -109,11 +108,6 @@ def test_masks_in_one_folder_an_object_are_united_and_may_be_sparse(tmp_path):
 def test_masks_that_match_no_frame_are_an_error(tmp_path):
     with pytest.raises(FootageError, match="No mask in"):
         Masks(kit.write_frames(tmp_path, MASKS, "m{}.png"), ["a", "b"])
-
-
-def test_scores_against_the_first_releases_reading_are_not_reused(tmp_path):
-    masks = Masks(kit.write_frames(tmp_path, MASKS), None)
-    assert masks.stamp != fingerprint(sorted(tmp_path.iterdir()), [0, 1, 2])
 
 
 def pair(files, frames, **options):

@@ -176,7 +176,7 @@ def test_registered_models_are_listed_and_keep_their_maps_apart(mqc, tmp_path):
         for name in ("red", "none"):
             assert mqc(*run, name)[0] == 0
             with api.Project(tmp_path / "project") as project, project.sequence("walk") as sequence:
-                found.append(sequence.results.reference_map(0).any())
+                found.append(sequence.results.color.map(0).any())
     assert found == [True, False]
     assert "There is no color model 'red'" in mqc(*run, "red")[1]
 

@@ -185,6 +185,6 @@ def test_only_a_moving_flow_that_overlaps_a_trusted_outline_is_repaired():
 def test_only_masks_leave_the_outline_to_the_color_map(reference, outline):
     known = {frame: {other - frame: Candidate(other - frame, 0.9, 0.8) for other in range(3)} for frame in range(3)}
     unaided = ReviewInputs(shots=[range(3)], candidates=known, reference_areas={0: 0.1, 1: 0.1, 2: 0})
-    frames = reviewed([0.9] * 3, references={1: reference, 2: reference}, repairs=True, unaided=unaided)
+    frames = reviewed([0.9] * 3, references={1: reference, 2: reference}, repairs=True, by_color=unaided)
     assert frames[1].outline == outline
     assert frames[2].repaired == (outline != Reference.COLOR)

@@ -12,16 +12,14 @@ import pytest
 
 import kit
 from mqc import api
-from mqc.analysis.scorer import Scorer
 from mqc.api import Selection, Settings
 from mqc.errors import ExportError, ProjectError
 from mqc.imaging.picture_files import write_image
+from mqc.inference.scorer import Scorer
 from mqc.models.hub import DINOV2
 from mqc.progress import Cancelled, silent
-from mqc.project.database import Database
 from mqc.project.edits import Change
-from mqc.project.identity import color_part, scheme_model
-from mqc.project.keys import analysis_keys
+from mqc.project.identity import scheme_model
 from mqc.project.results import Results
 
 
@@ -57,8 +55,8 @@ def wait_for(condition, process):
 
 def score_count(project):
     try:
-        with closing(sqlite3.connect(f"file:{project}/sequences/00000.sqlite?mode=rw", uri=True)) as database:
-            return database.execute("SELECT count(*) FROM scores").fetchone()[0]
+        with closing(sqlite3.connect(f"file:{project}/cache/00000.sqlite?mode=rw", uri=True)) as database:
+            return database.execute("SELECT count(*) FROM results WHERE series GLOB 'score:*'").fetchone()[0]
     except sqlite3.OperationalError:
         return 0
 
@@ -71,7 +69,7 @@ def test_the_pause_is_repaired(project):
 
 def test_killed_runs_resume_to_the_same_result_with_every_pick(project, tmp_path):
     killed = tmp_path / "killed"
-    journal = killed / "sequences/00000.sqlite-journal"
+    journal = killed / "cache/00000.sqlite-journal"
     moments = [
         (killed / "project.json").exists,
         lambda: score_count(killed) >= 4,
@@ -104,7 +102,7 @@ def test_a_killed_export_leaves_no_export_and_the_next_one_cleans_up(project, tm
 
 def test_a_write_that_fails_partway_is_a_clear_error_and_loses_nothing(project, tmp_path):
     def limit_file_size():
-        room = (project / "sequences/00000.sqlite").stat().st_size * 3 // 4
+        room = (project / "cache/00000.sqlite").stat().st_size * 3 // 4
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     full = tmp_path / "full"
@@ -194,6 +192,11 @@ def test_an_export_writes_the_edits_that_it_was_planned_with(project, tmp_path):
 
 
 def test_only_another_backbone_gives_another_analysis(project, tmp_path, monkeypatch, computed):
+    def color_key():
+        with api.Project(project) as opened, opened.sequence("walk") as sequence:
+            return sequence.results.color.key
+
+    color = color_key()
     copy = shutil.copytree(DINOV2.fetch(silent), tmp_path / "dinov2")
     monkeypatch.setenv("MQC_DINOV2", str(copy))
     standard, scheme = api.Project(project).catalog.models, scheme_model(Settings())
@@ -205,21 +208,17 @@ def test_only_another_backbone_gives_another_analysis(project, tmp_path, monkeyp
         file.write(b"1234")
     api.run(None, project, Settings(n=0))
     assert {frame for frame, _ in computed} == set(range(len(kit.PAUSING)))
-    assert color_part(api.Project(project).catalog.models) != color_part(standard)
+    assert color_key() != color
     assert scheme_model(Settings()) != scheme
 
 
 def test_results_are_not_reused_for_another_decoding(project):
-    with (
-        api.Project(project) as opened,
-        opened.sequence("walk") as sequence,
-        closing(Database(project / "sequences/00000.sqlite", writable=False)) as database,
-    ):
+    with api.Project(project) as opened, opened.sequence("walk") as sequence:
         clip, kept = sequence.clip, []
         for decoding in (None, {}, {"low": 7500, "high": 8010}):
             clip.survey = replace(clip.survey, decoding=decoding)
-            results = Results(database, clip.numbers, analysis_keys(clip, 480, sequence.models, imports=False))
-            kept.append((len(results.analyzed_frames()), len(results.reference_areas("color"))))
+            results = Results(sequence.results.store.cache, clip, opened.settings, opened.catalog.models)
+            kept.append((len(results.flows.color_scores.candidates()), len(results.color.areas())))
     assert kept == [(11, 11), (11, 11), (0, 0)]
 
 
@@ -325,4 +324,4 @@ def test_relinking_carries_edits_over_to_the_same_video_encoded_again(quick, tmp
     assert "don't apply" not in mqc("run", project)[1]
     assert [frame.pick.offset for frame in frames_of(project)] == [1, 1, -1, -1]
     with api.Project(project) as opened, opened.sequence("walk") as sequence:
-        assert sequence.marks()[0][0].box == tuple(scale * side for side in (30, 34, 42, 44))
+        assert sequence.edits.marks()[0][0].box == tuple(scale * side for side in (30, 34, 42, 44))

@@ -10,13 +10,13 @@ import pytest
 
 import kit
 from mqc import api
-from mqc.analysis.scorer import Scorer
 from mqc.api import Selection, Settings
 from mqc.imaging.geometry import Box
+from mqc.inference.scorer import Scorer
 from mqc.marks.records import Mark
 from mqc.project.edits import Change
 
-DATABASE = "sequences/00000.sqlite"
+CACHE, EDITS, BACKUP = "cache/00000.sqlite", "edits/00000.json", "backup/00000.json"
 PAGE = 4096
 
 
@@ -43,12 +43,12 @@ def edits(project):
 
 
 def sql(project, statement):
-    with closing(sqlite3.connect(project / DATABASE)) as database, database:
+    with closing(sqlite3.connect(project / CACHE)) as database, database:
         return database.execute(statement).fetchall()
 
 
 def zero(project, start, length=PAGE):
-    with (project / DATABASE).open("r+b") as file:
+    with (project / CACHE).open("r+b") as file:
         file.seek(start)
         file.write(bytes(length))
 
@@ -58,76 +58,84 @@ def zero_table(project, name):
 
 
 def cut_short(project):
-    data = (project / DATABASE).read_bytes()
-    (project / DATABASE).write_bytes(data[: len(data) // 2])
+    data = (project / CACHE).read_bytes()
+    (project / CACHE).write_bytes(data[: len(data) // 2])
 
 
 def zero_in_a_flow(project):
-    png = sql(project, "SELECT png FROM flows WHERE frame = 7 AND partner = 8")[0][0]
-    zero(project, (project / DATABASE).read_bytes().index(png[len(png) // 2 :][:40]), 8)
+    png = sql(project, "SELECT data FROM results WHERE series GLOB 'flow:*' AND frame = 7 AND partner = 8")[0][0]
+    zero(project, (project / CACHE).read_bytes().index(png[len(png) // 2 :][:40]), 8)
 
 
 def exported(project, folder):
     files = kit.contents(api.export(project, folder).folder)
-    del files["export.json"]
+    del files["export.json"], files["checksums.csv"]
     return files
 
 
 def test_a_damaged_result_alone_is_computed_again(project, tmp_path, mqc, monkeypatch):
     before = exported(project, tmp_path / "before")
     zero_in_a_flow(project)
-    damaged = (project / DATABASE).read_bytes()
-    for command in (["export", "-o", tmp_path / "out"], ["segment", "-o", tmp_path / "out"], ["evaluate"]):
-        code, printed = mqc(*command, project)
-        assert (code, f"{DATABASE} is damaged" in printed, "mqc run" in printed) == (1, True, True)
+    code, printed = mqc("export", project, "-o", tmp_path / "out", "--adjacent")
+    assert (code, f"{CACHE} is damaged" in printed, "mqc run" in printed) == (1, True, True)
     frames, flows = set(), Scorer.flows
     monkeypatch.setattr(Scorer, "flows", lambda *call: frames.update(frame for frame, _ in call[1]) or flows(*call))
-    assert mqc("run", project)[0] == 0
+    assert "Your edits are safe" in mqc("run", project)[1]
     assert frames == {7}
     assert exported(project, tmp_path / "after") == before
-    assert (project / "damaged/00000.sqlite").read_bytes() == damaged
     assert "damaged" not in mqc("run", project)[1].replace(str(tmp_path), "")
 
 
-DAMAGES = {
+def replace_in(path, old, new):
+    assert old in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(old, new))
+
+
+CACHE_DAMAGES = {
+    "deleted": lambda project: shutil.rmtree(project / "cache"),
+    "emptied": lambda project: (project / CACHE).write_bytes(b""),
     "cut short": cut_short,
     "first page": lambda project: zero(project, 0),
-    "scores": lambda project: zero_table(project, "scores"),
-    "index of edits": lambda project: zero_table(project, "sqlite_autoindex_edits_1"),
-    "survey": lambda project: sql(project, "UPDATE survey SET json = '{'"),
-    "color map": lambda project: sql(project, "DELETE FROM reference_maps WHERE frame = 3"),
+    "table": lambda project: zero_table(project, "results"),
+    "column": lambda project: replace_in(project / CACHE, b"pictures INTEGER, facts", b"pictures INTEGER, fects"),
+    "survey": lambda project: sql(project, "UPDATE notes SET json = '{' WHERE name = 'survey'"),
+    "score": lambda project: sql(
+        project, "UPDATE results SET facts = '[0.5]' WHERE series GLOB 'score:*' AND frame = 2"
+    ),
+    "color map": lambda project: sql(project, "DELETE FROM results WHERE series GLOB 'color:*' AND frame = 3"),
 }
-LOSSES = {
-    "deleted": lambda project: (project / DATABASE).unlink(),
-    "emptied": lambda project: (project / DATABASE).write_bytes(b""),
-    "overwritten": lambda project: (project / DATABASE).write_text("damaged" * 200),
-    "edits": lambda project: zero_table(project, "edits"),
-    "one edit": lambda project: sql(project, "UPDATE edits SET json = '{' WHERE kind = 'pick'"),
+EDIT_DAMAGES = {
+    "deleted": lambda path: path.unlink(),
+    "emptied": lambda path: path.write_bytes(b""),
+    "one digit": lambda path: replace_in(path, b"0.8]", b"0.3]"),
+    "one edit": lambda path: replace_in(path, b'["pick"', b'[\0pick"'),
 }
 
 
-@pytest.mark.parametrize("damage", DAMAGES)
-def test_edits_are_saved_from_a_damaged_file_that_has_no_backup(project, edits, mqc, damage):
-    shutil.rmtree(project / "backup")
-    DAMAGES[damage](project)
-    assert "is kept as" in mqc("recover", project)[1]
-    assert edits_of(project) == edits
+@pytest.mark.parametrize("damage", CACHE_DAMAGES)
+def test_damage_to_the_cache_costs_only_time(project, edits, mqc, damage):
+    CACHE_DAMAGES[damage](project)
     assert mqc("run", project, "-n", 0)[0] == 0
-
-
-@pytest.mark.parametrize("loss", LOSSES)
-def test_edits_that_the_file_has_lost_come_from_the_backup(project, edits, mqc, tmp_path, loss):
-    LOSSES[loss](project)
-    code, printed = mqc("export", project, "-o", tmp_path / "out")
-    assert (code, DATABASE in printed) == (1, True)
-    code, printed = mqc("run", project, "-n", 0)
-    assert (code, "All your edits are saved (5)" in printed) == (0, True)
     assert edits_of(project) == edits
+    assert not (project / "damaged").exists()
+
+
+@pytest.mark.parametrize("copy", [EDITS, BACKUP])
+@pytest.mark.parametrize("damage", EDIT_DAMAGES)
+def test_either_copy_of_the_edits_restores_the_other(project, edits, mqc, damage, copy):
+    before = (project / copy).read_bytes()
+    EDIT_DAMAGES[damage](project / copy)
+    assert edits_of(project) == edits
+    assert ("All your edits are saved (5)" in mqc("recover", project)[1]) == (copy == EDITS)
+    assert (project / copy).read_bytes() == before
+    assert (project / "damaged/00000.json").exists() == (damage != "deleted")
 
 
 def test_lost_edits_are_told_of_until_the_note_is_deleted(project, edits, mqc, tmp_path):
     shutil.rmtree(project / "backup")
-    LOSSES["one edit"](project)
+    EDIT_DAMAGES["one edit"](project / EDITS)
+    code, printed = mqc("export", project, "-o", tmp_path / "out")
+    assert (code, f"{EDITS} is lost or damaged" in printed) == (1, True)
     for command in (["run"], ["run"], ["export", "-o", tmp_path / "out"]):
         assert mqc(*command, project)[1].count("may be lost: 4 could be saved") == 1
     assert edits_of(project) == ({}, *edits[1:])
@@ -135,10 +143,25 @@ def test_lost_edits_are_told_of_until_the_note_is_deleted(project, edits, mqc, t
     assert "may be lost" not in mqc("run", project)[1]
 
 
-def test_a_file_that_is_gone_with_its_backup_is_told_of(project, edits, mqc):
-    shutil.rmtree(project / "backup")
-    shutil.rmtree(project / "sequences")
-    assert "its edits are lost" in mqc("run", project, "-n", 0)[1]
+@pytest.mark.parametrize(("gone", "told"), [("be", "may be lost: 0 could be saved"), ("bce", "its edits are lost")])
+def test_edits_that_are_gone_with_their_backup_are_told_of(project, edits, mqc, gone, told):
+    for folder in project.glob(f"[{gone}]*"):
+        shutil.rmtree(folder)
+    assert told in mqc("run", project, "-n", 0)[1]
+
+
+def test_results_that_nothing_reaches_are_collected_oldest_first(project, monkeypatch):
+    def series():
+        return {name for (name,) in sql(project, "SELECT series FROM results WHERE series GLOB 'flow:*'")}
+
+    first = series()
+    api.run(None, project, Settings(n=0, working_size=64))
+    assert series() > first
+    monkeypatch.setattr("mqc.cache.database._LEAST_SPARE_BYTES", 0)
+    monkeypatch.setattr("mqc.cache.database._SPARE_SHARE", 0)
+    api.run(None, project)
+    assert len(series()) == 1
+    assert series().isdisjoint(first)
 
 
 @pytest.mark.parametrize("content", [None, b"", b'{"mqc_format": 1, "sett', b"[]", b"\xff" * 99])
@@ -165,7 +188,7 @@ def test_without_a_backup_each_file_finds_its_footage_by_its_pictures(quick, mqc
     (project / "project.json").unlink()
     assert "mqc recover PROJECT INPUT" in mqc("recover", project)[1]
     assert mqc("recover", project, kit.write_clip(tmp_path / "other", [50, 55, 60], seed=5))[0] == 1
-    assert "00001.sqlite belongs to no sequence" in mqc("recover", project, tmp_path / "set/b")[1]
+    assert "00001.json belongs to no sequence" in mqc("recover", project, tmp_path / "set/b")[1]
     assert "Found again: a." in mqc("recover", project, tmp_path / "set")[1]
     assert api.Project(project).catalog.entries == before
     assert [edits_of(project, name)[1] for name in "ba"] == [{0: True}, {1: True}]
@@ -208,7 +231,5 @@ def test_only_a_fault_of_the_file_is_taken_for_damage(project, edits, mqc, monke
     with monkeypatch.context() as patch:
         patch.setattr(sqlite3, "connect", limited)
         code, printed = mqc("run", project)
-    assert (code, "Can't use" in printed, (project / "damaged").exists()) == (1, True, False)
-    (project / DATABASE).write_bytes((project / DATABASE).read_bytes().replace(b"overlap REAL", b"overlop REAL"))
-    assert "is kept as" in mqc("recover", project)[1]
-    assert edits_of(project) == edits
+    assert (code, "Can't use" in printed, "damaged" in printed) == (1, True, False)
+    assert len(sql(project, "SELECT * FROM results")) > 50

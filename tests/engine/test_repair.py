@@ -13,6 +13,8 @@ from mqc.flow.dis import OpenCvDis
 from mqc.flow.files import read_flow
 from mqc.imaging.tensors import to_batch
 from mqc.project.edits import Change
+from mqc.project.notices import notices_of
+from mqc.project.output import Output
 from mqc.reference.base import Reference
 from mqc.repair.compose import repair_flows
 
@@ -153,7 +155,7 @@ def test_repair_is_turned_off_for_a_range_and_that_is_undone(project, tmp_path):
     assert column(rows, "repaired")[:4] == ["1", "0", "0", "1"]
     assert flows == [before[0], *plain[1:3], *before[3:]]
     with api.Project(project, writable=True) as opened, opened.sequence("walk") as sequence:
-        assert sequence.notices(sequence.review()) == []
+        assert notices_of(sequence, sequence.review()) == []
         sequence.apply(undo)
     assert exported(project, tmp_path / "d")[1] == before
 
@@ -163,9 +165,9 @@ def test_a_hand_pick_is_repaired_alike_by_the_export_and_for_showing(project, tm
         sequence.pick(8, -4)
         rows, on_demand = exported(project, tmp_path / "a")
         frame = sequence.review().frames[8]
-        assert sequence.stored_repair(frame, -4) is None
+        assert Output.of(sequence.references, frame).stored() is None
         assert Engine("cpu").analysis(sequence).keep_repair(frame, -4)
-        assert sequence.stored_repair(frame, -4)
+        assert Output.of(sequence.references, frame).stored()
     assert (rows[8]["offset"], rows[8]["repaired"]) == ("-4", "1")
     assert exported(project, tmp_path / "b")[1] == on_demand
 

@@ -38,19 +38,21 @@ def new_window(qtbot, qapp, tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def _as_the_window_leaves_it(_analyzed, tmp_path_factory):
-    """The sequence's file, with what the window adds to an analysis, so that each test needn't compute that."""
+    """The project, with what the window adds to an analysis, so that each test needn't compute that."""
     folder = shutil.copytree(_analyzed, tmp_path_factory.mktemp("window") / "copy")
     with kit.quick_models(), api.Project(folder / "project", writable=True) as project:
         with project.sequence("walk") as sequence:
             sequence.apply(Change(auto_picks=dict.fromkeys(range(len(kit.PAUSING)))))
         finish(WorkerContext(silent).analyze(project, "walk"), silent)
-        return project.files("walk").database
+    return folder / "project"
 
 
 @pytest.fixture
 def user(new_window, project, _as_the_window_leaves_it):
     """At a window with the pausing disc analyzed, and no proposal applied yet."""
-    shutil.copy(_as_the_window_leaves_it, project / "sequences")
+    for part in ("edits", "backup", "cache"):
+        for file in (_as_the_window_leaves_it / part).glob("00000.*"):
+            shutil.copy(file, project / part)
     driver = new_window()
     driver.open(project)
     return driver

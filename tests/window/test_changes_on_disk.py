@@ -97,8 +97,11 @@ def test_a_damaged_database_is_recovered_on_opening_with_its_picks(user, project
     user.press("3", "Return")
     user.menu("close")
     user.settle()
-    (project / "sequences/00000.sqlite").write_text("damaged" * 200)
+    for file in ("cache/00000.sqlite", "edits/00000.json"):
+        (project / file).write_text("damaged" * 200)
     user.open(project)
+    assert "some results are computed again" in user.banner
+    user.click(user.window.banner.dismiss_button)
     assert "All your edits are saved (1)" in user.banner
     assert (user.snapshot.summary.complete, hand_picks(project)) == (True, {4: 3})
 

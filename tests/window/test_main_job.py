@@ -44,7 +44,7 @@ def test_the_demo_goes_from_opening_to_export_on_the_real_models(new_window, tmp
 
 def test_closing_during_analysis_exits_with_code_zero(tmp_path):
     source, project = kit.write_clip(tmp_path / "walk", list(range(40, 140))), tmp_path / "project"
-    database = project / "sequences/00000.sqlite"
+    database = project / "cache/00000.sqlite"
     with subprocess.Popen(
         [kit.program("mqc-gui"), source, "-o", project], stderr=subprocess.PIPE, text=True
     ) as process:
@@ -56,7 +56,7 @@ def test_closing_during_analysis_exits_with_code_zero(tmp_path):
     assert process.returncode == 0
     assert "Traceback" not in errors
     with api.Project(project, writable=True) as opened:
-        assert 0 < opened.frames_analyzed("walk") < 100
+        assert 0 < opened.remaining("walk").color_maps < 100
 
 
 def test_without_a_display_it_points_to_the_command():
@@ -132,7 +132,7 @@ def test_a_project_in_use_is_refused_until_it_is_closed(user, new_window, tmp_pa
 
 
 def test_a_project_from_other_weights_opens_whole_and_is_redone_only_on_request(new_window, project, monkeypatch):
-    monkeypatch.setattr("mqc.project.identity.ENGINE", 0)
+    monkeypatch.setattr("mqc.stages.stage.ENGINE", 0)
     user = new_window()
     user.open(project)
     assert "other weights" in user.banner

@@ -8,11 +8,12 @@ from PySide6.QtTest import QTest
 import kit
 from driver import LEFT, PLAIN, pixels
 from mqc import api
-from mqc.analysis.scorer import Scorer
 from mqc.flow.files import read_flow
 from mqc.imaging.geometry import Size, resize
+from mqc.inference.scorer import Scorer
 from mqc.pick.records import Pick, PickedBy
 from mqc.project.edits import Change
+from mqc.project.output import Output
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def turned_off(user):
 def lacking(user):
     with api.Project(user.app.session.project.folder) as project, project.sequence("walk") as sequence:
         frames = [frame for frame in sequence.review().frames if frame.repaired]
-        return [frame.frame for frame in frames if not sequence.stored_repair(frame, frame.pick.offset)]
+        return [frame.frame for frame in frames if not Output.of(sequence.references, frame).stored()]
 
 
 def with_vectors(user):

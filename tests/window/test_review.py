@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 import kit
 from driver import LEFT, PLAIN
 from mqc import api
-from mqc.analysis.scorer import Scorer
+from mqc.inference.scorer import Scorer
 from mqc.project.edits import Change
 from mqc_gui.views.export_dialog import ExportDialog
 

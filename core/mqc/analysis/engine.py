@@ -5,26 +5,22 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from mqc.analysis.following import Prompter
-from mqc.analysis.marked_shot import marked_steps
+from mqc.analysis.analysis import Analysis
+from mqc.analysis.tools import SequenceTools
 from mqc.cost import Cost
 from mqc.errors import ModelError, ProjectError
 from mqc.imaging.arrays import Flow, Map
+from mqc.inference.prompter import Prompter
 from mqc.models.inventory import inventory
 from mqc.models.registry import Readiness
-from mqc.pick.records import FrameReview
-from mqc.progress import Job, Progress, Report, silent
+from mqc.progress import Progress, Report, silent
 from mqc.project.identity import identify, scheme_model
 from mqc.project.project import Project
-from mqc.project.results import FlowResult, PackedRepair
-from mqc.project.segment_plan import ShotPlan
-from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
 from mqc.settings import AUTO, DINO, Role, Settings
 
 if TYPE_CHECKING:
-    from mqc.analysis.analysis import Analysis
-    from mqc.analysis.segmenter import Segmenter
+    from mqc.inference.segmenter import Segmenter
     from mqc.models.model_set import Models
 
 _LOADING = Progress("Loading the models", 0, 0)
@@ -49,7 +45,7 @@ class Engine:
         self._loaded: list[Models] = []
         self._segmenters: dict[str, Segmenter] = {}
         self._prompter: Prompter | None = None
-        self._latest: tuple[OpenSequence, Analysis] | None = None
+        self._latest: SequenceTools | None = None
 
     def prepare(self, settings: Settings) -> Settings:
         """Loads the models, and returns the settings with the flow model that `auto` means on this device."""
@@ -78,7 +74,7 @@ class Engine:
 
     def judge(self, settings: Settings) -> Callable[[Flow, Map], Map]:
         """Redraws a stored flow's motion map with the motion model of these settings."""
-        from mqc.analysis.scorer import load_judge
+        from mqc.inference.scorer import load_judge
 
         return load_judge(settings, self._device)
 
@@ -92,23 +88,28 @@ class Engine:
             raise ProjectError(f"There isn't room for {project.folder}. {cost}")
         return cost
 
-    def analysis(self, sequence: OpenSequence) -> "Analysis":
-        """The latest is kept, with the frames that it has encoded."""
-        if self._latest is None or self._latest[0] is not sequence:
-            models = self.models(sequence.settings)
-            self._latest = sequence, self._new_analysis(sequence, models)
-        return self._latest[1]
+    def tools(self, sequence: OpenSequence) -> SequenceTools:
+        """The latest are kept, with the frames that they have encoded. They load no model until one is needed."""
+        if self._latest is None or self._latest.results is not sequence.results:
+            self._latest = self._new_tools(sequence, lambda: self.models(sequence.settings))
+        return self._latest
+
+    def analysis(self, sequence: OpenSequence) -> Analysis:
+        return Analysis(sequence, self.tools(sequence))
 
     def analyze(self, sequence: OpenSequence) -> Iterator[Progress]:
-        yield from self.analysis(sequence).steps(self.prompter, partial(self.segment, sequence, show=False))
+        analysis = self.analysis(sequence)
+        yield from analysis.steps()
         if not sequence.settings.compare_on_request:
             yield from self.compare(sequence, range(len(sequence.clip)))
+        analysis.collect()
 
     def compare(self, sequence: OpenSequence, frames: range) -> Iterator[Progress]:
         """Scores the compared flow model's adjacent flows on these frames, if there is one."""
         if compared := sequence.compared():
             self.prepare(sequence.settings)
-            yield from self._new_analysis(compared, self._loaded[1]).adjacent_steps(frames)
+            models = self._loaded[1]
+            yield from Analysis(compared, self._new_tools(compared, lambda: models)).adjacent_steps(frames)
 
     def prompter(self) -> Prompter:
         """Only marks and final maps need it, so it isn't loaded with the other models."""
@@ -120,52 +121,10 @@ class Engine:
             self._prompter = Prompter(model)
         return self._prompter
 
-    def compute(self, sequence: OpenSequence, frame: int, offsets: Sequence[int]) -> list[FlowResult]:
-        """A frame's candidates at these offsets, for those that the project doesn't hold."""
-        return self.analysis(sequence).compute_as_reviewed(frame, offsets)
-
-    def repair(self, sequence: OpenSequence, frame: FrameReview, offset: int) -> PackedRepair:
-        """The stored one, as that is what was shown, or else a new one."""
-        return sequence.stored_repair(frame, offset) or self.analysis(sequence).repair(frame, offset)
-
-    def segment(self, sequence: OpenSequence, plans: Sequence[ShotPlan], *, show: bool) -> Job[list[SegmentedShot]]:
-        """Makes the final maps of the plans whose results the project lacks. `show` has the window draw them."""
-        model, segments = scheme_model(sequence.settings), sequence.segments
-        sequence.allow_caching()
-        by_shot: dict[range, dict[str, ShotPlan]] = {}
-        for plan in plans:
-            by_shot.setdefault(plan.shot, {})[plan.run(model)] = plan
-        for number, runs in enumerate(by_shot.values(), 1):
-            if lacking := {run: plan for run, plan in runs.items() if not segments.finished(run)}:
-                place = sequence.name + f", shot {number}/{len(by_shot)}" * (len(by_shot) > 1)
-                for progress in self._segment_shot(sequence, lacking, model):
-                    yield replace(progress, stage=f"{place}: {progress.stage}")
-            for run, plan in runs.items() if show else ():
-                segments.show(run, seed=plan.seed, refined=plan.refined or plan.is_marked)
-        return [segments.required(plan.run(model)) for plan in plans]
-
-    def _segment_shot(self, sequence: OpenSequence, runs: dict[str, ShotPlan], model: str) -> Iterator[Progress]:
-        if all(plan.is_marked for plan in runs.values()):
-            yield from marked_steps(sequence, runs)
-            return
-        refined = {run: plan for run, plan in runs.items() if plan.refined}
-        try:
-            if refined:
-                self.prompter()  # Before the scheme's work, so that a failure is told at once.
-        except ModelError as error:
-            raise ModelError(f"{error} `mqc segment --no-refine` makes final masks without it.") from error
-        segmenter, segments = self._segmenter(sequence.settings, model), sequence.segments
-        plain = {plan.plain.run(model): plan.plain for plan in runs.values()}
-        lacking = {run: plan for run, plan in plain.items() if not segments.finished(run)}
-        yield from segmenter.steps(sequence, lacking, self.compute)
-        for run, plan in refined.items():
-            base = segments.required(plan.plain.run(model))
-            yield from segmenter.refining_steps(sequence, run, plan, base, self.prompter().model, self.compute)
-
-    def _segmenter(self, settings: Settings, model: str) -> "Segmenter":
-        if model not in self._segmenters:
+    def _segmenter(self, settings: Settings) -> "Segmenter":
+        if (model := scheme_model(settings)) not in self._segmenters:
             self.report(_LOADING)
-            from mqc.analysis.segmenter import Segmenter
+            from mqc.inference.segmenter import Segmenter
 
             at_hand = self._given or next((each for each in self._loaded if each.identity == identify(settings)), None)
             given = self._own_models(settings).color if at_hand and settings.color_model == DINO else None
@@ -198,7 +157,11 @@ class Engine:
 
         return replace(load_models(settings, self._device, self.report, saliency_of=saliency_of), identity=identity)
 
-    def _new_analysis(self, sequence: OpenSequence, models: "Models") -> "Analysis":
-        from mqc.analysis.analysis import Analysis
-
-        return Analysis(sequence, models, interactive=self._interactive)
+    def _new_tools(self, sequence: OpenSequence, load_models: Callable[[], "Models"]) -> SequenceTools:
+        return SequenceTools(
+            results=sequence.results,
+            load_models=load_models,
+            prompter=self.prompter,
+            segmenter=partial(self._segmenter, sequence.settings),
+            interactive=self._interactive,
+        )

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from mqc.analysis.scorer import Scorer, map_size
 from mqc.cost import Cost
 from mqc.errors import MqcError
 from mqc.files import free_bytes
 from mqc.imaging.arrays import Picture
 from mqc.imaging.geometry import Size
+from mqc.inference.records import map_size
+from mqc.inference.scorer import Scorer
 from mqc.models.model_set import Models
 from mqc.project.project import Project
 from mqc.project.remaining import Remaining

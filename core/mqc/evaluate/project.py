@@ -22,6 +22,7 @@ from mqc.pick.review import review
 from mqc.progress import Job, Progress
 from mqc.project.identity import identify
 from mqc.project.project import Project
+from mqc.project.review_inputs import review_inputs
 from mqc.project.sequence import OpenSequence
 from mqc.saliency.recipe import trained_sequences
 from mqc.settings import DINO, Role
@@ -77,7 +78,7 @@ def _add(
     trained_on: bool,
     alone: bool,
 ) -> Job[None]:
-    clip, frames = sequence.clip, sequence.finished_review(unaided=True).frames
+    clip, frames = sequence.clip, sequence.unaided().finished_review().frames
     if clip.masks is None or not clip.masked_frames():
         offsets = [(frame.adjacent_offset, frame.automatic_offset) for frame in frames]
         scores = [
@@ -92,11 +93,11 @@ def _add(
             for progress in _complete(sequence, scored, engine, sweep=options.sweep):
                 yield replace(progress, stage=f"{sequence.name}: {progress.stage}")
             if options.seeds:
-                yield from segment_all(sequence, options.seeds, engine)
+                yield from segment_all(sequence, options.seeds, engine.tools(sequence))
         except ProjectError as error:  # Such as a project on a read-only disk.
             evaluation.notes.append(str(error))
     if options.picture_judge and not options.stored_only:
-        judges = replace(judges, picture=engine.analysis(sequence).scorer.color_maps)
+        judges = replace(judges, picture=engine.tools(sequence).scorer.color_maps)
     result = yield from measure_sequence(sequence, scored, sweep=options.sweep, judges=judges, trained_on=trained_on)
     if options.seeds:
         result = yield from with_scheme(result, sequence, options.seeds)
@@ -112,15 +113,11 @@ def _add(
 
 def _complete(sequence: OpenSequence, scored: Sequence[int], engine: Engine, *, sweep: bool) -> Iterator[Progress]:
     """The models load only if something is lacking."""
-    sequence.allow_caching()
-    frames = sequence.review(unaided=True).frames
+    analysis = engine.analysis(unaided := sequence.unaided())
+    frames = unaided.review().frames
     needed = [frames[number] for number in scored]
-    if any(offset not in frame.candidates for frame in needed for offset in frame.offsets):
-        yield from engine.analysis(sequence).filling_steps(needed)
-    stored = sequence.results.stored_flows()
-    if sequence.lacking_repairs(needed) or any((each.frame, each.automatic_offset) not in stored for each in needed):
-        yield from engine.analysis(sequence).picked_steps(needed)
+    yield from analysis.filling_steps(needed)
+    yield from analysis.picked_steps(needed)
     for policy, n in policies_tried(sequence.settings, sweep=sweep):
-        frames = review(sequence.review_inputs(unaided=True), n, POLICIES[policy]).frames
-        if undecided := [frames[number] for number in scored if frames[number].missing]:
-            yield from engine.analysis(sequence).candidate_steps(undecided, keeps_flows=False)
+        frames = review(review_inputs(unaided.references), n, POLICIES[policy]).frames
+        yield from analysis.candidate_steps([frames[number] for number in scored], keeps_flows=False)

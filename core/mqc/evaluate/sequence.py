@@ -30,7 +30,8 @@ from mqc.imaging.picture_files import encode_image
 from mqc.imaging.render import source_flow, source_map, source_motion_map, velocity_picture
 from mqc.pick.records import FrameReview
 from mqc.progress import Job, Progress
-from mqc.project.codec import unpack_flow
+from mqc.project.output import Output, Variant
+from mqc.project.review_inputs import review_inputs
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.score.metrics import Metrics
@@ -52,9 +53,9 @@ class _Maps:
 def measure_sequence(
     sequence: OpenSequence, scored: Sequence[int], *, sweep: bool, judges: Judges, trained_on: bool
 ) -> Job[SequenceResult]:
-    frames = sequence.finished_review(unaided=True).frames
+    frames = (unaided := sequence.unaided()).finished_review().frames
     choices = {ADJACENT: [frame.adjacent_offset for frame in frames]}
-    choices |= automatic_choices(sequence.review_inputs(unaided=True), sequence.settings, scored, sweep=sweep)
+    choices |= automatic_choices(review_inputs(unaided.references), sequence.settings, scored, sweep=sweep)
     choices |= helped_choices(sequence, choices[PICKED])
     has_all = all(offset in frames[number].candidates for number in scored for offset in frames[number].offsets)
     if has_all:
@@ -69,7 +70,7 @@ def measure_sequence(
 
     curves = {row: [metrics.s_measure for metrics in measured[row]] for row in (ADJACENT, PICKED)}
     worst = sorted(zip(curves[PICKED], scored, strict=True))[:_WORST_FRAMES]
-    sizes = sequence.results.stored_flows()
+    flows = map(sequence.results.flows.get, {*enumerate(choices[ADJACENT]), *enumerate(choices[PICKED])})
     return SequenceResult(
         name=sequence.name,
         dataset=sequence.clip.source.dataset or "",
@@ -82,7 +83,7 @@ def measure_sequence(
             each for score, number in worst if (each := _worst_frame(sequence, number, choices[PICKED][number], score))
         ],
         seconds=sequence.results.seconds(),
-        flow_bytes=sum(sizes.get(pair, 0) for pair in {*enumerate(choices[ADJACENT]), *enumerate(choices[PICKED])}),
+        flow_bytes=sum(len(flow.data) for flow in flows if flow),
     )
 
 
@@ -94,8 +95,8 @@ def _stored_maps(
     for frame in frames:
         number = frame.frame
         offsets = {*(chosen[number] for chosen in choices.values()), *(frame.offsets if everything else ())}
-        motion = {offset: found for offset in offsets if (found := results.motion_map(number, offset)) is not None}
-        color = results.reference_map(number)
+        motion = {offset: found for offset in offsets if (found := results.motion.map(number, offset)) is not None}
+        color = results.color.map(number)
         if color is None or motion.keys() != offsets:
             raise ProjectError(f"Frame {number} of {sequence.name} lacks a pick's flow or map. Run it again.")
         picked, others = choices[PICKED][number], {COLOR_ALONE: source_map(color, survey)}
@@ -106,25 +107,22 @@ def _stored_maps(
         others |= {row: source_motion_map(flow.motion_map, survey) for row, flow in flows.items()}
         if judges:
             offsets_by_row = {ADJACENT: frame.adjacent_offset, PICKED: picked}
-            stored = {offset: _stored(sequence, number, offset) for offset in offsets_by_row.values()}
+            stored = {
+                offset: _stored(sequence, frame, Variant.UNREPAIRED, offset) for offset in offsets_by_row.values()
+            }
             flows |= {row: flow for row, offset in offsets_by_row.items() if (flow := stored[offset])}
             others |= judges.maps(flows, survey)
         yield _Maps(frame, motion, others)
 
 
-def _stored(sequence: OpenSequence, frame: int, offset: int) -> JudgedFlow | None:
-    packed, motion_map = sequence.results.packed_flow(frame, offset), sequence.results.motion_map(frame, offset)
-    return JudgedFlow(offset, partial(unpack_flow, *packed), motion_map) if packed and motion_map is not None else None
+def _stored(sequence: OpenSequence, frame: FrameReview, variant: Variant, offset: int) -> JudgedFlow | None:
+    data = Output(sequence.references, frame, variant, offset).stored()
+    return JudgedFlow(offset, *data) if data else None
 
 
 def _repaired(sequence: OpenSequence, frame: FrameReview) -> JudgedFlow | None:
     """The policy's pick as it would be exported. None if repair is off, or this frame's isn't made yet."""
-    if not sequence.settings.repairs:
-        return None
-    if not frame.repairs(offset := frame.automatic_offset):
-        return _stored(sequence, frame.frame, offset)
-    repair = sequence.stored_repair(frame, offset)
-    return JudgedFlow(offset, repair.flow, repair.motion_map()) if repair else None
+    return _stored(sequence, frame, Variant.PROPOSED, frame.automatic_offset) if sequence.settings.repairs else None
 
 
 def _measure_frame(clip: Clip, choices: Choices, has_all: bool, maps: _Maps) -> dict[str, Metrics]:
@@ -141,7 +139,7 @@ def _measure_frame(clip: Clip, choices: Choices, has_all: bool, maps: _Maps) -> 
 
 def _worst_frame(sequence: OpenSequence, frame: int, offset: int, score: float) -> WorstFrame | None:
     clip, survey = sequence.clip, sequence.clip.survey
-    flow, motion_map = sequence.results.flow(frame, offset), sequence.results.motion_map(frame, offset)
+    flow, motion_map = sequence.results.flows.flow(frame, offset), sequence.results.motion.map(frame, offset)
     if flow is None or motion_map is None:
         return None
     panel = survey.size.with_area(_PANEL_AREA)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mqc.errors import ExportError
+from mqc.export.origin import Origin
 from mqc.export.staging import become
 from mqc.export.update import UNFINISHED_FILE, Changes, EarlierExport, checksum, checksum_at, write_checksums
 
@@ -13,12 +14,24 @@ class Destination:
     folder: Path
     stage: Path
     earlier: EarlierExport | None
+    origin: Origin
+    """Of the new export. Its files are filled in here."""
+    known: Origin | None
+    """Of the earlier one."""
     _checksums: dict[str, str] = field(default_factory=dict)
 
-    def write(self, path: str, content: bytes) -> None:
+    def keeps(self, path: str, key: str) -> bool:
+        """Whether the earlier export holds this file, unaltered and made from the same things. If so, it stays."""
+        known_key, digest = self.known.files.get(path, ("", "")) if self.known else ("", "")
+        if kept := known_key == key and checksum_at(self.folder / path) == digest:
+            self._checksums[path], self.origin.files[path] = digest, (key, digest)
+        return kept
+
+    def write(self, path: str, content: bytes, key: str = "") -> None:
         """Any thread may call it. What an earlier export already holds isn't written again."""
-        self._checksums[path] = checksum(content)
-        if self.earlier is None or checksum_at(self.folder / path) != self._checksums[path]:
+        digest = self._checksums[path] = checksum(content)
+        self.origin.files[path] = key, digest
+        if self.earlier is None or checksum_at(self.folder / path) != digest:
             (self.stage / path).parent.mkdir(parents=True, exist_ok=True)
             with (self.stage / path).open("xb") as file:  # Two names must never meet, even on a disk that ignores case.
                 file.write(content)
@@ -28,9 +41,11 @@ class Destination:
         self._checksums |= {file.name: checksum(file.read_bytes()) for file in self.stage.iterdir() if file.is_file()}
         if self.earlier is None:
             write_checksums(self.stage, self._checksums.items())
+            self.origin.write(self.stage)
             become(self.stage, self.folder)
             return None
         try:
+            self.origin.write(self.folder)  # A key counts only beside its file's checksum, so this may come first.
             return self.earlier.update(self.stage, self._checksums)
         except OSError as error:
             if not (self.folder / UNFINISHED_FILE).exists():

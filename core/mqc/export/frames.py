@@ -1,6 +1,6 @@
 """The files and manifest rows of each exported frame."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import PurePosixPath
@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mqc.analysis.engine import Engine
 from mqc.export.labels import FinalLabels
 from mqc.export.layout import Content, Tree
 from mqc.export.layouts import CANDIDATE_PATH, FLO_PATH, LAYOUTS, LIMS_DATASETS, lims_dataset
@@ -18,51 +17,28 @@ from mqc.export.names import frame_stems, padded
 from mqc.export.options import ExportOptions
 from mqc.flow.files import flo_bytes
 from mqc.footage.clip import Clip
-from mqc.imaging.arrays import Flow, Map
+from mqc.imaging.arrays import Map
 from mqc.imaging.picture_files import encode_image, is_plain
 from mqc.imaging.render import source_flow, source_map, source_motion_map, velocity_picture
-from mqc.pick.records import FrameReview, Pick, PickedBy
+from mqc.keys import digest
+from mqc.pick.records import FrameReview
 from mqc.pick.review import Review
-from mqc.project.codec import unpack_flow
+from mqc.project.output import FlowData, Output, Variant
 from mqc.project.sequence import OpenSequence
-from mqc.reference.kinds import REFERENCES
+from mqc.stages.stage import Tools
 
-
-class CandidateData(NamedTuple):
-    flow: Callable[[], Flow]
-    """Unpacking is slow, so it waits to be asked."""
-    motion_map: Map
-    score: float
-
-
-def candidate_data(
-    sequence: OpenSequence, frame: FrameReview, offsets: Sequence[int], engine: Engine
-) -> dict[int, CandidateData]:
-    """What is stored wins, as that is what was reviewed."""
-    flows = {offset: sequence.results.packed_flow(frame.frame, offset) for offset in offsets}
-    maps = {offset: sequence.results.motion_map(frame.frame, offset) for offset in offsets}
-    lacking = [offset for offset in offsets if flows[offset] is None or offset not in frame.candidates]
-    fresh = dict(zip(lacking, engine.compute(sequence, frame.frame, lacking), strict=True)) if lacking else {}
-    return {
-        offset: CandidateData(
-            partial(unpack_flow, *packed) if (packed := flows[offset]) else fresh[offset].flow.view,
-            fresh[offset].motion_map if (motion_map := maps[offset]) is None else motion_map,
-            (frame.candidates.get(offset) or fresh[offset].candidate).score,
-        )
-        for offset in offsets
-    }
-
-
-def repaired_data(
-    sequence: OpenSequence, frame: FrameReview, offset: int, pick: CandidateData, engine: Engine
-) -> CandidateData:
-    """The score stays the pick's: a repaired flow has seen the reference, so its own would mean nothing."""
-    repair = engine.repair(sequence, frame, offset)
-    return CandidateData(repair.flow, repair.motion_map(), pick.score)
-
+_RENDERING = 1
+"""Raise it when the same results would give other files."""
 
 Render = Callable[[], bytes]
 """Makes a file's content. It touches no database, so any thread may call it."""
+
+
+class File(NamedTuple):
+    key: str
+    """Of all that its content depends on, so that an update can tell without rendering whether it is up to date."""
+    prepare: Callable[[], Render]
+    """Its first call reads what is needed from the project."""
 
 
 def frame_file(clip: Clip, frame: int, suffix: str) -> Render:
@@ -84,15 +60,15 @@ class Place:
 @dataclass
 class ExportedFrame:
     row: dict[str, Cell]
-    files: dict[str, Render] = field(default_factory=dict)
+    files: dict[str, File] = field(default_factory=dict)
     candidate_rows: list[dict[str, Cell]] = field(default_factory=list)
 
-    def attach(self, row: dict[str, Cell], column: str, path: str, render: Render) -> None:
+    def attach(self, row: dict[str, Cell], column: str, path: str, file: File) -> None:
         row[column] = path
-        self.files[path] = render
+        self.files[path] = file
 
 
-class _Output(NamedTuple):
+class _Column(NamedTuple):
     """One kind of file in one tree."""
 
     tree: Tree
@@ -107,7 +83,7 @@ class FrameExporter:
         review: Review,
         place: Place,
         options: ExportOptions,
-        engine: Engine,
+        tools: Tools,
         labels: FinalLabels | None = None,
     ) -> None:
         """Without `labels`, model-made masks are blank, which serves to estimate the cost."""
@@ -116,14 +92,14 @@ class FrameExporter:
         self._clip = sequence.clip
         self._place = place
         self._options = options
-        self._engine = engine
+        self._tools, self._references = tools, sequence.references
         self._dataset = options.dataset or lims_dataset(self._clip.source)
         layout = LIMS_DATASETS[self._dataset] if options.layout == "lims" else LAYOUTS[options.layout]
         self._stems = frame_stems(self._clip, layout.naming, folder=place.folder, dataset=self._dataset)
         self._numbers = padded(self._clip.numbers)
         self.frames = options.sequence_frames(sequence, review)
         self._outputs = {
-            tree.column_prefix + content.value: _Output(tree, content, tree.frames_with(content, self.frames))
+            tree.column_prefix + content.value: _Column(tree, content, tree.frames_with(content, self.frames))
             for tree in options.trees_of(layout)
             for content in tree.paths
         }
@@ -139,33 +115,21 @@ class FrameExporter:
     def estimated_size(self, sample: ExportedFrame) -> int:
         """Of the whole sequence, if each file is as large as the sample's of its kind."""
         counts = {sample.row.get(column): len(output.frames) for column, output in self._outputs.items()}
-        return sum(len(render()) * counts.get(path, len(self._written)) for path, render in sample.files.items())
+        return sum(len(file.prepare()()) * counts.get(path, len(self._written)) for path, file in sample.files.items())
 
     def export(self, frame: FrameReview) -> ExportedFrame:
-        pick = Pick(frame.adjacent_offset, PickedBy.ADJACENT, frame.reference) if self._options.adjacent else frame.pick
-        exported = ExportedFrame(self._row(frame, pick))
+        output = Output.of(self._references, frame, self._options.variant)
+        exported = ExportedFrame(self._row(output))
         if frame.frame not in self._written:
             return exported
-        offsets = sorted({pick.offset, *(frame.offsets if self._options.candidates else ())})
-        flows = candidate_data(self._sequence, frame, offsets, self._engine)
-        exported.row["score"] = flows[pick.offset].score if pick.offset else None
-        data = flows[pick.offset]
-        if self._repairs(frame):
-            data = repaired_data(self._sequence, frame, pick.offset, data, self._engine)
-        if self._selects_motion(frame):
-            data = data._replace(motion_map=self._sequence.exported_motion(frame, data.motion_map))
-        self._add_outputs(exported, frame.frame, pick.offset, data)
-        for offset in offsets if self._options.candidates else ():
-            self._add_candidate(exported, frame.frame, offset, flows[offset], picked=offset == pick.offset)
+        exported.row["score"] = output.score(self._tools)
+        self._add_outputs(exported, output)
+        for offset in sorted({output.offset, *frame.offsets}) if self._options.candidates else ():
+            self._add_candidate(exported, Output(self._references, frame, Variant.ADJACENT, offset), output.offset)
         return exported
 
-    def _repairs(self, frame: FrameReview) -> bool:
-        return frame.repaired and self._options.repair and not self._options.adjacent
-
-    def _selects_motion(self, frame: FrameReview) -> bool:
-        return REFERENCES[frame.reference].selects_motion and not self._options.adjacent
-
-    def _row(self, frame: FrameReview, pick: Pick) -> dict[str, Cell]:
+    def _row(self, output: Output) -> dict[str, Cell]:
+        frame, pick = output.frame, output.variant.pick(output.frame)
         return {
             "sequence": self._sequence.name,
             "frame": frame.frame,
@@ -184,68 +148,78 @@ class FrameExporter:
             "score_reference": frame.reference,
             "excluded": int(frame.excluded),
             "split": self._place.split,
-            "repaired": int(self._repairs(frame)),
-            "outline": frame.outline if self._repairs(frame) else None,
-            "marked_motion": int(self._selects_motion(frame)),
+            "repaired": int(output.outline is not None),
+            "outline": output.outline,
+            "marked_motion": int(output.selects_motion),
         }
 
-    def _add_outputs(self, exported: ExportedFrame, frame: int, offset: int, data: CandidateData) -> None:
+    def _add_outputs(self, exported: ExportedFrame, output: Output) -> None:
+        frame, data = output.frame.frame, cache(partial(output.required, self._tools))
+
         @cache  # Two trees may hold the same file.
-        def renderer(content: Content, suffix: str, mask_format: MaskFormat) -> Render | None:
+        def file_of(content: Content, suffix: str, mask_format: MaskFormat) -> File:
             match content:
                 case Content.IMAGE:
-                    return cache(frame_file(self._clip, frame, suffix))
+                    return self._file(frame, content, None, partial(frame_file, self._clip, frame, suffix))
                 case Content.MASK:
-                    read = self._mask_reader(frame)
-                    return cache(lambda: mask_format(read()))
+                    key, reader = self._mask(frame)
+                    return self._file(frame, content, key, lambda: partial(_formatted, mask_format, reader()))
                 case Content.COLOR_SALIENCY:
-                    return self._color_map(frame)
+                    return self._file(frame, content, self._sequence.results.color.key, partial(self._color_map, frame))
                 case _:
-                    return cache(partial(self._flow_file, content, suffix, offset, data))
+                    return self._flow_file(output, data, content, suffix)
 
         for column, (tree, content, frames) in self._outputs.items():
-            path = self._path(tree.paths[content], frame)
-            if frame in frames and (render := renderer(content, PurePosixPath(path).suffix, tree.mask_format)):
-                exported.files[path] = render
+            if frame in frames:
+                path = self._path(tree.paths[content], frame)
+                exported.files[path] = file_of(content, PurePosixPath(path).suffix, tree.mask_format)
                 if content != Content.MASK or frame in self.frames.masked:  # A blank stand-in is no mask.
                     exported.row[column] = path
                 if content == Content.MASK and frame in self.frames.masked:
                     exported.row["mask_origin"] = "model" if frame in self.frames.model_made else "true"
         if self._options.flo:
-            vectors = partial(self._flow_file, Content.FLO, ".flo", offset, data)
+            vectors = self._flow_file(output, data, Content.FLO, ".flo")
             exported.attach(exported.row, Content.FLO.value, self._path(FLO_PATH, frame), vectors)
 
-    def _add_candidate(
-        self, exported: ExportedFrame, frame: int, offset: int, data: CandidateData, *, picked: bool
-    ) -> None:
+    def _add_candidate(self, exported: ExportedFrame, output: Output, picked: int) -> None:
+        (frame, offset), data = output.place, cache(partial(output.required, self._tools))
         row: dict[str, Cell] = {"sequence": self._sequence.name, "frame": frame, "offset": offset}
-        row |= {"score": data.score if offset else None, "picked": int(picked)}
+        row |= {"score": output.score(self._tools), "picked": int(offset == picked)}
         suffixes = {Content.FLOW_PICTURE: ".jpg", Content.MOTION_SALIENCY: ".png"}
         for content, suffix in (suffixes | ({Content.FLO: ".flo"} if self._options.flo else {})).items():
-            render = partial(self._flow_file, content, suffix, offset, data)
-            exported.attach(row, content.value, self._path(CANDIDATE_PATH + suffix, frame, offset), render)
+            path = self._path(CANDIDATE_PATH + suffix, frame, offset)
+            exported.attach(row, content.value, path, self._flow_file(output, data, content, suffix))
         exported.candidate_rows.append(row)
 
-    def _mask_reader(self, frame: int) -> Callable[[], Map]:
-        if frame in self.frames.masked and frame not in self.frames.model_made:
-            return lambda: self._clip.fitted_mask(frame).astype(np.uint8)
-        if self._labels and frame in self.frames.model_made:
-            return self._labels.reader(frame)
-        return lambda: np.zeros(self._clip.survey.size.shape, np.uint8)
+    def _file(self, frame: int, content: Content, made_from: object, prepare: Callable[[], Render]) -> File:
+        picture = self._clip.contents(frame, frame), self._clip.survey.decoding
+        return File(digest(_RENDERING, content.value, picture, made_from), cache(lambda: cache(prepare())))
 
-    def _color_map(self, frame: int) -> Render | None:
-        if (color_map := self._sequence.results.reference_map(frame)) is None:
-            return None
+    def _mask(self, frame: int) -> tuple[object, Callable[[], Callable[[], Map]]]:
+        """What it is made from, and how to prepare reading it."""
+        clip = self._clip
+        if clip.masks and frame in self.frames.masked and frame not in self.frames.model_made:
+            return clip.masks.stamp, lambda: lambda: clip.fitted_mask(frame).astype(np.uint8)
+        if self._labels and frame in self.frames.model_made:
+            return self._labels.key(frame), partial(self._labels.reader, frame)
+        return None, lambda: lambda: np.zeros(clip.survey.size.shape, np.uint8)
+
+    def _color_map(self, frame: int) -> Render:
+        color_map = self._sequence.results.color.required(self._tools, frame)
         return lambda: encode_image(source_map(color_map, self._clip.survey), ".png")
 
-    def _flow_file(self, content: Content, suffix: str, offset: int, data: CandidateData) -> bytes:
-        survey, raw = self._clip.survey, self._options.raw
-        if content == Content.MOTION_SALIENCY:
-            return encode_image(source_motion_map(data.motion_map, survey), suffix)
-        flow = source_flow(data.flow(), survey)
-        if content == Content.FLOW_PICTURE:
-            return encode_image(velocity_picture(flow, 1 if raw else offset), suffix)
-        return flo_bytes(flow / np.float32(1 if raw else offset or 1))
+    def _flow_file(self, output: Output, data: Callable[[], FlowData], content: Content, suffix: str) -> File:
+        offset = 1 if self._options.raw else output.offset
+
+        def render(loaded: FlowData) -> bytes:
+            if content == Content.MOTION_SALIENCY:
+                return encode_image(source_motion_map(loaded.motion_map, self._clip.survey), suffix)
+            flow = source_flow(loaded.flow(), self._clip.survey)
+            if content == Content.FLOW_PICTURE:
+                return encode_image(velocity_picture(flow, offset), suffix)
+            return flo_bytes(flow / np.float32(offset or 1))
+
+        return self._file(output.frame.frame, content, (output.key, offset), lambda: partial(render, data()))
 
     def _path(self, template: str, frame: int, offset: int = 0) -> str:
         return template.format(
@@ -258,3 +232,7 @@ class FrameExporter:
             number=self._numbers[frame],
             offset=offset,
         )
+
+
+def _formatted(mask_format: MaskFormat, read: Callable[[], Map]) -> bytes:
+    return mask_format(read())

@@ -10,7 +10,7 @@ from mqc.export.layout import Layout, Tree
 from mqc.export.layouts import LAYOUTS, LIMS_DATASETS
 from mqc.export.splits import SequenceFrames
 from mqc.pick.review import Review
-from mqc.project.lost_objects import lost_frames
+from mqc.project.output import Variant
 from mqc.project.sequence import OpenSequence
 
 MAX_SEED = 2**31 - 1
@@ -65,6 +65,10 @@ class ExportOptions:
             raise ExportError(f"There are no labels {self.labels!r}. Choose from: {', '.join(Labels)}.")
         object.__setattr__(self, "labels", Labels(self.labels))  # Callers and export.json give a plain string.
 
+    @property
+    def variant(self) -> Variant:
+        return Variant.ADJACENT if self.adjacent else Variant.REVIEWED if self.repair else Variant.UNREPAIRED
+
     def trees_of(self, layout: Layout) -> tuple[Tree, ...]:
         return layout.trees if self.labels == Labels.TRUE else layout.trees + layout.label_trees
 
@@ -72,7 +76,7 @@ class ExportOptions:
         clip = sequence.clip
         every = frozenset(range(len(clip)))
         true = frozenset(() if self.labels == Labels.FINAL_ONLY else clip.masked_frames())
-        masked = true if self.labels == Labels.TRUE else true | (every - lost_frames(sequence))
+        masked = true if self.labels == Labels.TRUE else true | (every - sequence.references.lost_frames())
         excluded = frozenset(frame.frame for frame in review.frames if frame.excluded)
         return SequenceFrames(
             count=len(clip), masked=masked, model_made=masked - true, excluded=excluded, split=clip.source.split

@@ -1,10 +1,10 @@
-"""Which project and footage an export came from, so that a namesake from elsewhere doesn't replace it."""
+"""What an export was made from, so that an update renders only what changed, and a namesake can't replace it."""
 
 import csv
 import json
 import os
-from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,50 +12,62 @@ from mqc.errors import ExportError
 from mqc.export.frames import frame_file
 from mqc.export.manifest import MANIFEST_FILE, as_cell
 from mqc.export.update import EarlierExport, checksum
-from mqc.files import normalized
+from mqc.files import normalized, write_whole
 from mqc.footage.clip import Clip
+from mqc.keys import digest
 from mqc.project.catalog import is_project
 from mqc.project.relinking import shows_most
 
-ORIGIN_FILE = "origin.json"
+_FILE = "origin.json"
 _SAMPLES = 16
 
 
-def footage_origin(clip: Clip) -> dict[str, object]:
-    frames = range(0, len(clip), len(clip) // _SAMPLES + 1)
-    return {
-        "place": _digest(clip.source.path),
-        "pictures": [[clip.numbers[each], clip.checksum(each)] for each in frames],
-    }
+@dataclass(frozen=True)
+class Origin:
+    project: str
+    """Its path from the export's folder."""
+    footage: dict[str, Any] = field(default_factory=dict)
+    """By sequence."""
+    files: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """By path, the key of what a file was made from, and its checksum."""
+
+    @classmethod
+    def of(cls, project: Path, export: Path) -> "Origin":
+        with suppress(ValueError):  # Windows has no relative path to another drive.
+            project = Path(os.path.relpath(project, export))
+        return cls(project.as_posix())
+
+    @classmethod
+    def read(cls, export: Path) -> "Origin | None":
+        try:
+            return cls(**json.loads((export / _FILE).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def add(self, name: str, clip: Clip) -> None:
+        frames = range(0, len(clip), len(clip) // _SAMPLES + 1)
+        pictures = [[clip.numbers[frame], clip.checksum(frame)] for frame in frames]
+        self.footage[name] = {"place": digest(clip.source.path), "pictures": pictures}
+
+    def write(self, export: Path) -> None:
+        write_whole(export / _FILE, json.dumps(vars(self), sort_keys=True).encode())
 
 
-def origin_text(project: Path, export: Path, footage: Mapping[str, object]) -> str:
-    """`footage` is by sequence."""
-    place = str(project)
-    with suppress(ValueError):  # Windows has no relative path to another drive.
-        place = Path(os.path.relpath(project, export)).as_posix()
-    return json.dumps({"project": place, "footage": footage})
-
-
-def check_origin(earlier: EarlierExport, project: Path, name: str, clip: Clip) -> None:
+def check_origin(earlier: EarlierExport, origin: Origin | None, project: Path, clip: Clip) -> None:
     """A project may have moved, and its footage may have moved or changed in place."""
-    if name not in earlier.sequences:
+    if (name := clip.source.name) not in earlier.sequences:
         return
-    try:
-        origin = json.loads((earlier.folder / ORIGIN_FILE).read_bytes())
-        other, same = normalized(earlier.folder / origin["project"]), _is_same_footage(origin["footage"][name], clip)
-    except (OSError, ValueError, KeyError, TypeError):
-        other, same = project, _has_same_frame(earlier, name, clip)
-    if is_project(other) and not other.samefile(project):
+    if origin and is_project(other := normalized(earlier.folder / origin.project)) and not other.samefile(project):
         raise ExportError(f"{earlier.folder} was exported from another project, {other}. Choose a new folder.")
-    if not same:
+    footage = origin and origin.footage.get(name)
+    if not (_is_same_footage(footage, clip) if footage else _has_same_frame(earlier, name, clip)):
         raise ExportError(f"{earlier.folder} holds other footage of the name {name}. Choose a new folder.")
 
 
 def _is_same_footage(origin: Any, clip: Clip) -> bool:
     known = {(number, value) for number, value in origin["pictures"] if number in clip.numbers}
     shown = {(number, clip.survey.checksum(number)) for number, _ in known}
-    return origin["place"] == _digest(clip.source.path) or shows_most(known, shown)
+    return origin["place"] == digest(clip.source.path) or shows_most(known, shown)
 
 
 def _has_same_frame(earlier: EarlierExport, name: str, clip: Clip) -> bool:
@@ -68,7 +80,3 @@ def _has_same_frame(earlier: EarlierExport, name: str, clip: Clip) -> bool:
     row = rows[len(rows) // 2]
     image = frame_file(clip, frames[row["source_frame"]], Path(row["image"]).suffix)()
     return (row["image"], checksum(image)) in earlier.own_files()
-
-
-def _digest(place: Path) -> str:
-    return checksum(os.fsencode(place))[:16]

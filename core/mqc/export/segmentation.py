@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from mqc.analysis.engine import Engine
+from mqc.analysis.segmenting import segment, segment_and_show
 from mqc.errors import ProjectError
 from mqc.export import manifest
 from mqc.export.finished import check_finished
@@ -22,14 +23,16 @@ from mqc.imaging.geometry import Size, resize
 from mqc.imaging.picture_files import decode_image
 from mqc.imaging.render import tinted
 from mqc.models.hub import DINOV2, SAM2
-from mqc.pick.records import PickedBy
+from mqc.pick.records import FrameReview
 from mqc.progress import Job, Progress
 from mqc.project.identity import scheme_model
-from mqc.project.lost_objects import mask_notices
+from mqc.project.notices import mask_notices, notices_of
+from mqc.project.output import Variant
 from mqc.project.project import Project
-from mqc.project.segment_plan import Flows, ShotPlan, plan_shots
-from mqc.project.segments import SegmentedShot, shortfalls
+from mqc.project.segment_plan import frames_for_scheme, plan_shots
+from mqc.project.segments import SegmentChoice, SegmentedShot, shortfalls
 from mqc.project.sequence import OpenSequence
+from mqc.stages.final import Run
 
 DESCRIPTION_FILE = "segment.json"
 _COLUMNS = (
@@ -57,15 +60,18 @@ def write_segmentation(project: Project, folder: Path, options: SegmentOptions, 
         with manifest.table(root / manifest.MANIFEST_FILE, _COLUMNS) as write_row:
             for name in names:
                 with project.sequence(name, engine.report) as sequence:
-                    review = sequence.finished_review()
-                    flows = Flows.ADJACENT if options.adjacent else Flows.IMPROVED
-                    plans = plan_shots(sequence, review, flows, options.seed, refine=options.refine)
-                    shots = result.sequences[name] = yield from engine.segment(
-                        sequence, plans, show=not options.adjacent
+                    review, tools = sequence.finished_review(), engine.tools(sequence)
+                    choice = SegmentChoice(options.seed, options.refine)
+                    if options.adjacent:
+                        job = segment(choice.runs(sequence, plan_shots(sequence, review, Variant.ADJACENT)), tools)
+                    else:
+                        job = segment_and_show(sequence, review, choice, tools)
+                    shots = result.sequences[name] = yield from job
+                    result.notices.extend(
+                        [*notices_of(sequence, review), *shortfalls(name, shots), *mask_notices(sequence)]
                     )
-                    result.notices.extend([*sequence.notices(review), *shortfalls(name, shots)])
-                    result.notices.extend(mask_notices(sequence))
-                    yield from _MapWriter(sequence, root, places[name], options).write(plans, shots, write_row)
+                    writer = _MapWriter(sequence, root, places[name], options)
+                    yield from writer.write(frames_for_scheme(sequence, review), shots, write_row)
         (root / DESCRIPTION_FILE).write_text(json.dumps(_described(project, options, result), indent=2, default=str))
     return result
 
@@ -78,9 +84,9 @@ class _MapWriter:
     options: SegmentOptions
 
     def write(
-        self, plans: Sequence[ShotPlan], shots: Sequence[SegmentedShot], write_row: Callable[[manifest.Row], None]
+        self, frames: Sequence[FrameReview], shots: Sequence[SegmentedShot], write_row: Callable[[manifest.Row], None]
     ) -> Iterator[Progress]:
-        clip, segments, place = self.sequence.clip, self.sequence.segments, self.place
+        clip, place = self.sequence.clip, self.place
         stems, pairs = frame_stems(clip, Naming.SORTABLE, folder=place, dataset=""), []
         with ExitStack() as stack:
             size = clip.survey.size.with_area(min(clip.survey.size.area, _LARGEST_VIDEO), multiple=2, min_side=16)
@@ -88,34 +94,35 @@ class _MapWriter:
                 (self.root / "overlay").mkdir(exist_ok=True)
                 video = video_file(self.root / f"overlay/{place}.mp4", size, clip.times(), clip.survey.pixel_aspect)
                 add_picture = stack.enter_context(video)
-            for number, (plan, shot) in enumerate(zip(plans, shots, strict=True)):
+            for number, shot in enumerate(shots):
+                run = Run(self.sequence.results.store, shot.run)
                 for frame in shot.frames:
                     yield Progress(f"{self.sequence.name}: Writing", frame, len(clip))
-                    png = segments.final_map(shot.run, frame)
+                    png = run.png(frame)
                     files = {"saliency": self._put(f"saliency/{place}/{stems[frame]}.png", png)}
                     if frame in shot.key_frames:
-                        image, label = frame_file(clip, frame, ".jpg")(), segments.label(shot.run, frame)
+                        image, label = frame_file(clip, frame, ".jpg")(), run.labels.get((frame, 0))
                         files["image"] = self._put(f"key_frames/{place}/images/{stems[frame]}.jpg", image)
-                        files["label"] = self._put(f"key_frames/{place}/labels/{stems[frame]}.png", label)
+                        files["label"] = self._put(
+                            f"key_frames/{place}/labels/{stems[frame]}.png", label.data if label else None
+                        )
                         pairs.append(f"{files['image']},{files['label']}\n")
-                    write_row({**self._row(plan, shot, frame), "shot": number, **files})
+                    write_row({**self._row(frames[frame], shot), "shot": number, **files})
                     if self.options.overlay:
                         add_picture(self._overlay(frame, png, size))
         self._put(f"key_frames/{place}/list.txt", "".join(pairs).encode())
 
-    def _row(self, plan: ShotPlan, shot: SegmentedShot, frame: int) -> Mapping[str, manifest.Cell]:
-        clip, review = self.sequence.clip, plan.frames[frame - plan.shot.start]
-        offset = plan.offsets.get(frame)
-        automatic = PickedBy.ADJACENT if offset == review.adjacent_offset else PickedBy.AUTO
-        picked_by = PickedBy.USER if review.by_hand and not self.options.adjacent else automatic
+    def _row(self, review: FrameReview, shot: SegmentedShot) -> Mapping[str, manifest.Cell]:
+        clip, frame = self.sequence.clip, review.frame
+        pick = (Variant.ADJACENT if self.options.adjacent else Variant.PROPOSED).pick(review)
         return {
             "sequence": self.sequence.name,
             "frame": frame,
             "source": clip.file(frame).name,
             "source_frame": clip.numbers[frame],
             "outcome": shot.outcome,
-            "offset": offset,
-            "picked_by": None if offset is None else picked_by,
+            "offset": None if review.excluded else pick.offset,
+            "picked_by": None if review.excluded else pick.by,
             "reference": review.reference,
             "excluded": int(review.excluded),
             "key_frame": int(frame in shot.key_frames),

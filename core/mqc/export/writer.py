@@ -22,7 +22,7 @@ from mqc.export.layout import Content, Layout
 from mqc.export.layouts import LAYOUTS
 from mqc.export.names import folder_names, split_names
 from mqc.export.options import ExportOptions, Labels
-from mqc.export.origin import ORIGIN_FILE, check_origin, footage_origin, origin_text
+from mqc.export.origin import Origin, check_origin
 from mqc.export.splits import TRAIN, SequenceFrames, assign_splits
 from mqc.export.staging import scratch_beside
 from mqc.export.update import DESCRIPTION_FILE, Changes, EarlierExport, earlier_export
@@ -30,11 +30,12 @@ from mqc.files import free_bytes
 from mqc.models.hub import DINOV2
 from mqc.pick.review import Review
 from mqc.progress import Job, Progress, Report, finish
-from mqc.project.lost_objects import mask_notices
+from mqc.project.notices import mask_notices, notices_of
 from mqc.project.project import Project
-from mqc.project.segments import shortfalls
+from mqc.project.segments import shortfalls, shown
 from mqc.project.sequence import OpenSequence
 from mqc.settings import DINO
+from mqc.stages.stage import Tools
 from mqc.threads import in_order, thread_count
 
 _PACKAGES = ("mqc-gui", "torch", "transformers", "numpy", "av", "opencv-python", "torchvision", "ptlflow")
@@ -77,12 +78,13 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, engine: 
         earlier.check(options := options.over(earlier.options))
         options = _with_earlier_sequences(options, earlier, project)
     notices: list[str] = []
+    known = Origin.read(folder)
 
     def inspect(sequence: OpenSequence, review: Review) -> _Measured:
         if earlier:
-            check_origin(earlier, project.folder, sequence.name, sequence.clip)
+            check_origin(earlier, known, project.folder, sequence.clip)
         measured = _measure(sequence, review, options, engine)
-        notices.extend([*sequence.notices(review), *_pick_notices(sequence.name, review, options)])
+        notices.extend([*notices_of(sequence, review), *_pick_notices(sequence.name, review, options)])
         notices.extend(_label_notices(sequence, review) if options.labels != Labels.TRUE else ())
         return measured
 
@@ -132,11 +134,11 @@ class _Measured(NamedTuple):
 
 
 def _measure(sequence: OpenSequence, review: Review, options: ExportOptions, engine: Engine) -> _Measured:
-    exporter = FrameExporter(sequence, review, Place(folder="sample", split=TRAIN), options, engine)
+    exporter = FrameExporter(sequence, review, Place(folder="sample", split=TRAIN), options, engine.tools(sequence))
     frame = review.frames[exporter.fullest_frame()]
-    exporter.export(frame)  # The first call may load models.
+    _prepared(exporter.export(frame))  # The first call may load models.
     start = time.perf_counter()
-    sample = exporter.export(frame)
+    _prepared(sample := exporter.export(frame))
     gathered = time.perf_counter()
     size = exporter.estimated_size(sample)
     seconds = gathered - start + (time.perf_counter() - gathered) / thread_count()
@@ -162,7 +164,7 @@ def _pick_notices(name: str, review: Review, options: ExportOptions) -> Iterator
 
 def _label_notices(sequence: OpenSequence, review: Review) -> Iterator[str]:
     yield from mask_notices(sequence)
-    if sequence.segments.shown() and shown_and_lacking(sequence, review)[1]:
+    if shown(sequence.results.store) and shown_and_lacking(sequence, review)[1]:
         yield f"{sequence.name} has changed since it was segmented, so it is segmented again. Look at the new masks."
 
 
@@ -185,14 +187,15 @@ def _split_notices(frames: Mapping[str, SequenceFrames], places: Mapping[str, Pl
 def write_export(project: Project, plan: ExportPlan, engine: Engine) -> Generator[Progress]:
     """Closing the iterator early leaves nothing behind and an earlier export as it was, and never raises."""
     with scratch_beside(plan.folder) as stage:
-        destination = Destination(folder=plan.folder, stage=stage, earlier=plan.earlier)
+        origin, known = Origin.of(project.folder, plan.folder), Origin.read(plan.folder)
+        destination = Destination(folder=plan.folder, stage=stage, earlier=plan.earlier, origin=origin, known=known)
         yield from _write_all(project, plan, engine, destination)
         plan.changes = destination.finish()
 
 
 def _write_all(project: Project, plan: ExportPlan, engine: Engine, destination: Destination) -> Iterator[Progress]:
     layout, root = LAYOUTS[plan.options.layout], destination.stage
-    described, footage = [], {}
+    described = []
     with_samples: set[str] = set()
     done = 0
     with ExitStack() as tables:
@@ -203,11 +206,13 @@ def _write_all(project: Project, plan: ExportPlan, engine: Engine, destination: 
             write_candidate = tables.enter_context(candidates)
         for name, review in plan.reviews.items():
             with project.sequence(name) as sequence:
-                labels = (yield from _final_labels(sequence, plan, engine)) if plan.frames[name].model_made else None
-                exporter = FrameExporter(sequence, review, plan.places[name], plan.options, engine, labels)
+                tools = engine.tools(sequence)
+                labels = (yield from _final_labels(sequence, plan, tools)) if plan.frames[name].model_made else None
+                exporter = FrameExporter(sequence, review, plan.places[name], plan.options, tools, labels)
                 if exporter.frames != plan.frames[name]:
                     raise ExportError(f"The frames or masks of {name} changed while the export waited. Export again.")
-                files = in_order(partial(_write_files, destination), map(exporter.export, review.frames))
+                outdated = (_prepared(exporter.export(frame), destination) for frame in review.frames)
+                files = in_order(partial(_write_files, destination), outdated)
                 with closing(files):  # Closing waits for the files in flight, before the folder is removed.
                     for exported in files:
                         yield Progress("Exporting", done, plan.cost.frames)
@@ -218,16 +223,15 @@ def _write_all(project: Project, plan: ExportPlan, engine: Engine, destination: 
                             with_samples.add(name)
                         done += 1
                 described.append(_describe_sequence(sequence, review, plan.places[name]))
-                footage[name] = footage_origin(sequence.clip)
+                destination.origin.add(name, sequence.clip)
     _write_splits(destination, layout, [place for name, place in plan.places.items() if name in with_samples])
     description = _describe(project, plan) | {"sequences": described}
     (root / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2, default=str))
-    (root / ORIGIN_FILE).write_text(origin_text(project.folder, plan.folder, footage))
 
 
-def _final_labels(sequence: OpenSequence, plan: ExportPlan, engine: Engine) -> Job[FinalLabels]:
+def _final_labels(sequence: OpenSequence, plan: ExportPlan, tools: Tools) -> Job[FinalLabels]:
     """A control set gets the same labels, so that only its flows differ."""
-    labels = yield from final_labels(sequence, plan.reviews[sequence.name], engine)
+    labels = yield from final_labels(sequence, plan.reviews[sequence.name], tools)
     plan.notices[:0] = shortfalls(sequence.name, labels.shots)
     return labels
 
@@ -242,9 +246,19 @@ def _write_splits(destination: Destination, layout: Layout, places: Sequence[Pla
             destination.write(layout.split_list.format(split=split), "".join(f"{name}\n" for name in names).encode())
 
 
+def _prepared(exported: ExportedFrame, destination: Destination | None = None) -> ExportedFrame:
+    """Without the files that the `destination` keeps. The others are read from the project, on this thread."""
+    for path, file in list(exported.files.items()):
+        if destination and destination.keeps(path, file.key):
+            del exported.files[path]
+        else:
+            file.prepare()
+    return exported
+
+
 def _write_files(destination: Destination, exported: ExportedFrame) -> ExportedFrame:
-    for path, render in exported.files.items():
-        destination.write(path, render())
+    for path, file in exported.files.items():
+        destination.write(path, file.prepare()(), file.key)
     return exported
 
 
@@ -284,7 +298,7 @@ def _describe_sequence(sequence: OpenSequence, review: Review, place: Place) -> 
         "folder": place.folder,
         "split": place.split,
         "frames": len(sequence.clip),
-        "adjacent_flows": sequence.flow_name,
+        "adjacent_flows": sequence.results.flow_name,
         "size": survey.size._asdict(),
         "analyzed_area": survey.crop._asdict(),
         "shot_starts": [shot.start for shot in review.shots],

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,9 @@ from mqc.footage.survey import Survey
 from mqc.imaging.arrays import Flow, Mask, Picture
 from mqc.imaging.flow_field import resize_flow
 from mqc.imaging.geometry import Size, resize
+from mqc.imaging.picture_files import encode_image
+
+_THUMBNAIL_AREA = 96 * 54
 
 
 class Clip:
@@ -56,6 +59,11 @@ class Clip:
         """Without its bars, and no larger than the working size."""
         return resize(self.cropped_picture(frame), self.working_size(shorter_side))
 
+    @cached_property
+    def thumbnail(self) -> bytes:
+        """The first frame, as a small JPEG."""
+        return encode_image(resize(self.cropped_picture(0), self.survey.crop.size.with_area(_THUMBNAIL_AREA)), ".jpg")
+
     def file(self, frame: int) -> Path:
         """The frame's own file, or the video."""
         if isinstance(self._reader, FolderReader):
@@ -71,9 +79,13 @@ class Clip:
     def checksum(self, frame: int) -> int:
         return self.survey.checksum(self.numbers[frame])
 
-    def contents(self, shot: range) -> tuple[range, list[int]]:
-        """Its source frames and their checksums, for the key of whatever is made from a whole shot."""
-        return self.numbers[shot.start : shot.stop], [self.checksum(frame) for frame in shot]
+    def contents(self, first: int, last: int) -> int:
+        """A checksum of these two frames and all between them, for the key of whatever is made from them."""
+        return (self._running_sums[max(first, last) + 1] - self._running_sums[min(first, last)]) % 2**62
+
+    @cached_property
+    def _running_sums(self) -> list[int]:
+        return [0, *accumulate((self.survey.checksum(number) + 1) * (2 * number + 1) for number in self.numbers)]
 
     @cached_property
     def masks(self) -> Masks | None:
@@ -122,10 +134,12 @@ class Clip:
             raise FootageError(f"{self.source.name} has no masks.")
         return self.masks.annotation(self.numbers[frame])
 
-    def check_masks(self) -> None:
-        """Refuses masks that don't fit the frames."""
+    def check_inputs(self) -> None:
+        """Refuses masks and imports that don't fit the frames now, and not at export."""
         for frame in self.masked_frames()[:1]:
             self.mask(frame)
+        self.imported_maps  # noqa: B018
+        self.check_flows()
 
     def fitted_mask(self, frame: int) -> Mask:
         """Of a masked frame, at the source's size whatever its file's."""
@@ -135,6 +149,7 @@ class Clip:
         """The frames at which a new shot was detected."""
         return self._at_or_after(self.survey.cuts) - {0, len(self)}
 
+    @cached_property
     def freezes(self) -> list[range]:
         """Runs of two or more frames that show one picture."""
         changes = set(range(self.numbers[0], self.numbers[-1] + 1)) - set(self.survey.repeats)

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from mqc.files import fingerprint
 from mqc.footage.listing import list_frames
 from mqc.footage.reader import SURVEY_RULES, Decoding
 from mqc.footage.stills import StillsReader
+from mqc.keys import digest, file_stamps
 
 
 class FolderReader(StillsReader):
@@ -16,4 +16,4 @@ class FolderReader(StillsReader):
 
     def stamp(self) -> str:
         # A dangling link is a bad frame for the scan to name, not a reason to refuse the rest.
-        return fingerprint([file for file in self.files if file.exists()], len(self.files), SURVEY_RULES)
+        return digest(file_stamps([file for file in self.files if file.exists()]), len(self.files), SURVEY_RULES)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mqc.errors import FootageError
-from mqc.files import fingerprint, normalized
+from mqc.files import normalized
 from mqc.flow.files import FLOW_SUFFIXES
 from mqc.footage.companions import files_by_frame, files_in, folder_for, one_for_each
 from mqc.footage.flow_names import forward_flows
@@ -15,6 +15,7 @@ from mqc.footage.pairing import paired_with_frames
 from mqc.footage.source import Source
 from mqc.imaging.picture_files import map_stretch
 from mqc.imaging.stretch import WHOLE_16_BITS, Stretch
+from mqc.keys import digest, file_stamps
 
 _SUFFIXES = {"reference_maps": IMAGE_SUFFIXES, "flows": FLOW_SUFFIXES}
 
@@ -44,7 +45,7 @@ def with_imports(sources: Sequence[Source], **roots: Path | str | None) -> list[
 def imported_maps(folder: Path, stems: Sequence[str] | None, numbers: range, count: int = 0) -> Imported:
     maps = _covering(folder, files_by_frame(folder, IMAGE_SUFFIXES, stems, count), numbers, stems)
     stretch = map_stretch(maps.files.values())
-    stamp = maps.stamp if stretch in (None, WHOLE_16_BITS) else fingerprint([], maps.stamp, stretch)
+    stamp = maps.stamp if stretch in (None, WHOLE_16_BITS) else digest(maps.stamp, stretch)
     return Imported(maps.files, stamp, stretch)
 
 
@@ -70,4 +71,4 @@ def _covering(folder: Path, files: dict[int, Path], numbers: range, stems: Seque
     if lacking := [number for number in numbers if number not in files]:
         first = stems[lacking[0]] if stems else lacking[0]
         raise FootageError(f"{folder} has no file for {len(lacking)} frames; the first is frame {first}.")
-    return Imported(files, fingerprint(list(files.values()), list(files)))
+    return Imported(files, digest(file_stamps(list(files.values())), list(files)))

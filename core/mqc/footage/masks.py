@@ -9,7 +9,6 @@ from typing import TypeVar
 import numpy as np
 
 from mqc.errors import FootageError
-from mqc.files import fingerprint
 from mqc.footage.first_appearance import partial_frames
 from mqc.footage.listing import frames_and_masks, list_masks, visible_entries
 from mqc.footage.mask_file import Annotation, MaskStyle, annotation_of, read_mask_pixels, style_of
@@ -17,7 +16,8 @@ from mqc.footage.mask_fit import check_proportions, drawn_as_stored, read_header
 from mqc.footage.pairing import paired_with_frames
 from mqc.imaging.arrays import Mask
 from mqc.imaging.geometry import Size
-from mqc.imaging.picture_files import PictureFile, read_picture
+from mqc.imaging.picture_files import read_picture
+from mqc.keys import digest, file_stamps
 
 Item = TypeVar("Item")
 # Raise it whenever some file would be read differently, so that scores against the old reading are dropped.
@@ -70,10 +70,7 @@ class Masks:
     def stamp(self) -> str:
         try:
             files = [file for files in self.files.values() for file in files]
-            # These were once read as objects. Only their stamp differs, so that other projects keep their scores.
-            is_deep = any(PictureFile(file).bits > 8 for file in files[:1])
-            ignores = is_deep and any(style.ignore_regions for style in self._styles.values())
-            return fingerprint(files, list(self.files), _READING_VERSION, *["ignore regions"] * ignores)
+            return digest(file_stamps(files), list(self.files), _READING_VERSION)
         except OSError as error:
             raise FootageError(f"Can't read {error.filename}: {error.strerror}.") from error
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mqc.errors import FootageError
-from mqc.files import fingerprint
 from mqc.footage.reader import SURVEY_RULES, Decoding, ScannedFrame
 from mqc.footage.stills import StillsReader
 from mqc.imaging import tiff
+from mqc.keys import digest, file_stamps
 
 
 class TiffStackReader(StillsReader):
@@ -25,7 +25,7 @@ class TiffStackReader(StillsReader):
         super().__init__(places, decoding)
 
     def stamp(self) -> str:
-        return fingerprint([self._path], SURVEY_RULES)
+        return digest(file_stamps([self._path]), SURVEY_RULES)
 
     def scan(self, start: int, stop: int | None) -> Iterator[ScannedFrame]:
         yield from super().scan(start, stop)

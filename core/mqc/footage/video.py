@@ -17,7 +17,6 @@ from av.container import InputContainer
 from av.format import Flags
 
 from mqc.errors import FootageError
-from mqc.files import fingerprint
 from mqc.footage.deinterlace import FILTER, deinterlaced
 from mqc.footage.reader import SURVEY_RULES, Decoding, ScannedFrame, VideoIndex, stretch_of
 from mqc.footage.tracks import main_track, video_tracks
@@ -27,6 +26,7 @@ from mqc.imaging.arrays import Picture
 from mqc.imaging.geometry import Size
 from mqc.imaging.picture_files import check_size
 from mqc.imaging.stretch import WHOLE_16_BITS, stretch_for, value_range
+from mqc.keys import digest, file_stamps
 from mqc.progress import Progress, Report
 
 # Decoders reorder at most 16 frames.
@@ -84,7 +84,7 @@ class VideoReader:
         return [*known, *beyond][:: numbers.step]
 
     def stamp(self) -> str:
-        return fingerprint([self.path], av.library_versions["libavcodec"], SURVEY_RULES)
+        return digest(file_stamps([self.path]), av.library_versions["libavcodec"], SURVEY_RULES)
 
     def choose_decoding(self, report: Report) -> Decoding | None:
         self._rewind()

@@ -1,20 +1,19 @@
 """What a worker's thread keeps between jobs, and the jobs that a window gives it."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mqc.analysis.engine import Engine
-from mqc.analysis.following import segment_frame
+from mqc.analysis.segmenting import segment_and_show
 from mqc.errors import MqcError
-from mqc.pick.records import FrameReview
 from mqc.progress import Job, Progress, Report
 from mqc.project.catalog import Catalog
+from mqc.project.output import Variant
 from mqc.project.overview import Overview, diagnoses_of, overview_of
 from mqc.project.overview_cache import read_overview
 from mqc.project.project import Project
-from mqc.project.segment_plan import plan_shots
-from mqc.project.segments import SegmentedShot
+from mqc.project.segments import SegmentChoice, SegmentedShot
 from mqc.project.sequence import OpenSequence
 
 _SUMMARY_SECONDS = 0.4
@@ -59,7 +58,8 @@ class WorkerContext:
             analysis = self.engine.analysis(sequence)
             yield from self.engine.analyze(sequence)
             yield from analysis.explanation_steps()
-            yield from self._repair_picks(sequence)
+            # The analysis repairs the proposals. Until one is applied, its frame shows and exports another flow.
+            yield from analysis.repair_steps(sequence.review().frames, Variant.REVIEWED)
             review = sequence.review()
             return overview_of(sequence, review, diagnoses_of(sequence, review))
 
@@ -67,22 +67,18 @@ class WorkerContext:
         with project.sequence(name, self.report) as sequence:
             yield from self.engine.compare(sequence, frames)
 
-    def keep_repair(self, sequence: OpenSequence, frame: FrameReview, offset: int) -> bool:
-        """Whether the repair is stored now. `frame` may be older than newly loaded maps, which are still to be read."""
-        if sequence.results.reference_map(frame.frame, sequence.outline_key(frame)) is None:
-            return False
-        self.engine.analysis(sequence).keep_repair(frame, offset)
-        return sequence.stored_repair(frame, offset) is not None
-
     def segment_marks(self, project: Project, name: str, frame: int) -> None:
-        """Saves the outlines of the frame's marks, and has the frame ready for more."""
-        segment_frame(self.sequence(project, name), self.engine.prompter(), frame)
+        """Saves the masks of the frame's marks, and has the frame ready for more."""
+        sequence, prompter = self.sequence(project, name), self.engine.prompter()
+        prompter.encoded(sequence.clip, frame)
+        for track in sequence.references.tracks:
+            if track.start.frame == frame:
+                track.add_start(prompter)
 
     def segment(self, project: Project, name: str) -> Job[list[SegmentedShot]]:
         with project.sequence(name, self.report) as sequence:
-            return (
-                yield from self.engine.segment(sequence, plan_shots(sequence, sequence.finished_review()), show=True)
-            )
+            tools = self.engine.tools(sequence)
+            return (yield from segment_and_show(sequence, sequence.finished_review(), SegmentChoice(), tools))
 
     def summarize(self, project: Project, names: Sequence[str]) -> Job[dict[str, Overview | str | None]]:
         """Of as many of these as a moment allows: the overview, or why it can't be opened, or None if it is new."""
@@ -97,13 +93,6 @@ class WorkerContext:
             if time.monotonic() > end:
                 break
         return found
-
-    def _repair_picks(self, sequence: OpenSequence) -> Iterator[Progress]:
-        """The analysis repairs the proposals. Until one is applied, its frame shows and exports another flow."""
-        lacking = sequence.lacking_repairs(sequence.review().frames, in_use=True)
-        for done, frame in enumerate(lacking):
-            yield Progress("Repairing the flows in use", done, len(lacking))
-            self.keep_repair(sequence, frame, frame.pick.offset)
 
     def close(self) -> None:
         if self._opened:

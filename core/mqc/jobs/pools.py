@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from multiprocessing.connection import Connection, wait
 from typing import TYPE_CHECKING, Protocol, TypeVar
@@ -16,12 +16,12 @@ import cv2
 from mqc.analysis.engine import Engine
 from mqc.errors import FootageError, MqcError, ProjectError
 from mqc.jobs.cluster import cluster_executor
+from mqc.jobs.service import Analyzed
 from mqc.models.allocator import reuse_large_arrays
-from mqc.pick.review import Summary
 from mqc.progress import Progress, Report
 from mqc.project.catalog import is_project
 from mqc.project.edits import Change
-from mqc.project.lost_objects import mask_notices
+from mqc.project.notices import mask_notices, notices_of
 from mqc.project.project import Project
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
@@ -33,16 +33,6 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 _worker = threading.local()
-
-
-@dataclass(frozen=True)
-class Analyzed:
-    name: str
-    summary: Summary | None = None
-    notices: Sequence[str] = ()
-    problem: str | None = None
-    refused: bool = False
-    """Whether its footage, masks, imports or range are why it has no summary."""
 
 
 class WorkerPool(Protocol):
@@ -69,17 +59,17 @@ def analyze_sequence(
     try:
         recoveries = project.check(name, report)
         with project.sequence(name, report) as sequence:
-            sequence.check_inputs()
+            sequence.clip.check_inputs()
             with _scored_against(sequence, reference):
                 for progress in engine.analyze(sequence):
                     report(progress)
             sequence.apply_proposals()
             review, problem = sequence.review(), sequence.clip.survey.problem
-            notices = [notice for notice in sequence.notices(review) if notice != problem]
+            notices = [notice for notice in notices_of(sequence, review) if notice != problem]
             notices += mask_notices(sequence)
             other = None if sequence.settings.compare_on_request else sequence.compared()
             if other and (mean := other.review().summary().avg_sm) is not None:
-                notices.append(f"{name}: with {other.flow_name}, avgSM {mean:.3f}")
+                notices.append(f"{name}: with {other.results.flow_name}, avgSM {mean:.3f}")
             return Analyzed(name, review.summary(), notices, problem)
     except (FootageError, ProjectError) as error:
         return Analyzed(name, notices=recoveries, problem=str(error), refused=isinstance(error, FootageError))
@@ -88,7 +78,7 @@ def analyze_sequence(
 @contextmanager
 def _scored_against(sequence: OpenSequence, reference: Reference | None) -> Iterator[None]:
     """The reference stays chosen unless the work inside fails."""
-    if reference and not REFERENCES[reference].is_available(sequence):
+    if reference and not REFERENCES[reference].is_available(sequence.references):
         raise ProjectError(f"{sequence.name} has no {REFERENCES[reference].label} to score against.")
     undo = sequence.apply(Change(reference=reference)) if reference else None
     try:

@@ -22,7 +22,7 @@ Polygon = tuple[Point, ...]
 
 @dataclass(frozen=True, kw_only=True)
 class Mark:
-    """All that a person said about one object on one frame. Its repr is part of the keys of results."""
+    """All that a person said about one object on one frame. Its fields are part of the keys of results."""
 
     object: int = 1
     box: Box | None = None

@@ -5,12 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from mqc.files import fingerprint
-from mqc.footage.clip import Clip
 from mqc.marks.records import Mark, Marks
-
-FOLLOWING = 1
-"""Raise it when the same marks and weights would give other masks."""
 
 
 class MarkedFrame(NamedTuple):
@@ -26,15 +21,13 @@ class Track:
     origin: MarkedFrame | None
     """For a correction, the mark that first showed the object. Its look there is remembered too."""
     frames: range
-    key: str
-    """It leaves `frames` out, so that a new mark leaves the masks beyond its own stretch as they are."""
 
     @property
     def object(self) -> int:
         return self.start.mark.object
 
 
-def plan_tracks(clip: Clip, shots: Sequence[range], marks: Mapping[int, Marks], weights: str | None) -> list[Track]:
+def plan_tracks(shots: Sequence[range], marks: Mapping[int, Marks]) -> list[Track]:
     """In the order of their shots, objects and frames."""
     marked = [MarkedFrame(frame, mark) for frame in sorted(marks) for mark in marks[frame]]
     tracks = []
@@ -45,18 +38,8 @@ def plan_tracks(clip: Clip, shots: Sequence[range], marks: Mapping[int, Marks], 
             origins = {start: _origin(start, starts) for start in starts}
             borders = [shot.start, *(_border(*pair, origins) for pair in pairwise(starts)), shot.stop]
             for start, (first, stop) in zip(starts, pairwise(borders), strict=True):
-                made_from = [
-                    (clip.numbers[each.frame], clip.checksum(each.frame), each.mark)
-                    for each in (start, origins[start])
-                    if each
-                ]
-                key = fingerprint([], FOLLOWING, weights, clip.numbers.step, made_from)
-                tracks.append(Track(start=start, origin=origins[start], frames=range(first, stop), key=key))
+                tracks.append(Track(start=start, origin=origins[start], frames=range(first, stop)))
     return tracks
-
-
-def tracks_at(frame: int, tracks: Sequence[Track]) -> list[Track]:
-    return [track for track in tracks if frame in track.frames]
 
 
 def _origin(start: MarkedFrame, starts: Sequence[MarkedFrame]) -> MarkedFrame | None:

@@ -11,7 +11,8 @@ import huggingface_hub
 from tqdm import tqdm
 
 from mqc.errors import ModelError
-from mqc.files import file_hash, fingerprint
+from mqc.files import file_hash
+from mqc.keys import lasting_name
 from mqc.progress import Progress, Report
 
 
@@ -54,7 +55,7 @@ class HubFiles:
         except OSError as error:
             raise ModelError(f"Can't read {self.title}'s {error.filename}: {error.strerror}.") from error
         standard = list(self.files.values())
-        return fingerprint([], hashes) if len(hashes) == len(standard) and hashes != standard else None
+        return lasting_name(hashes) if len(hashes) == len(standard) and hashes != standard else None
 
     def _present(self) -> list[Path]:
         named = os.environ.get(self.variable)

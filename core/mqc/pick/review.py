@@ -1,13 +1,13 @@
 """From stored scores to what is flagged, proposed and picked. It computes no flow, so it is cheap to redo."""
 
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import NamedTuple
 
 from mqc.pick import paper
 from mqc.pick.policies import PickPolicy
-from mqc.pick.records import Candidate, FrameReview, Pick, PickedBy, Refusal, Unresolved
+from mqc.pick.records import Candidate, FlowKind, FrameReview, Pick, PickedBy, Refusal, Unresolved
 from mqc.pick.screening import nearest
 from mqc.reference.base import Reference, ReferenceKind
 from mqc.reference.kinds import REFERENCES
@@ -23,8 +23,7 @@ class ReviewInputs:
     candidates: Mapping[int, Mapping[int, Candidate]]
     reference_areas: Mapping[int, float]
     screening: bool = False
-    stored_repairs: Set[tuple[int, int]] | None = None
-    """By frame and offset, for an earlier version's results. Nothing can be added to those, so no more is asked."""
+    archive: "Archive | None" = None
     references: Mapping[int, Reference] = field(default_factory=dict)
     freezes: Sequence[range] = ()
     thresholds: Mapping[int, float] = field(default_factory=dict)
@@ -32,8 +31,26 @@ class ReviewInputs:
     excluded: frozenset[int] = frozenset()
     repairs: bool = False
     repair_off: frozenset[int] = frozenset()
-    unaided: "ReviewInputs | None" = None
+    by_color: "ReviewInputs | None" = None
     """The same against the color map, which outlines the frames whose own reference mustn't."""
+
+
+class Archive(NamedTuple):
+    """What an earlier version left, by frame and offset. Nothing can be added to it, so no more is asked."""
+
+    proposals: Set[tuple[int, int]]
+    repairs: Set[tuple[int, int]]
+
+
+class ShotFacts(NamedTuple):
+    """What a frame's review needs to know of the rest of its shot."""
+
+    avg_sm: float | None
+    threshold: float | None
+    settled: bool
+    """Until every adjacent flow is in, avgSM is provisional, and nothing is proposed."""
+    median_area: float
+    median_color_area: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +78,7 @@ class Summary:
 class Review:
     frames: Sequence[FrameReview]
     shots: Sequence[range]
+    facts: Mapping[range, ShotFacts]
 
     def summary(self) -> Summary:
         frames = self.frames
@@ -79,9 +97,20 @@ class Review:
 
 
 def review(inputs: ReviewInputs, n: int, policy: PickPolicy) -> Review:
+    facts = {shot: _shot_facts(inputs, shot) for shot in inputs.shots}
     freezes = {frame: freeze for freeze in inputs.freezes for frame in freeze}
-    reviewers = (_ShotReviewer(shot, inputs, freezes, n, policy) for shot in inputs.shots)
-    return Review([reviewer.review(frame) for reviewer in reviewers for frame in reviewer.shot], inputs.shots)
+    reviewers = (_ShotReviewer(shot, facts[shot], inputs, freezes, n, policy) for shot in inputs.shots)
+    return Review([reviewer.review(frame) for reviewer in reviewers for frame in reviewer.shot], inputs.shots, facts)
+
+
+def review_again(earlier: Review, frames: range, inputs: ReviewInputs, n: int, policy: PickPolicy) -> Review:
+    """After these frames were edited, or had more candidates scored. `inputs` need hold no other frame."""
+    freezes = {frame: freeze for freeze in inputs.freezes for frame in frames if frame in freeze}
+    reviews = list(earlier.frames)
+    for frame in frames:
+        shot = reviews[frame].shot
+        reviews[frame] = _ShotReviewer(shot, earlier.facts[shot], inputs, freezes, n, policy).review(frame)
+    return replace(earlier, frames=reviews)
 
 
 class _Flags(NamedTuple):
@@ -112,19 +141,21 @@ class _ShotReviewer:
     """Each frame takes four steps: flag it, choose its contenders, decide among them, and see what can be repaired."""
 
     def __init__(
-        self, shot: range, inputs: ReviewInputs, freezes: Mapping[int, range], n: int, policy: PickPolicy
+        self,
+        shot: range,
+        facts: ShotFacts,
+        inputs: ReviewInputs,
+        freezes: Mapping[int, range],
+        n: int,
+        policy: PickPolicy,
     ) -> None:
         self.shot, self._inputs, self._freezes, self._n, self._policy = shot, inputs, freezes, n, policy
-        scores = [adjacent.score for frame in shot[:-1] if (adjacent := inputs.candidates.get(frame, {}).get(1))]
-        self._avg_sm = paper.avg_sm(scores) if scores else None
-        self._threshold = inputs.thresholds.get(shot.start, self._avg_sm)
-        # Until every adjacent flow is in, avgSM is provisional, and nothing is proposed.
-        self._settled = len(scores) == len(shot) - 1
-        self._median_area = _median_area(inputs, shot)
-        self._median_color_area = _median_area(inputs.unaided, shot) if inputs.unaided else 0
+        self._avg_sm, self._threshold, self._settled, self._median_area, self._median_color_area = facts
 
     def review(self, frame: int) -> FrameReview:
         step, known = paper.adjacent_offset(frame, self.shot), self._inputs.candidates.get(frame, {})
+        if step in known and known[step].kind == FlowKind.MISMATCHED:  # It is what the others are held against.
+            known = {**known, step: replace(known[step], kind=FlowKind.MOVING)}
         reference = REFERENCES[self._inputs.references.get(frame, Reference.COLOR)]
         adjacent, offsets, pick = known.get(step), self._offsets(frame, step), self._pick(frame, step, reference)
         flags, contenders, decision = _Flags(), _Contenders({step}, Refusal.NOT_EXAMINED), _Decision()
@@ -186,18 +217,16 @@ class _ShotReviewer:
         self, frame: int, adjacent: Candidate, offsets: set[int], reference: ReferenceKind
     ) -> _Contenders:
         known = self._inputs.candidates[frame]
+        if archive := self._inputs.archive:
+            proposals = {offset for offset in offsets & known.keys() if (frame, offset) in archive.proposals}
+            return _Contenders({adjacent.offset, *proposals}, Refusal.EARLIER_VERSION)
         if self._inputs.screening and self._policy.is_good_enough(adjacent.score):
-            # A better reference than the color map can still tell the nearest two apart.
-            contenders = _Contenders(nearest(offsets), Refusal.ONLY_NEAREST)
-            contenders = _Contenders({adjacent.offset}, Refusal.GOOD_ENOUGH) if reference.screened else contenders
-        elif self._inputs.screening and reference.screened:
-            contenders = _Contenders(self._policy.screening.contenders(adjacent, offsets, known), Refusal.NOT_REACHED)
-        else:
-            contenders = _Contenders(offsets)
-        if self._inputs.stored_repairs is None:
-            return contenders
-        picked = {self._pick(frame, adjacent.offset, reference).offset} & offsets
-        return _Contenders((contenders.offsets | picked) & known.keys(), Refusal.EARLIER_VERSION)
+            if reference.screened:
+                return _Contenders({adjacent.offset}, Refusal.GOOD_ENOUGH)
+            return _Contenders(nearest(offsets), Refusal.ONLY_NEAREST)  # A better reference can still tell them apart.
+        if self._inputs.screening and reference.screened:
+            return _Contenders(self._policy.screening.contenders(adjacent, offsets, known), Refusal.NOT_REACHED)
+        return _Contenders(offsets)
 
     def _decide(
         self,
@@ -210,7 +239,8 @@ class _ShotReviewer:
     ) -> _Decision:
         policy, known, area = self._policy, self._inputs.candidates[frame], self._inputs.reference_areas[frame]
         candidates = [known[offset] for offset in sorted(contenders.offsets)] if flags.examined else []
-        doubt = None if reference.by_person else policy.guards.doubt(candidates, area, self._median_area)
+        witnesses = list(known.values()) if self._inputs.archive else candidates
+        doubt = None if reference.by_person else policy.guards.doubt(witnesses, area, self._median_area)
         distrust = doubt if area else Unresolved.NO_OBJECT
         chosen = policy.choose(adjacent, candidates, distrust, exact=reference.exact)
         flagged = flags.examined and (flags.low_quality or flags.weak)
@@ -228,19 +258,26 @@ class _ShotReviewer:
         self, frame: int, contenders: _Contenders, reference: ReferenceKind, decision: _Decision, pick: Pick
     ) -> _Repair:
         guards, inputs, outline, doubt = self._policy.guards, self._inputs, reference.name, decision.doubt
-        if not reference.outlines_repair and inputs.unaided:
-            inputs, outline = inputs.unaided, Reference.COLOR
-            candidates = [inputs.candidates[frame][offset] for offset in contenders.offsets]
-            doubt = guards.doubt(candidates, inputs.reference_areas[frame], self._median_color_area)
-        known = inputs.candidates[frame].values()
-        if (stored := self._inputs.stored_repairs) is not None:
-            lacking = tuple(
-                offset for offset in {*inputs.candidates[frame], pick.offset} if (frame, offset) not in stored
+        if not reference.outlines_repair and inputs.by_color:
+            inputs, outline = inputs.by_color, Reference.COLOR
+        known, area = inputs.candidates.get(frame, {}), inputs.reference_areas.get(frame, 0)
+        if outline != reference.name:
+            doubt = guards.doubt(
+                [known[offset] for offset in known.keys() & contenders.offsets], area, self._median_color_area
             )
+        if archive := self._inputs.archive:
+            lacking = tuple(offset for offset in {*known, pick.offset} if (frame, offset) not in archive.repairs)
             return _Repair(None if doubt and pick.offset in lacking else outline, lacking)
-        if doubt or not inputs.reference_areas[frame]:
+        if doubt or not area:
             return _Repair()
-        return _Repair(outline, guards.unrepairable(known, trusted=REFERENCES[outline].by_person))
+        return _Repair(outline, guards.unrepairable(known.values(), trusted=REFERENCES[outline].by_person))
+
+
+def _shot_facts(inputs: ReviewInputs, shot: range) -> ShotFacts:
+    scores = [adjacent.score for frame in shot[:-1] if (adjacent := inputs.candidates.get(frame, {}).get(1))]
+    avg_sm = paper.avg_sm(scores) if scores else None
+    areas = _median_area(inputs, shot), _median_area(inputs.by_color, shot) if inputs.by_color else 0
+    return ShotFacts(avg_sm, inputs.thresholds.get(shot.start, avg_sm), len(scores) == len(shot) - 1, *areas)
 
 
 def _median_area(inputs: ReviewInputs, shot: range) -> float:

@@ -12,9 +12,8 @@ from mqc.errors import CatalogError, MqcError, ProjectError
 from mqc.files import normalized, write_whole
 from mqc.footage.source import Selection, Source
 from mqc.models.identity import Identity
-from mqc.project import schema
 from mqc.project.lock import lock
-from mqc.project.paths import BACKUPS, CATALOG_FILE
+from mqc.project.paths import BACKUPS, CATALOG_FILE, FORMAT, OLD_CATALOG, has_sequences, too_new
 from mqc.settings import Settings
 
 _FORMAT_KEY = "mqc_format"
@@ -45,7 +44,7 @@ class Catalog:
 
 def is_project(path: Path) -> bool:
     """One that has lost its project.json counts too."""
-    return (path / CATALOG_FILE).is_file() or backup_of(path).is_file() or any(path.glob("sequences/[0-9]*.sqlite"))
+    return (path / CATALOG_FILE).is_file() or backup_of(path).is_file() or has_sequences(path)
 
 
 def read_catalog(folder: Path) -> Catalog:
@@ -70,8 +69,8 @@ def _read(path: Path, folder: Path) -> Catalog:
 
 
 def _parsed(fields: dict[str, Any], folder: Path) -> Catalog:
-    if _of_type(fields[_FORMAT_KEY], _FORMAT_KEY, int) > schema.latest_format():
-        raise schema.too_new(folder, fields[_FORMAT_KEY])
+    if _of_type(fields[_FORMAT_KEY], _FORMAT_KEY, int) > FORMAT:
+        raise too_new(folder, fields[_FORMAT_KEY])
     entries = tuple(_entry(entry, folder) for entry in _of_type(fields["sequences"], "sequences", list))
     if not len({each.number for each in entries}) == len({each.source.name for each in entries}) == len(entries):
         raise ValueError("two sequences have the same name or number")
@@ -84,7 +83,7 @@ def _parsed(fields: dict[str, Any], folder: Path) -> Catalog:
 
 def write_catalog(folder: Path, catalog: Catalog) -> None:
     fields = {
-        _FORMAT_KEY: schema.latest_format(),
+        _FORMAT_KEY: FORMAT,
         "settings": asdict(catalog.settings),
         "models": catalog.models,
         "compared_models": catalog.compared_models,
@@ -95,10 +94,19 @@ def write_catalog(folder: Path, catalog: Catalog) -> None:
 
 def raise_format(folder: Path, *, locked: bool) -> None:
     """Before any sequence's file is migrated, so that older programs refuse the project. `locked`: by the caller."""
-    if _stored_fields(folder)[_FORMAT_KEY] < schema.latest_format():
+    if _stored_fields(folder)[_FORMAT_KEY] < FORMAT:
         # A writer of this version would have raised it, so any other that holds the lock is an older program.
         with nullcontext() if locked else lock(folder):
-            _write(folder, _stored_fields(folder) | {_FORMAT_KEY: schema.latest_format()})
+            with suppress(FileNotFoundError):  # No sequence was ever opened.
+                write_whole(folder / OLD_CATALOG, (folder / CATALOG_FILE).read_bytes())
+            _write(folder, _stored_fields(folder) | {_FORMAT_KEY: FORMAT})
+
+
+def old_catalog(folder: Path) -> Catalog:
+    """As it was before the format rose. Sequences are migrated later, when a run may have changed the settings."""
+    with suppress(CatalogError):
+        return _read(folder / OLD_CATALOG, folder)
+    return read_catalog(folder)
 
 
 def _stored_fields(folder: Path) -> Any:

@@ -1,16 +1,15 @@
 """What people decided. No automatic step changes or deletes it."""
 
-import json
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 from mqc.footage.clip import Clip
 from mqc.marks.records import Mark, Marks
-from mqc.pick.records import Pick, PickedBy
-from mqc.project.database import Database
-from mqc.project.stored_edits import StoredEdits, write_backup
+from mqc.pick.records import FrameReview, Pick, PickedBy
+from mqc.project.edit_file import APPLIED, WHOLE_SEQUENCE, StoredEdits
 from mqc.reference.base import Reference
 
 
@@ -35,103 +34,121 @@ class Change:
     def changes_what_is_flagged(self) -> bool:
         return bool(self.cuts or self.thresholds or self.marks or self.reference)
 
+    @property
+    def frames(self) -> range | None:
+        """Those whose review it may change, or None if it may change a whole shot's."""
+        own = [*self.picks, *self.auto_picks, *self.excluded, *self.repair_off]
+        return range(min(own), max(own) + 1) if own and not self.changes_what_is_flagged else None
+
 
 class Edits:
-    """An edit names the pictures that it was made on, and applies only while the footage shows them."""
+    """At one moment. An edit names the pictures that it was made on, and applies only while the footage shows them."""
 
-    def __init__(self, database: Database, clip: Clip, *, backup: Path, pinned: StoredEdits | None) -> None:
-        """`pinned` edits are read in place of the database's."""
-        self._backup, self._pinned = backup, pinned
-        self._database = database
-        self._clip = clip
+    def __init__(self, stored: StoredEdits, clip: Clip, analysis: str) -> None:
+        """Applied proposals hold only for the `analysis` that made them."""
+        self.stored, self._clip, self._analysis = stored, clip, analysis
 
     def picks(self) -> dict[int, Pick]:
-        numbers, survey = self._clip.numbers, self._clip.survey
-        return {
-            frame: Pick(numbers.index(pick["partner"]) - frame, PickedBy.USER, Reference(pick["reference"]))
-            for frame, pick in self._read("pick").items()
-            if pick["partner"] in numbers and survey.checksum(pick["partner"]) == pick["checksum"]
-        }
+        return self._picks("pick", PickedBy.USER)
+
+    def auto_picks(self) -> dict[int, Pick]:
+        return self._picks(APPLIED, PickedBy.AUTO)
 
     def excluded(self) -> dict[int, bool]:
-        return self._read("excluded")
+        return self._by_kind["excluded"]
 
     def repair_off(self) -> dict[int, bool]:
-        return self._read("repair_off")
+        return self._by_kind["repair_off"]
 
     def cuts(self) -> dict[int, bool]:
-        return self._read("cut")
+        return self._by_kind["cut"]
 
     def thresholds(self) -> dict[int, float]:
-        return self._read("threshold")
+        return self._by_kind["threshold"]
 
     def marks(self) -> dict[int, Marks]:
-        return {frame: tuple(map(Mark.from_json, marks)) for frame, marks in self._read("marks").items()}
+        return {frame: tuple(map(Mark.from_json, marks)) for frame, marks in sorted(self._by_kind["marks"].items())}
 
     def reference(self) -> Reference:
-        return Reference(self._choices().get("reference", Reference.COLOR))
+        return Reference(self.stored.get(("reference", *WHOLE_SEQUENCE), Reference.COLOR))
 
     def reviewed(self) -> bool:
-        return self._choices().get("reviewed") == "true"
+        return bool(self.stored.get(("reviewed", *WHOLE_SEQUENCE)))
 
-    def count(self) -> int:
-        """Edits stored, whether they apply or not."""
-        return len(self._all().edits)
+    def within(self, frames: range) -> "Edits":
+        """Without the picks and switches of other frames, of which a long clip may have thousands."""
+        numbers = self._clip.numbers[frames.start : frames.stop]
+        own = {key: value for key, value in self.stored.items() if key[1] in numbers}
+        return Edits(own, self._clip, self._analysis)
 
-    def apply(self, change: Change) -> Change:
-        """Everything but the automatic picks, which are results. Call it inside a transaction."""
-        before = Change(
-            picks=_at(change.picks, self.picks()),
-            excluded=_at(change.excluded, self.excluded()),
-            repair_off=_at(change.repair_off, self.repair_off()),
-            cuts=_at(change.cuts, self.cuts()),
-            thresholds=_at(change.thresholds, self.thresholds()),
-            marks=_at(change.marks, self.marks()),
+    def changed(self, change: Change) -> tuple[StoredEdits, Change]:
+        """What to store, and the change that undoes it."""
+        values: dict[str, Mapping[int, object]] = {
+            "pick": {frame: pick and self._stored(frame, pick) for frame, pick in change.picks.items()},
+            APPLIED: {
+                frame: pick and self._stored(frame, pick) | {"analysis": self._analysis}
+                for frame, pick in change.auto_picks.items()
+            },
+            "excluded": {frame: excluded or None for frame, excluded in change.excluded.items()},
+            "repair_off": {frame: off or None for frame, off in change.repair_off.items()},
+            "cut": change.cuts,
+            "threshold": change.thresholds,
+            "marks": {frame: [*map(asdict, marks or ())] or None for frame, marks in change.marks.items()},
+        }
+        new = {(kind, *self._key(frame)): value for kind, own in values.items() for frame, value in own.items()}
+        choices = {"reference": change.reference, "reviewed": change.reviewed}
+        new |= {(kind, *WHOLE_SEQUENCE): value for kind, value in choices.items() if value is not None}
+        frames = [frame for own in values.values() for frame in own]
+        before = self.within(range(min(frames, default=0), max(frames, default=0) + 1))
+        undo = Change(
+            picks=_at(change.picks, before.picks()),
+            auto_picks=_at(change.auto_picks, before.auto_picks()),
+            excluded=_at(change.excluded, before.excluded()),
+            repair_off=_at(change.repair_off, before.repair_off()),
+            cuts=_at(change.cuts, before.cuts()),
+            thresholds=_at(change.thresholds, before.thresholds()),
+            marks=_at(change.marks, before.marks()),
             reference=change.reference and self.reference(),
             reviewed=None if change.reviewed is None else self.reviewed(),
         )
-        self._write("pick", {frame: pick and self._stored(frame, pick) for frame, pick in change.picks.items()})
-        self._write("excluded", {frame: excluded or None for frame, excluded in change.excluded.items()})
-        self._write("repair_off", {frame: off or None for frame, off in change.repair_off.items()})
-        self._write("cut", change.cuts)
-        self._write("threshold", change.thresholds)
-        self._write("marks", {frame: [*map(asdict, marks or ())] or None for frame, marks in change.marks.items()})
-        if change.reference:
-            self._database.rows("REPLACE INTO choices VALUES ('reference', ?)", change.reference)
-        if change.reviewed is not None:
-            self._database.rows("REPLACE INTO choices VALUES ('reviewed', ?)", json.dumps(change.reviewed))
-        write_backup(self._backup, self._all())
-        return before
+        return {key: value for key, value in {**self.stored, **new}.items() if value is not None}, undo
 
-    def _all(self) -> StoredEdits:
-        return self._pinned or StoredEdits.read(self._database)
+    @cached_property
+    def _by_kind(self) -> dict[str, dict[int, Any]]:
+        numbers, survey = self._clip.numbers, self._clip.survey
+        found: dict[str, dict[int, Any]] = defaultdict(dict)
+        for (kind, number, checksum), value in self.stored.items():
+            if number in numbers and survey.checksum(number) == checksum:
+                found[kind][numbers.index(number)] = value
+        return found
 
-    def _of_kind(self, kind: str) -> StoredEdits:
-        return self._pinned or StoredEdits.read_kind(self._database, kind)
-
-    def _choices(self) -> Mapping[str, str]:
-        return self._pinned.choices if self._pinned else dict(self._database.rows("SELECT * FROM choices"))
+    def _picks(self, kind: str, by: PickedBy) -> dict[int, Pick]:
+        numbers, survey = self._clip.numbers, self._clip.survey
+        return {
+            frame: Pick(numbers.index(pick["partner"]) - frame, by, Reference(pick["reference"]))
+            for frame, pick in self._by_kind[kind].items()
+            if pick["partner"] in numbers
+            and survey.checksum(pick["partner"]) == pick["checksum"]
+            and pick.get("analysis", self._analysis) == self._analysis
+        }
 
     def _stored(self, frame: int, pick: Pick) -> dict[str, object]:
         partner, checksum = self._key(frame + pick.offset)
         return {"partner": partner, "checksum": checksum, "reference": pick.reference}
 
-    def _read(self, kind: str) -> dict[int, Any]:
-        numbers = self._clip.numbers
-        return {
-            numbers.index(number): json.loads(text)
-            for (each, number, checksum), text in self._of_kind(kind).edits.items()
-            if each == kind and number in numbers and self._clip.survey.checksum(number) == checksum
-        }
-
-    def _write(self, kind: str, values: Mapping[int, object]) -> None:
-        keys = [(kind, *self._key(frame)) for frame in values]
-        self._database.each("DELETE FROM edits WHERE kind = ? AND frame = ? AND checksum = ?", keys)
-        rows = [(kind, *self._key(frame), json.dumps(value)) for frame, value in values.items() if value is not None]
-        self._database.each("INSERT INTO edits VALUES (?, ?, ?, ?)", rows)
-
     def _key(self, frame: int) -> tuple[int, int]:
         return self._clip.numbers[frame], self._clip.checksum(frame)
+
+
+def proposals_of(frames: Iterable[FrameReview]) -> Change:
+    """Applies the proposals of the frames that are decided. A hand pick still outranks its frame's."""
+    return Change(
+        auto_picks={
+            frame.frame: Pick(frame.proposal, PickedBy.AUTO, frame.reference) if frame.proposal else None
+            for frame in frames
+            if not frame.missing
+        }
+    )
 
 
 def _at(frames: Mapping[int, object], current: Mapping[int, Any]) -> dict[int, Any]:

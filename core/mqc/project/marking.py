@@ -11,8 +11,8 @@ from mqc.imaging.geometry import Box, Size
 from mqc.imaging.picture_files import decode_image
 from mqc.marks.masks import polygons_of, traced
 from mqc.marks.records import MOST_OBJECTS, Mark, Marks, Point, Polygon, mark_of, with_mark
-from mqc.marks.tracks import tracks_at
 from mqc.project.edits import Change
+from mqc.project.segments import shown_map
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
@@ -24,7 +24,7 @@ _LEAST_BOX = 3
 
 def marking(sequence: OpenSequence, marks: dict[int, Marks]) -> Change:
     """Gives these frames these marks. Marks count from then on, and with the last of them color saliency is back."""
-    before, reference = sequence.marks(), sequence.edits.reference()
+    before, reference = sequence.edits.marks(), sequence.edits.reference()
     for mark in (mark for frame, own in marks.items() for mark in own if mark not in before.get(frame, ())):
         _check_places(sequence, mark)
     if any(marks.values()) and not REFERENCES[reference].follows_marks:
@@ -49,9 +49,9 @@ def add_marks(
     if not 1 <= number <= MOST_OBJECTS:
         raise ProjectError(f"There is no object {number}: objects are numbered from 1 to {MOST_OBJECTS}.")
     _check_places(sequence, Mark(box=box, points=tuple(points), not_points=tuple(not_points)))
-    marks = sequence.marks().get(frame, ())
+    marks = sequence.edits.marks().get(frame, ())
     if gone:
-        tracks = tracks_at(frame, sequence.tracks())
+        tracks = sequence.references.tracks_at(frame)
         if not any(track.object == number and (track.origin or track.start).frame != frame for track in tracks):
             raise ProjectError(f"Object {number} isn't marked on another frame of this shot, so it can't be gone here.")
         return with_mark(marks, Mark(object=number, gone=True))
@@ -75,7 +75,7 @@ def cleared(sequence: OpenSequence, frame: int | None, number: int | None) -> di
         sequence.check_frame(frame)
     return {
         each: left
-        for each, marks in sequence.marks().items()
+        for each, marks in sequence.edits.marks().items()
         if frame in (None, each)
         and (left := tuple(mark for mark in marks if number not in (None, mark.object))) != marks
     }
@@ -103,16 +103,16 @@ def _contour_to_correct(
     sequence: OpenSequence, frame: int, number: int, points: Sequence[Point]
 ) -> tuple[Polygon, ...]:
     """The object as it was followed to this frame. Before anything is marked, the final mask or the reference."""
-    crop, tracks = sequence.clip.survey.crop, tracks_at(frame, sequence.tracks())
+    crop, tracks = sequence.clip.survey.crop, sequence.references.tracks_at(frame)
     if tracks or number != 1:
-        followed = (sequence.outlines.logits(track, frame) for track in tracks if track.object == number)
+        followed = (track.logits(frame) for track in tracks if track.object == number)
         contour = next((traced(logits, crop) for logits in followed if logits is not None), ())
-    elif png := sequence.segments.shown_map(frame):
+    elif png := shown_map(sequence.results.store, frame):
         final = decode_image(png)
         contour = polygons_of(final > 127, Box(0, 0, *Size.of(final)))
     else:
         # A click on the object says that the model has the wrong one, so only a click beside it starts from its map.
-        saliency = None if points else sequence.reference_map(frame)
+        saliency = None if points else sequence.references.of(frame).map(frame)
         contour = () if saliency is None else polygons_of(saliency > 127, crop)
     return contour if contour and all(_is_near(point, contour) for point in points[:1]) else ()
 

@@ -1,9 +1,10 @@
 """A sequence in brief, for the overview of a data set and its list of frames to review."""
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from statistics import fmean
 
@@ -13,6 +14,7 @@ from mqc.pick.review import Review, Summary
 from mqc.project.sequence import OpenSequence
 
 _CURVE_POINTS = 100
+_EDITED_COUNTS = ("replaced", "unresolved", "unapplied", "repaired")
 
 
 class State(StrEnum):
@@ -66,7 +68,7 @@ class Overview:
 
 def diagnoses_of(sequence: OpenSequence, review: Review) -> dict[int, Diagnosis]:
     """Of the flagged frames whose symptoms are measured."""
-    symptoms = sequence.symptoms()
+    symptoms = sequence.references.symptoms()
     return {
         frame.frame: diagnose(frame, seen)
         for frame in review.frames
@@ -88,8 +90,32 @@ def overview_of(sequence: OpenSequence, review: Review, diagnoses: Mapping[int, 
         main_cause=max(causes, key=causes.__getitem__, default=Cause.UNCLEAR if diagnoses else ""),
         reviewed=sequence.edits.reviewed(),
         curve=[min((score for score in group if score is not None), default=None) for group in groups],
-        thumbnail=sequence.thumbnail,
+        thumbnail=sequence.clip.thumbnail,
         listed=listed_frames(sequence.name, frames, diagnoses),
+    )
+
+
+def overview_with(
+    overview: Overview,
+    name: str,
+    before: Sequence[FrameReview],
+    after: Sequence[FrameReview],
+    frames: range,
+    diagnoses: Mapping[int, Diagnosis],
+) -> Overview:
+    """Once these `frames` are reviewed again. Their adjacent scores are the same."""
+    old, new = (each[frames.start : frames.stop] for each in (before, after))
+    counts = [vars(Review(each, [], {}).summary()) for each in (old, new)]
+    changed = {key: getattr(overview.summary, key) - counts[0][key] + counts[1][key] for key in _EDITED_COUNTS}
+    summary = replace(overview.summary, complete=overview.summary.complete and counts[1]["complete"], **changed)
+    first, stop = (
+        bisect_left(overview.listed, end, key=lambda each: each.frame) for end in (frames.start, frames.stop)
+    )
+    return replace(
+        overview,
+        summary=summary,
+        gain=overview.gain + (sum(map(_gain, new)) - sum(map(_gain, old))) / len(after),
+        listed=[*overview.listed[:first], *listed_frames(name, new, diagnoses), *overview.listed[stop:]],
     )
 
 

@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 
-from mqc.files import fingerprint
+from mqc.keys import digest, file_stamps
 from mqc.pick.review import Summary
 from mqc.progress import Report
 from mqc.project.overview import ListedFrame, Overview, diagnoses_of, overview_of
 from mqc.project.project import Project
 from mqc.project.stamp import source_stamp
 
-_RULES = 1
+_RULES = 2
 """Raise it when the same results would give another overview."""
 
 
@@ -21,8 +21,8 @@ def read_overview(project: Project, name: str, report: Report) -> Overview | Non
     """None for a sequence that hasn't been started."""
     files, entry, catalog = project.files(name), project.entry(name), project.catalog
     # It is taken first, so that a file that is written meanwhile doesn't pass for the one that was read.
-    stamp = fingerprint(
-        [files.database] * files.has_database,
+    stamp = digest(
+        file_stamps([path for path in (files.cache, files.edits) if path.exists()]),
         _RULES,
         catalog.settings,
         catalog.models,
@@ -31,7 +31,7 @@ def read_overview(project: Project, name: str, report: Report) -> Overview | Non
     )
     if cached := _read(files.overview, stamp):
         return cached
-    if not project.frames_analyzed(name):
+    if not project.is_started(name):
         return None
     with project.sequence(name, report) as sequence:
         review = sequence.review()

@@ -1,13 +1,19 @@
-"""A project: a folder with a catalog and one SQLite file a sequence."""
+"""A project: a folder with a catalog, and each sequence's edits and cache."""
 
+import os
+import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 
-from mqc.errors import DamagedError, FootageError, ProjectError
+from filelock import FileLock
+
+from mqc.cache.database import Cache, mend
+from mqc.errors import FootageError, ProjectError
 from mqc.files import PARTIAL
 from mqc.footage.source import Source
 from mqc.progress import Report, silent
@@ -22,26 +28,33 @@ from mqc.project.catalog import (
     record_places,
     write_catalog,
 )
-from mqc.project.database import Database
+from mqc.project.edit_file import EditFile, StoredEdits
 from mqc.project.entries import Frames, added, merged
 from mqc.project.identity import identify
 from mqc.project.lock import lock
+from mqc.project.migration.old_database import migrate_edits
+from mqc.project.migration.results import migrate_results
 from mqc.project.paths import CATALOG_FILE, LOCK_FILE, SequenceFiles, stored_numbers
 from mqc.project.relinking import carry_edits, has_moved_to
-from mqc.project.remaining import Remaining, frames_analyzed, remaining_work
-from mqc.project.salvage import check_sequence, is_lost, one_at_a_time, salvage
+from mqc.project.remaining import Remaining, is_started, remaining_work
 from mqc.project.sequence import OpenSequence
 from mqc.project.stamp import source_stamp
-from mqc.project.stored_edits import StoredEdits
+from mqc.project.surveys import open_clip
 from mqc.settings import AUTO, Settings
+
+_one_at_a_time = threading.Lock()
+"""Held while a sequence's files are checked, as the window's threads open the same ones."""
 
 
 class Project:
     """Any number of programs may read a project, and one may write it."""
 
-    def __init__(self, folder: Path | str, *, writable: bool = False) -> None:
+    def __init__(self, folder: Path | str, *, writable: bool = False, migrates: bool = False) -> None:
+        """A reader sees an older project through a temporary copy, unless it `migrates` it, to store results there."""
         self.folder = Path(folder).resolve()
         self.writable = writable
+        self._migrates = writable or (migrates and os.access(self.folder, os.W_OK))
+        self._copies: list[TemporaryDirectory[str]] = []
         read_catalog(self.folder)  # A newer format is refused before the lock file touches it.
         self._lock = lock(self.folder) if writable else None
         self.catalog = read_catalog(self.folder)
@@ -52,9 +65,10 @@ class Project:
         self._recoveries: dict[int, list[str]] = {}
         self._stamps: dict[Source, str] = {}
         self._pinned: dict[int, StoredEdits] | None = None
+        if self._migrates:
+            raise_format(self.folder, locked=writable)
         if writable:
             self.notices += self._unaccounted_files()
-            raise_format(self.folder, locked=True)
             record_places(self.folder, self.catalog)
             back_up_catalog(self.folder)
 
@@ -94,24 +108,27 @@ class Project:
 
     def sequence(self, name: str, report: Report = silent) -> OpenSequence:
         """Opening reads the footage through if it is new or has changed."""
-        entry, files = self.entry(name), self.files(name)
-        if not self.writable and not files.has_database and not is_lost(files):
-            raise ProjectError(f"{name} hasn't been analyzed yet.")
+        entry = self.entry(name)
         if self.writable and entry.source not in self._stamps:
             self._stamps[entry.source] = source_stamp(entry.source)
-        recoveries = self._checked(files, name, report)
-        if self._pinned is not None and entry.number not in self._pinned:
-            with closing(Database.current(files.database, writable=False)) as database:
-                self._pinned[entry.number] = StoredEdits.read(database)
-        pinned = None if self._pinned is None else self._pinned[entry.number]
-        return OpenSequence(
-            files, entry, self.catalog, writable=self.writable, report=report, recoveries=recoveries, pinned=pinned
-        )
+        with _one_at_a_time:
+            files, recoveries = self._ready(name, report)
+        if not files.cache.exists():
+            raise ProjectError(f"{name} hasn't been analyzed yet, or its cache was deleted. Run it.")
+        with ExitStack() as stack:
+            cache = stack.enter_context(closing(Cache(files.cache)))
+            clip = stack.enter_context(closing(open_clip(entry, cache, report, writable=self.writable)))
+            sequence = OpenSequence(files, clip, cache, self.catalog, recoveries)
+            if not self.writable:
+                pinned = {} if self._pinned is None else self._pinned
+                sequence.pinned = pinned.setdefault(entry.number, sequence.edits.stored)
+            stack.pop_all()
+        return sequence
 
     def check(self, name: str, report: Report = silent) -> list[str]:
-        """Looks for damage, once. A writer recovers it, and returns what to tell; a reader raises DamagedError."""
-        files = self.files(name)
-        return self._checked(files, name, report) if files.has_database or is_lost(files) else []
+        """For a writer. Mends what is damaged in a sequence's files, once, and returns what to tell."""
+        with _one_at_a_time:
+            return self._mended(name, report) if self.files(name).was_opened else []
 
     def check_again(self) -> None:
         """Each sequence's file is checked anew when it is next opened."""
@@ -143,10 +160,8 @@ class Project:
         writer._lock = None
         return writer
 
-    def frames_analyzed(self, name: str) -> int:
-        """Roughly, and without reading the footage: it counts every frame that any models have seen."""
-        self.check(name)
-        return frames_analyzed(self.files(name))
+    def is_started(self, name: str) -> bool:
+        return is_started(self.files(name))
 
     def remaining(self, name: str, *, compared: bool = False) -> Remaining:
         """With the present models, or the `compared` ones. Roughly, as it reads no footage."""
@@ -187,8 +202,8 @@ class Project:
             restored.get(entry.source.name, entry) for entry in self.catalog.entries if entry.source.name not in removed
         )
         for files in removed.values():
-            files.edits_backup.unlink(missing_ok=True)
-            files.database.unlink(missing_ok=True)
+            for path in (files.cache, files.edits, files.edits_backup):
+                path.unlink(missing_ok=True)
 
     def forget_imports(self, names: Collection[str]) -> None:
         """These sequences go back to the models' own flows and color maps. What was computed is kept."""
@@ -226,6 +241,8 @@ class Project:
     def close(self) -> None:
         if self._lock:
             self._lock.release()
+        while self._copies:
+            self._copies.pop().cleanup()
 
     def __enter__(self) -> Self:
         return self
@@ -242,26 +259,41 @@ class Project:
             for entry in self.catalog.entries
         )
 
-    def _checked(self, files: SequenceFiles, name: str, report: Report) -> list[str]:
-        with one_at_a_time:
-            if files.number not in self._recoveries or is_lost(files):
-                try:
-                    check_sequence(files, report, writable=self.writable)
-                    self._recoveries[files.number] = []
-                except DamagedError:
-                    if not self.writable:
-                        raise
-                    self._recoveries[files.number] = [salvage(files, name, report)]
-                    self.revision += 1
-            return self._recoveries[files.number]
+    def _ready(self, name: str, report: Report) -> tuple[SequenceFiles, list[str]]:
+        """The files to open, migrated and for a writer mended, and what to tell of that."""
+        files = into = self.files(name)
+        recoveries = self._mended(name, report) if self.writable else self._recoveries.get(files.number, [])
+        if not files.old_database.exists():
+            return files, recoveries
+        if not self._migrates:
+            self._copies += [] if self._copies else [TemporaryDirectory()]
+            into = SequenceFiles(Path(self._copies[0].name), files.number)
+        with FileLock(into.folder / f"migration-{LOCK_FILE}"):  # A reader may migrate beside the writer.
+            if files.old_database.exists():
+                migrate_edits(files, into, name)
+                migrate_results(files, into, self.entry(name).source)
+        return into, recoveries
+
+    def _mended(self, name: str, report: Report) -> list[str]:
+        files = self.files(name)
+        is_old = files.old_database.exists()
+        if files.number not in self._recoveries or not (is_old or files.cache.exists()):
+            migrate_edits(files, files, name)
+            told = self._recoveries[files.number] = EditFile(files).mend(name)
+            if not is_old and mend(files.cache, report):
+                told.append(
+                    f"{name}: {files.cache} was damaged, so some results are computed again. Your edits are safe."
+                )
+            self.revision += bool(told)
+        return self._recoveries[files.number]
 
     def _unaccounted_files(self) -> list[str]:
-        """Without its backups, a project can't tell a lost file from one that was never made."""
+        """Without its backups, a project can't tell lost edits from a sequence that was never opened."""
         if backup_of(self.folder).exists():
             return []
-        absent = [name for name in self.names if not (files := self.files(name)).has_database and not is_lost(files)]
+        absent = [name for name in self.names if not self.files(name).was_opened]
         told = (
-            f"{self.folder} has no results for {', '.join(absent)}. That is as it should be for a sequence that was "
-            "never analyzed. Otherwise its file in sequences/ is gone, and its edits are lost."
+            f"{self.folder} has no files for {', '.join(absent)}. That is as it should be for a sequence that was "
+            "never analyzed. Otherwise they are gone, and its edits are lost."
         )
         return [told] if absent else []

@@ -10,12 +10,12 @@ from mqc.files import write_whole
 from mqc.footage.source import Source
 from mqc.progress import Report
 from mqc.project.catalog import Catalog, Entry, backup_of, has_backup, read_catalog, write_catalog
+from mqc.project.edit_file import loss_notices
 from mqc.project.entries import free_name
 from mqc.project.lock import lock
 from mqc.project.paths import CATALOG_FILE, SequenceFiles, place_aside, stored_numbers
 from mqc.project.project import Project
 from mqc.project.relinking import pictures_of, remembered_pictures, shows_most
-from mqc.project.salvage import loss_notices
 
 
 def recover(folder: Path, sources: Sequence[Source], report: Report) -> list[str]:
@@ -36,7 +36,7 @@ def recover(folder: Path, sources: Sequence[Source], report: Report) -> list[str
             notices += project.check(name, report)
             notices += loss_notices(SequenceFiles(folder, project.entry(name).number))
         notices += [
-            f"{SequenceFiles(folder, number).database} belongs to no sequence, so its edits aren't in use. "
+            f"{SequenceFiles(folder, number).edits} belongs to no sequence, so its edits aren't in use. "
             "Name its footage: mqc recover PROJECT INPUT"
             for number in _unlisted(folder, project.catalog.entries)
         ]

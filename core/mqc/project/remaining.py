@@ -3,14 +3,15 @@
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
+from mqc.cache.database import Cache
 from mqc.errors import MqcError
 from mqc.footage.clip import Clip
 from mqc.footage.survey import open_reader
 from mqc.project.catalog import Catalog, Entry
-from mqc.project.database import Database
-from mqc.project.keys import analysis_keys
 from mqc.project.paths import SequenceFiles
 from mqc.project.results import Results
+from mqc.project.surveys import stored_survey
+from mqc.stages.maps import ColorMaps
 
 
 @dataclass(frozen=True)
@@ -21,25 +22,24 @@ class Remaining:
     color_maps: int = 0
 
 
-def frames_analyzed(files: SequenceFiles) -> int:
-    if not files.has_database:
-        return 0
-    with closing(Database.current(files.database, writable=False)) as database:
-        return int(database.rows("SELECT count(DISTINCT frame) FROM reference_maps")[0][0])
+def is_started(files: SequenceFiles) -> bool:
+    """Whether any models have seen any of its frames."""
+    with suppress(MqcError), closing(Cache(files.cache)) as cache:
+        return cache.has_results(ColorMaps.name)
+    return files.old_database.exists()
 
 
 def remaining_work(files: SequenceFiles, entry: Entry, catalog: Catalog, *, compared: bool) -> Remaining:
     models = catalog.compared_models if compared else catalog.models
     with closing(open_reader(entry.source)) as reader:
         wanted = set(entry.selection.of(reader.declared_count))
-        # A file that is missing or damaged is counted as empty.
-        with suppress(MqcError), closing(Database.current(files.database, writable=False)) as database:
-            if survey := database.survey():
+        # A cache that is missing or damaged is counted as empty.
+        with suppress(MqcError), closing(Cache(files.cache)) as cache:
+            if survey := stored_survey(cache):
                 clip = Clip(entry.source, reader, survey)
                 if (survey.stamp, survey.selection) == (reader.stamp(), entry.selection):
                     wanted = set(clip.numbers)
-                keys = analysis_keys(clip, catalog.settings.working_size, models, imports=not compared)
-                results = Results(database, clip.numbers, keys)
-                done = results.analyzed_frames(), results.reference_areas()
-                return Remaining(*(len(wanted - {clip.numbers[frame] for frame in each}) for each in done))
+                results = Results(cache, clip, catalog.settings, models, imports=not compared)
+                done = (stage.facts() for stage in (results.flows, results.color))
+                return Remaining(*(len(wanted - {clip.numbers[frame] for frame, _ in each}) for each in done))
     return Remaining(len(wanted), len(wanted))

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from mqc.files import fingerprint
 from mqc.flow.files import FLOW_SUFFIXES
 from mqc.footage.listing import IMAGE_SUFFIXES
 from mqc.footage.source import Source
+from mqc.keys import digest
 
 _SUFFIXES = tuple(IMAGE_SUFFIXES | FLOW_SUFFIXES)
 
@@ -21,7 +21,7 @@ def source_stamp(source: Source) -> str:
         with suppress(OSError):
             status = Path(file).stat()
             stamps.append((file, status.st_size, status.st_mtime_ns))
-    return fingerprint([], stamps)
+    return digest(stamps)
 
 
 def _files(place: Path, depth: int) -> Iterator[str]:

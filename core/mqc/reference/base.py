@@ -9,7 +9,6 @@ from mqc.footage.clip import Clip
 from mqc.imaging.arrays import Floats, Map, Mask
 from mqc.imaging.geometry import Size, resize
 from mqc.marks.records import Marks
-from mqc.marks.tracks import Track
 
 
 class Reference(StrEnum):
@@ -21,22 +20,29 @@ class Reference(StrEnum):
     IMPORTED = "imported"
     FINAL = "final"
     BOX = "box"
+    """It can't be chosen. Only a migration gives a project such maps."""
+
+
+class FollowedObject(Protocol):
+    """One track's masks."""
+
+    key: str
+    frames: range
+
+    def logits(self, frame: int) -> Floats | None: ...
 
 
 class ReferenceSources(Protocol):
     """What a sequence has that a reference can be made from."""
 
     clip: Clip
+    shots: Sequence[range]
+    marks: Mapping[int, Marks]
 
-    def shots(self) -> Sequence[range]: ...
+    @property
+    def tracks(self) -> Sequence[FollowedObject]: ...
 
-    def marks(self) -> Mapping[int, Marks]: ...
-
-    def tracks(self) -> Sequence[Track]: ...
-
-    def outline(self, track: Track, frame: int) -> Floats | None: ...
-
-    def final_key(self, shot: range) -> str: ...
+    def final_key(self, shot: range) -> object: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,15 +50,11 @@ class ReferenceGroup:
     """Frames whose maps are made from the same things. Frames in no group use the color map."""
 
     kind: Reference
-    digest: str
-    """Changes with anything that the maps are made from, so that stale scores are never read."""
+    made_from: object
+    """For the maps' key: all that they depend on, beside their own frames."""
     frames: Sequence[int]
     map_of: Callable[[int, Size], Map | None]
     """A frame's map, of the picture without its bars. None while what it is made from is still to be computed."""
-
-    @property
-    def key(self) -> str:
-        return f"{self.kind}:{self.digest}"
 
 
 class ReferenceKind:
@@ -65,7 +67,6 @@ class ReferenceKind:
     """What to tell a person who chooses it where it isn't available."""
     evaluated_as = ""
     """Its name in the evaluation's rows that had help."""
-    can_be_chosen = True
     by_person = False
     """It says which object is meant. The guards don't doubt it, and the LIMS scheme segments that object."""
     exact = False

@@ -20,7 +20,9 @@ class FinalReference(ReferenceKind):
         marked = MarkedReference().groups(sources)
         marked_starts = {group.frames[0] for group in marked}
         return marked + [
-            ReferenceGroup(kind=self.name, digest=sources.final_key(shot), frames=shot, map_of=lambda frame, size: None)
-            for shot in sources.shots()
+            ReferenceGroup(
+                kind=self.name, made_from=sources.final_key(shot), frames=shot, map_of=lambda frame, size: None
+            )
+            for shot in sources.shots
             if shot.start not in marked_starts
         ]

@@ -27,7 +27,7 @@ class ImportedReference(ReferenceKind):
             return []
         group = ReferenceGroup(
             kind=self.name,
-            digest=maps.stamp,
+            made_from=maps.stamp,
             frames=range(len(clip)),
             map_of=partial(_map, clip, maps),
         )

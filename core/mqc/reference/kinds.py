@@ -3,12 +3,20 @@
 from collections.abc import Mapping
 
 from mqc.reference.base import Reference, ReferenceKind
-from mqc.reference.box import BoxReference
 from mqc.reference.color import ColorReference
 from mqc.reference.final import FinalReference
 from mqc.reference.imported import ImportedReference
 from mqc.reference.marked import MarkedReference
 from mqc.reference.mask import MaskReference
+
+
+class _FollowedBox(ReferenceKind):
+    name = Reference.BOX
+    label = evaluated_as = "boxes"
+    title = "Followed box"
+    by_person = True
+    outlines_repair = False
+
 
 REFERENCES: Mapping[Reference, ReferenceKind] = {
     kind.name: kind
@@ -18,7 +26,7 @@ REFERENCES: Mapping[Reference, ReferenceKind] = {
         MarkedReference(),
         ImportedReference(),
         FinalReference(),
-        BoxReference(),
+        _FollowedBox(),
     )
 }
-CHOICES = [name for name, kind in REFERENCES.items() if kind.can_be_chosen]
+CHOICES = [name for name in REFERENCES if name != Reference.BOX]

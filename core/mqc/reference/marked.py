@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 
-from mqc.files import fingerprint
 from mqc.imaging.arrays import Map
 from mqc.imaging.geometry import Size
 from mqc.marks.masks import object_map
-from mqc.marks.tracks import Track, tracks_at
-from mqc.reference.base import Reference, ReferenceGroup, ReferenceKind, ReferenceSources
+from mqc.reference.base import FollowedObject, Reference, ReferenceGroup, ReferenceKind, ReferenceSources
 
 
 class MarkedReference(ReferenceKind):
@@ -23,24 +21,25 @@ class MarkedReference(ReferenceKind):
     selects_motion = True
 
     def is_available(self, sources: ReferenceSources) -> bool:
-        return bool(sources.marks())
+        return bool(sources.marks)
 
     def groups(self, sources: ReferenceSources) -> list[ReferenceGroup]:
         """One for each stretch in which no object passes to another track, so that a correction spares the others."""
-        tracks = sources.tracks()
-        borders = sorted({border for track in tracks for border in (track.frames.start, track.frames.stop)})
+        borders = sorted({border for track in sources.tracks for border in (track.frames.start, track.frames.stop)})
         return [
             ReferenceGroup(
                 kind=self.name,
-                digest=fingerprint([], [track.key for track in own]),
+                made_from=([track.key for track in own], sources.clip.contents(shot[0], shot[-1])),
                 frames=range(first, stop),
-                map_of=partial(_map, sources, own),
+                map_of=partial(_map, own),
             )
             for first, stop in pairwise(borders)
-            if (own := tracks_at(first, tracks))
+            if (own := [track for track in sources.tracks if first in track.frames])
+            for shot in sources.shots
+            if first in shot
         ]
 
 
-def _map(sources: ReferenceSources, tracks: Sequence[Track], frame: int, size: Size) -> Map | None:
-    outlines = [logits for track in tracks if (logits := sources.outline(track, frame)) is not None]
-    return object_map(outlines, size) if len(outlines) == len(tracks) else None
+def _map(tracks: Sequence[FollowedObject], frame: int, size: Size) -> Map | None:
+    masks = [logits for track in tracks if (logits := track.logits(frame)) is not None]
+    return object_map(masks, size) if len(masks) == len(tracks) else None

@@ -33,7 +33,7 @@ def mask_group(clip: Clip) -> list[ReferenceGroup]:
         return []
     group = ReferenceGroup(
         kind=Reference.MASK,
-        digest=clip.masks.stamp,
+        made_from=clip.masks.stamp,
         frames=clip.masked_frames(),
         map_of=partial(_map, clip),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from mqc.imaging.arrays import Map, Mask
 
@@ -35,6 +36,13 @@ class Outcome(StrEnum):
     UNTUNED = "untuned"
     MARKED = "marked"
     """The maps are the marked objects, and the scheme had no part in them."""
+
+
+class ShotSummary(NamedTuple):
+    outcome: Outcome
+    seconds: float
+    color_seconds: float = 0
+    """What reading the frames and DINOv2 took, which is nearly all of the color model's time."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from mqc.errors import ModelError
-from mqc.files import fingerprint
+from mqc.keys import digest, file_stamps
 from mqc.models.interfaces import FlowModel
 from mqc.models.weights import load_weights, save_weights
 from mqc.progress import Report
@@ -90,7 +90,7 @@ class TrainingJob:
             # What the first weights have seen, these have too.
             seen = {clip.name for clip in data.clips} | trained_sequences(self.initial_weights)
             recipe |= {"fine_tuned": True, "sequences": sorted(seen)}
-        checkpoint = self.work / f"checkpoint-{fingerprint(inputs, recipe)}.pt"
+        checkpoint = self.work / f"checkpoint-{digest(file_stamps(inputs), recipe)}.pt"
         fit(
             network,
             draw,

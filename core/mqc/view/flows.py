@@ -43,14 +43,11 @@ class FlowView:
 
 
 def load_flow(sequence: OpenSequence, frame: int, offset: int, scale: ColorScale) -> FlowView | None:
-    views = flow_views(stored_flow(sequence, frame, offset), offset, sequence.clip.survey.crop, scale)
-    return views[0] if views else None
-
-
-def stored_flow(sequence: OpenSequence, frame: int, offset: int) -> list[tuple[Flow, Map]]:
-    """The flow with its motion map, or nothing."""
-    flow, motion_map = sequence.results.flow(frame, offset), sequence.results.motion_map(frame, offset)
-    return [] if flow is None or motion_map is None else [(flow, motion_map)]
+    """As the estimator gave it."""
+    flow, motion_map = sequence.results.flows.flow(frame, offset), sequence.results.motion.map(frame, offset)
+    if flow is None or motion_map is None:
+        return None
+    return flow_views([(flow, motion_map)], offset, sequence.clip.survey.crop, scale)[0]
 
 
 def flow_views(flows: Sequence[tuple[Flow, Map]], offset: int, crop: Box, scale: ColorScale) -> list[FlowView]:

@@ -14,8 +14,10 @@ from mqc.imaging.geometry import Box, Size, resize
 from mqc.imaging.picture_files import decode_image
 from mqc.imaging.render import tinted
 from mqc.pick.records import FrameReview
+from mqc.project.output import Output, Variant
+from mqc.project.segments import shown_map
 from mqc.project.sequence import OpenSequence
-from mqc.view.flows import ColorScale, FlowView, ScaleMode, flow_views, load_flow, stored_flow
+from mqc.view.flows import ColorScale, FlowView, ScaleMode, flow_views, load_flow
 from mqc.view.objects import ObjectView, load_objects
 
 _LARGEST_AREA = 1920 * 1080
@@ -84,15 +86,12 @@ def load_frame(
     compared = None
     if other := sequence.compared() if mode == FrameMode.COMPARE else None:
         offset = frame.adjacent_offset
-    repairs = not other and frame.repairs(offset)
-    repair = sequence.stored_repair(frame, offset) if repairs else None
-    stored = stored_flow(sequence, number, offset)
-    if stored and repair:
-        stored.append((repair.flow(), sequence.exported_motion(frame, repair.motion_map())))
-    elif stored and not repairs and not other:
+    output = Output(sequence.references, frame, Variant.ADJACENT if other else Variant.REVIEWED, offset)
+    estimated, exported = replace(output, variant=Variant.ADJACENT).stored(), output.stored()
+    stored = [(each.flow(), each.motion_map) for each in (estimated, output.outline and estimated and exported) if each]
+    if estimated and exported and not output.outline:
         # It is scored whole and exported in part, so what isn't exported is dimmed.
-        flow, whole = stored[0]
-        stored = [(flow, np.maximum(sequence.exported_motion(frame, whole), whole // _DIMMING))]
+        stored = [(stored[0][0], np.maximum(exported.motion_map, estimated.motion_map // _DIMMING))]
     shown, repaired = [*flow_views(stored, offset, crop, scale), None, None][:2]
     if other and shown:
         compared = load_flow(other, number, offset, replace(scale, mode=ScaleMode.FIXED, fixed=shown.scale))
@@ -106,12 +105,12 @@ def load_frame(
             _warp_error(picture[inner.slices], partner[inner.slices], resize_flow(flow, inner.size))
             for flow, _ in (stored if wipe else stored[-1:])
         ]
-    reference_map = sequence.reference_map(number)
+    reference_map = sequence.references.of(number).map(number)
     try:
         mask, mask_error = clip.mask(number), None
     except FootageError as error:
         mask, mask_error = None, str(error)
-    final = sequence.segments.shown_map(number) if final_mask else None
+    final = shown_map(sequence.results.store, number) if final_mask else None
     source = clip.file(number).name
     return FrameView(
         frame=number,
@@ -127,7 +126,7 @@ def load_frame(
         reference_map=reference_map,
         shown=shown,
         repaired=repaired,
-        lacks_repair=repairs and shown is not None and repaired is None,
+        lacks_repair=output.outline is not None and shown is not None and repaired is None,
         wipes=wipe,
         wiped=load_flow(sequence, number, rival, scale) if wipe and (rival := _rival(frame, offset)) else None,
         small_object=_small_object(sequence, frame, reference_map),
@@ -151,7 +150,7 @@ def _rival(frame: FrameReview, offset: int) -> int | None:
 
 def _small_object(sequence: OpenSequence, frame: FrameReview, reference: Map | None) -> Box | None:
     """By the reference, or where that is distrusted, by what moves."""
-    shown = sequence.results.motion_map(frame.frame, frame.adjacent_offset) if frame.doubt else reference
+    shown = sequence.results.motion.map(frame.frame, frame.adjacent_offset) if frame.doubt else reference
     if shown is None or shown.max() <= 127:
         return None
     found, size, crop = Box(*cv2.boundingRect((shown > 127).view(np.uint8))), Size.of(shown), sequence.clip.survey.crop

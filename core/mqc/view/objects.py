@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from mqc.marks.masks import traced
 from mqc.marks.records import Mark, Polygon, mark_of
-from mqc.marks.tracks import tracks_at
 from mqc.project.sequence import OpenSequence
 
 
@@ -17,8 +16,8 @@ class ObjectView:
 
 
 def load_objects(sequence: OpenSequence, frame: int) -> list[ObjectView]:
-    marks, crop = sequence.marks().get(frame, ()), sequence.clip.survey.crop
-    logits = {track.object: sequence.outline(track, frame) for track in tracks_at(frame, sequence.tracks())}
+    marks, crop = sequence.references.marks.get(frame, ()), sequence.clip.survey.crop
+    logits = {track.object: track.logits(frame) for track in sequence.references.tracks_at(frame)}
     return [
         ObjectView(mark_of(marks, number), None if (own := logits.get(number)) is None else traced(own, crop))
         for number in sorted({*logits, *(mark.object for mark in marks)})

@@ -12,13 +12,14 @@ from mqc.imaging.geometry import Size
 from mqc.marks.records import Marks
 from mqc.pick.records import Candidate, FrameReview
 from mqc.pick.review import Review, Summary
-from mqc.project.overview import IS_IN_STATE, Overview, State, diagnoses_of, overview_of
+from mqc.project.notices import notices_of
+from mqc.project.overview import IS_IN_STATE, Overview, State, diagnoses_of, overview_of, overview_with
+from mqc.project.review_inputs import review_inputs
 from mqc.project.segment_plan import plan_shots
-from mqc.project.segments import SegmentedShot
+from mqc.project.segments import SegmentedShot, shown
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import CHOICES, REFERENCES
-from mqc.reference.mask import mask_group
 from mqc.settings import Settings
 
 _LISTED_LANES = ("key frames", "marks", "unsure")
@@ -101,17 +102,14 @@ class Snapshot:
 
 
 def take_snapshot(sequence: OpenSequence) -> Snapshot:
-    review, masks = sequence.review(), mask_group(sequence.clip)
-    diagnoses = diagnoses_of(sequence, review)
-    truth = sequence.results.candidates(masks[0].key) if masks else {}
-    chosen, available = (
-        sequence.edits.reference(),
-        {name for name in CHOICES if REFERENCES[name].is_available(sequence)},
-    )
-    segmented = sequence.segments.shown()
+    references, review = sequence.references, sequence.review()
+    diagnoses, truth = diagnoses_of(sequence, review), _true_scores(sequence)
+    chosen, available = references.chosen, {name for name in CHOICES if REFERENCES[name].is_available(references)}
+    segmented = shown(sequence.results.store)
     current = {plan.inputs for plan in plan_shots(sequence, review)} if segmented else set()
     key_frames = {frame: score for shot in segmented for frame, score in shot.key_frames.items()}
-    marks, unsure = sequence.marks(), sequence.unsure_frames()
+    marks, unsure = references.marks, references.unsure_frames()
+    peaks = [peak for (_, offset), peak in sequence.results.flows.facts().items() if offset == 1]
     return Snapshot(
         name=sequence.name,
         numbering=sequence.numbering,
@@ -133,21 +131,31 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
         available_references=available,
         size=sequence.clip.survey.size,
         rate=sequence.clip.rate,
-        clip_peak=float(np.percentile(sequence.results.adjacent_peaks() or [0], _CLIP_SCALE_PERCENTILE)),
-        notices=sequence.notices(review),
+        clip_peak=float(np.percentile(peaks or [0], _CLIP_SCALE_PERCENTILE)),
+        notices=notices_of(sequence, review),
     )
 
 
-def with_new_scores(snapshot: Snapshot, sequence: OpenSequence, number: int) -> Snapshot:
-    """After a decided frame's other candidates were scored. On a long clip, a new snapshot would take seconds."""
-    frames, curves, heat = list(snapshot.frames), snapshot.curves, snapshot.curves.heat.copy()
-    frame = frames[number] = sequence.with_new_scores(frames[number])
-    heat[:, number] = np.array(_heat(frame, curves.offsets), np.float32)
-    truth = dict(snapshot.true_scores)
-    for masks in mask_group(sequence.clip):
-        truth |= sequence.results.candidates(masks.key, only=number)
-    review = replace(snapshot.review, frames=frames)
-    return replace(snapshot, review=review, curves=replace(curves, heat=heat), true_scores=truth)
+def amended(snapshot: Snapshot, sequence: OpenSequence, frames: range) -> Snapshot:
+    """After these frames' picks or switches were edited, or their other candidates scored. It is quick on any clip."""
+    review, span = sequence.review_again(snapshot.review, frames), slice(frames.start, frames.stop)
+    truth = {**snapshot.true_scores, **_true_scores(sequence, frames)}
+    listed = snapshot.key_frames, snapshot.marks, snapshot.unsure
+    own, changes = _curves(sequence, review.frames[span], truth, snapshot.diagnoses, listed), {}
+    for name, values in vars(snapshot.curves).items():
+        if isinstance(values, np.ndarray):
+            changes[name] = values.copy()
+            changes[name][..., span] = getattr(own, name)
+    overview = overview_with(
+        snapshot.overview, snapshot.name, snapshot.frames, review.frames, frames, snapshot.diagnoses
+    )
+    curves = replace(snapshot.curves, **changes)  # type: ignore[arg-type]
+    return replace(snapshot, review=review, overview=overview, curves=curves, true_scores=truth)
+
+
+def _true_scores(sequence: OpenSequence, frames: range | None = None) -> dict[int, dict[int, Candidate]]:
+    masks = sequence.references.true_masks
+    return sequence.results.scores(masks[0]).candidates(frames) if masks else {}
 
 
 def _heat(frame: FrameReview, offsets: Sequence[int]) -> list[float | None]:
@@ -170,10 +178,10 @@ def _curves(
         return known.score if (known := truth.get(frame.frame, {}).get(offset)) else None
 
     def among(numbers: Iterable[int]) -> NDArray[np.bool_]:
-        return np.isin(range(len(frames)), list(numbers))
+        return np.isin(span, list(numbers))
 
-    other = sequence.compared()
-    others = other.review_inputs().candidates if other else {}
+    other, span = sequence.compared(), range(frames[0].frame, frames[-1].frame + 1)
+    others = review_inputs(other.references, span).candidates if other else {}
     reach = max(sequence.settings.n, 1)
     offsets = [offset for offset in range(-reach, reach + 1) if offset]
     lanes = [[*map(IS_IN_STATE[state], frames)] for state in _STATE_LANES]
@@ -190,9 +198,9 @@ def _curves(
                 else None
             )
         ),
-        flow_names=[each.flow_name for each in (sequence, other) if each],
+        flow_names=[each.results.flow_name for each in (sequence, other) if each],
         threshold=curve(lambda frame: frame.threshold),
-        doubtful=among(frame for frame, each in diagnoses.items() if each.cause == Cause.DOUBTFUL),
+        doubtful=among(frame for frame in span if frame in diagnoses and diagnoses[frame].cause == Cause.DOUBTFUL),
         lanes=np.array([*lanes, *map(among, listed)]),
         offsets=offsets,
         heat=np.array([_heat(frame, offsets) for frame in frames], np.float32).T,

@@ -1,7 +1,5 @@
 """Flows and maps as compact bytes."""
 
-import zlib
-
 import numpy as np
 
 from mqc.imaging.arrays import Flow
@@ -10,7 +8,6 @@ from mqc.imaging.picture_files import decode_image, encode_image
 
 # Steps between zero and the field's largest magnitude: far finer than a flow picture can show.
 _STEPS = 2048
-_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
 def pack_flow(flow: Flow) -> tuple[float, bytes]:
@@ -18,19 +15,6 @@ def pack_flow(flow: Flow) -> tuple[float, bytes]:
     peak = float(magnitude(flow).max())
     planes = np.rint(np.vstack([flow[..., 0], flow[..., 1]]) * (_STEPS / (peak or 1))) + _STEPS
     return peak, encode_image(planes.astype(np.uint16), ".png")
-
-
-def is_intact_png(data: bytes) -> bool:
-    """By the checksum that ends each chunk, which is far quicker than decoding."""
-    rest = memoryview(data)[len(_PNG_SIGNATURE) :]
-    while len(rest) >= 12:
-        end = 8 + int.from_bytes(rest[:4])
-        if rest[end : end + 4] != zlib.crc32(rest[4:end]).to_bytes(4):
-            return False
-        if bytes(rest[4:8]) == b"IEND":
-            return data.startswith(_PNG_SIGNATURE)
-        rest = rest[end + 4 :]
-    return False
 
 
 def unpack_flow(peak: float, data: bytes) -> Flow:

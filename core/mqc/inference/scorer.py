@@ -1,47 +1,37 @@
 """Frames in; flows, maps and scores out. This is the only step that runs models on footage."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from mqc.analysis.frames import Encodings, FrameCache
-from mqc.analysis.scene import Scene
 from mqc.errors import ModelError
 from mqc.flow.matching import explains_object
 from mqc.flow.noise import is_still, only_camera_moves
 from mqc.imaging.arrays import Flow, Map, Mask, Picture
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import rescale, rescale_flows, rescale_frames, to_batch
+from mqc.inference.frames import Encodings, FrameCache
+from mqc.inference.records import FlowResult, ReferenceResult, RepairInputs, map_size
+from mqc.inference.scene import Scene
 from mqc.models.devices import resolve_device
 from mqc.models.interfaces import Encoding, MotionModel
 from mqc.models.loading import load_motion
 from mqc.models.model_set import Models
 from mqc.pick.records import Candidate, FlowKind
-from mqc.project.results import FlowResult, ReferenceResult
 from mqc.repair.compose import repair_flows
 from mqc.score.confidence import confidence
 from mqc.score.reference import binarize, overlap, reference_masks
 from mqc.score.s_measure import s_measure
 from mqc.settings import Settings
 
-MAP_AREA = 384 * 216
 # No true displacement is several times the picture's size.
 _ABSURD_SIDES = 4
 _USUAL_SIZE = Size(854, 480)
 
 Pair = tuple[int, int]
 """A frame and an offset."""
-
-
-class RepairInputs(NamedTuple):
-    frame: int
-    offset: int
-    flow: Flow
-    motion_map: Map
-    outline: Map
 
 
 class Scorer:
@@ -69,9 +59,9 @@ class Scorer:
         self._frames = FrameCache(models, read, in_order=in_order, spare=spare)
         self._encodings = Encodings(models, self._frames, spare=spare)
 
-    def expect(self, frames: Iterable[int]) -> None:
-        """The frames of this step and the next, which are read while the models work."""
-        self._frames.expect(frames)
+    def expect(self, pairs: Iterable[Pair]) -> None:
+        """Of this step and the next. Their frames are read while the models work."""
+        self._frames.expect(_frames_of(pairs))
 
     def color(self, frames: Sequence[int]) -> list[ReferenceResult]:
         def work(batch: Sequence[int]) -> list[ReferenceResult]:
@@ -99,10 +89,10 @@ class Scorer:
         """Each frame has the map to score against in `reference_maps`. Only the pixels tell a mismatch here."""
 
         def step(batch: Sequence[Pair]) -> list[FlowResult]:
-            self._encodings.use(frames_of(batch))  # A batch encodes its own frames, so halving it halves all memory.
+            self._encodings.use(_frames_of(batch))  # A batch encodes its own frames, so halving it halves all memory.
             return self._runner.infer(lambda part: self._score(part, reference_maps), batch)
 
-        self._frames.use(frames_of(pairs))
+        self._frames.use(_frames_of(pairs))
         return self._runner.in_batches("flows", step, pairs, self._pixels)
 
     def repair(self, inputs: Sequence[RepairInputs]) -> list[tuple[Flow, Map]]:
@@ -120,7 +110,7 @@ class Scorer:
             maps = self._scene.within(_motion_maps(self._models.motion, flows, maps.shape[1:])) * moving
             return list(zip(flows.permute(0, 2, 3, 1).contiguous().cpu().numpy(), maps.cpu().numpy(), strict=True))
 
-        self._frames.use(frames_of((each.frame, each.offset) for each in inputs))
+        self._frames.use(_frames_of((each.frame, each.offset) for each in inputs))
         return self._runner.run("repair", work, inputs, self._pixels)
 
     def picture(self, frame: int) -> Picture:
@@ -189,13 +179,8 @@ def load_judge(settings: Settings, device_name: str) -> Callable[[Flow, Map], Ma
     return redraw
 
 
-def frames_of(pairs: Iterable[Pair]) -> set[int]:
+def _frames_of(pairs: Iterable[Pair]) -> set[int]:
     return {frame + step for frame, offset in pairs for step in (0, offset)}
-
-
-def map_size(frame: Size) -> Size:
-    """Maps are stored and scored at this size."""
-    return frame.with_area(MAP_AREA, min_side=2)
 
 
 def _kind(valid: bool, moves: bool, explains: bool) -> FlowKind:

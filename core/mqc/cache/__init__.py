@@ -1,0 +1,1 @@
+"""Computed results, each under its key. All of it may be deleted."""

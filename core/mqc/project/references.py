@@ -1,0 +1,114 @@
+"""A sequence's shots, marked objects and reference maps, as its edits stand."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from mqc.cache.series import Place
+from mqc.diagnosis.symptoms import Symptoms
+from mqc.keys import digest
+from mqc.marks.masks import UNSURE
+from mqc.marks.records import Marks
+from mqc.marks.tracks import plan_tracks
+from mqc.models.hub import SAM2
+from mqc.pick.records import FrameReview
+from mqc.project.edits import Edits
+from mqc.project.results import Results
+from mqc.reference.base import Reference, ReferenceGroup
+from mqc.reference.kinds import REFERENCES
+from mqc.reference.mask import mask_group
+from mqc.stages.following import TrackMasks
+from mqc.stages.maps import Maps, ReferenceMaps
+from mqc.stages.symptoms import FlowSymptoms
+
+
+class References:
+    def __init__(self, results: Results, edits: Edits) -> None:
+        self.results, self.edits, self.clip = results, edits, results.clip
+        self.marks: Mapping[int, Marks] = edits.marks()
+        self.chosen = edits.reference()
+        detected = dict.fromkeys(self.clip.cuts() if results.settings.scene_cuts else (), True)
+        starts = {frame for frame, is_cut in (detected | edits.cuts()).items() if is_cut}
+        self.shots: Sequence[range] = [range(*ends) for ends in pairwise(sorted({0, len(self.clip), *starts}))]
+
+    @cached_property
+    def tracks(self) -> list[TrackMasks]:
+        """None while another reference than the marks is chosen."""
+        marks = self.marks if REFERENCES[self.chosen].follows_marks else {}
+        return [TrackMasks(self.results.store, track) for track in plan_tracks(self.shots, marks)]
+
+    @cached_property
+    def maps(self) -> list[ReferenceMaps]:
+        """Of the chosen reference. The frames that they leave out have color saliency."""
+        carried = self.results.is_archived and self.results.store.cache.note(self.carried_note)
+        if not carried:
+            return self.maps_of(REFERENCES[self.chosen].groups(self))
+        return self.maps_of(
+            ReferenceGroup(kind=Reference(kind), made_from=key, frames=range(first, stop), map_of=lambda *_: None)
+            for kind, key, first, stop in carried
+        )
+
+    @property
+    def carried_note(self) -> str:
+        """Where a migration lists maps that no reference of today makes. They hold until the marks or shots change."""
+        return f"maps of {digest(self.results.flows.key, self.chosen, self.marks, self.shots, self.clip.numbers)}"
+
+    @cached_property
+    def true_masks(self) -> list[ReferenceMaps]:
+        return self.maps_of(mask_group(self.clip))
+
+    def maps_of(self, groups: Iterable[ReferenceGroup]) -> list[ReferenceMaps]:
+        return [ReferenceMaps(self.results.store, self.results.size, group) for group in groups]
+
+    def final_key(self, shot: range) -> object:
+        """Of all that a shot's unaided final maps depend on. Unlike their own key, it needs no review."""
+        settings = self.results.settings
+        picking = settings.n, settings.policy, settings.screening
+        return self.results.flows.key, self.clip.contents(shot[0], shot[-1]), picking, SAM2.digest()
+
+    def aided(self, frame: int) -> ReferenceMaps | None:
+        return self._by_frame.get(frame)
+
+    def of(self, frame: int) -> Maps:
+        """What the frame is scored against."""
+        return self._by_frame.get(frame) or self.results.color
+
+    def outline_of(self, frame: FrameReview) -> Maps:
+        """What guides the frame's repair."""
+        return self.results.color if frame.outline == Reference.COLOR else self.of(frame.frame)
+
+    def tracks_at(self, frame: int) -> list[TrackMasks]:
+        return [track for track in self.tracks if frame in track.frames]
+
+    def sureness(self) -> dict[int, float]:
+        """By followed frame, that of its least sure mask."""
+        least: dict[int, float] = {}
+        for track in self.tracks:
+            for frame, sureness in track.sureness().items():
+                least[frame] = min(sureness, least.get(frame, 1))
+        return least
+
+    def unsure_frames(self) -> list[int]:
+        return sorted(frame for frame, sureness in self.sureness().items() if sureness < UNSURE)
+
+    def lost_frames(self) -> frozenset[int]:
+        return frozenset(frame for track in self.tracks for frame in track.lost_frames())
+
+    def symptoms_against(self, reference: Maps) -> FlowSymptoms:
+        return FlowSymptoms(self.results.flows, reference, self.of)
+
+    def symptoms(self) -> dict[Place, Symptoms]:
+        """As measured on each frame's own reference."""
+        return {
+            place: seen
+            for reference in (self.results.color, *self.maps)
+            for place, seen in self.symptoms_against(reference).measured().items()
+            if self.of(place[0]) is reference
+        }
+
+    @cached_property
+    def _by_frame(self) -> dict[int, ReferenceMaps]:
+        found: dict[int, ReferenceMaps] = {}
+        for maps in self.maps:
+            found |= dict.fromkeys(maps.group.frames, maps)
+        return found

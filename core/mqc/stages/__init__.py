@@ -1,0 +1,1 @@
+"""Each kind of result: what it is made from, its key, and how to compute it."""

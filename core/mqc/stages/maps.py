@@ -1,0 +1,69 @@
+"""The maps that flows are scored against: color saliency, and those of the other references."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from mqc.cache.series import Place, Store, Stored
+from mqc.imaging.arrays import Map
+from mqc.imaging.geometry import Size
+from mqc.imaging.picture_files import decode_image, encode_image
+from mqc.inference.records import map_size
+from mqc.models.identity import Identity
+from mqc.reference.base import ReferenceGroup
+from mqc.stages.stage import Made, Stage, Tools
+
+_COLOR_IDENTITY = ("color", "color_package", "color_sha256", "backbone")
+
+
+class Maps(Stage):
+    """Each is a PNG, with the share of the picture that its object covers."""
+
+    def map(self, frame: int) -> Map | None:
+        stored = self.get((frame, 0))
+        return decode_image(stored.data) if stored else None
+
+    def required(self, tools: Tools, frame: int) -> Map:
+        return decode_image(self.require(tools, (frame, 0))[0].data)
+
+    def areas(self, frames: range | None = None) -> dict[int, float]:
+        return {frame: area for (frame, _), area in self.facts(frames).items()}
+
+    def made(self, frame: int, saliency: Map, area: float | None = None) -> Made:
+        share = float((saliency > 127).mean()) if area is None else area
+        return Made(self, (frame, 0), lambda: Stored(share, encode_image(saliency, ".png")))
+
+
+class ColorMaps(Maps):
+    """They cost most, so their key leaves out the flow and motion models."""
+
+    name = "color"
+
+    def __init__(self, store: Store, size: Size, models: Identity) -> None:
+        super().__init__(store, size=size, model=[models.get(key) for key in _COLOR_IDENTITY])
+
+    def compute(self, tools: Tools, places: Sequence[Place]) -> list[Made]:
+        return self.stored_or_made(tools, [frame for frame, _ in places])[1]
+
+    def stored_or_made(self, tools: Tools, frames: Iterable[int]) -> tuple[dict[int, Map], list[Made]]:
+        """The maps by frame, and those among them that are new."""
+        stored = {frame: self.map(frame) for frame in frames}
+        new = tools.scorer.color([frame for frame, saliency in stored.items() if saliency is None])
+        maps = {frame: saliency for frame, saliency in stored.items() if saliency is not None}
+        return maps | {each.frame: each.saliency for each in new}, [
+            self.made(each.frame, each.saliency, each.area) for each in new
+        ]
+
+
+class ReferenceMaps(Maps):
+    name = "reference"
+    changed_in = (5,)
+    reads_frames = False
+
+    def __init__(self, store: Store, size: Size, group: ReferenceGroup) -> None:
+        self.group, self.size = group, map_size(size)
+        super().__init__(store, size=self.size, kind=group.kind, made_from=group.made_from)
+
+    def compute(self, tools: Tools, places: Sequence[Place]) -> Iterator[Made]:
+        """Leaves out the frames whose objects aren't followed or segmented yet."""
+        for frame, _ in places:
+            if (saliency := self.group.map_of(frame, self.size)) is not None:
+                yield self.made(frame, saliency)
