@@ -36,7 +36,7 @@ from mqc_gui.state.playhead import Playhead
 from mqc_gui.state.preferences import Preferences
 from mqc_gui.state.session import Session
 from mqc_gui.views.main_window import MainWindow
-from mqc_gui.views.theme import THEMES
+from mqc_gui.views.theme import ThemeChoice
 
 
 class App(QObject):
@@ -44,7 +44,9 @@ class App(QObject):
 
     def __init__(self, device: str = "auto") -> None:
         preferences = Preferences()
-        window = MainWindow(preferences, theme=preferences.text("theme", THEMES[0]), device=device)
+        window = MainWindow(
+            preferences, theme=ThemeChoice(preferences.text("theme", ThemeChoice.SYSTEM.value)), device=device
+        )
         super().__init__(window)
         self.window = window
         session = self.session = Session(self)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject
 
 from mqc_gui.controllers.history import History
 from mqc_gui.state.session import Session
-from mqc_gui.views.actions import COMMANDS
+from mqc_gui.views.actions import COMMANDS, Needs
 from mqc_gui.views.main_window import MainWindow
 
 
@@ -28,8 +28,8 @@ class CommandEnabler(QObject):
         # Behind the overview, a key would edit a frame that can't be seen.
         snapshot = None if self._commands["overview"].isChecked() else self._session.snapshot
         for command in COMMANDS:
-            if command.needs:
-                present = self._session.project if command.needs == "project" else snapshot
+            if command.needs != Needs.NOTHING:
+                present = self._session.project if command.needs == Needs.PROJECT else snapshot
                 self._commands[command.name].setEnabled(present is not None)
         self._enable_for_snapshot()
         self._enable_apply_all()

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QRectF
 
 from mqc.view.explain import describe_final
-from mqc.view.frame import FrameMode, FrameView
+from mqc.view.frame import Contour, FrameMode, FrameView
 from mqc.view.repair_status import repair_status
 from mqc_gui.controllers.frame_loader import FrameLoader
 from mqc_gui.state.display import Display, DisplayOptions
@@ -14,7 +14,11 @@ from mqc_gui.state.session import Session
 from mqc_gui.views.main_window import MainWindow
 
 _MODES = {"flicker": FrameMode.FLICKER, "warp_error": FrameMode.WARP_ERROR, "compare": FrameMode.COMPARE}
-_CONTOURS = {"contour_reference": "reference", "contour_motion": "motion", "contour_mask": "true mask"}
+_CONTOURS = {
+    "contour_reference": Contour.REFERENCE,
+    "contour_motion": Contour.MOTION,
+    "contour_mask": Contour.TRUE_MASK,
+}
 _ROOM = 0.8
 
 

@@ -12,7 +12,7 @@ from mqc_gui.state.preferences import Preferences
 from mqc_gui.state.session import Session
 from mqc_gui.timers import timer
 from mqc_gui.views.main_window import MainWindow
-from mqc_gui.views.theme import THEMES, apply_theme
+from mqc_gui.views.theme import ThemeChoice, apply_theme
 
 _PROGRESS_MS = 150
 
@@ -23,7 +23,7 @@ class WindowController(QObject):
     ) -> None:
         super().__init__(session)
         self._window, self._session, self._preferences = window, session, preferences
-        window.on_commands(**{f"theme_{name}": partial(self._choose_theme, name) for name in THEMES})
+        window.on_commands(**{f"theme_{name}": partial(self._choose_theme, name) for name in ThemeChoice})
         session.opened.connect(self._show_project)
         session.failed.connect(window.banner.show_error)
         session.noticed.connect(window.banner.show_notice)
@@ -35,8 +35,8 @@ class WindowController(QObject):
         self._show_project()
         self._show_title()
 
-    def _choose_theme(self, name: str) -> None:
-        self._preferences.set("theme", name)
+    def _choose_theme(self, name: ThemeChoice) -> None:
+        self._preferences.set("theme", name.value)
         apply_theme(name)
 
     def _show_project(self) -> None:

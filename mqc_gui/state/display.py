@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from PySide6.QtCore import QObject, Signal
 
 from mqc.view.flows import ColorScale, ScaleMode
-from mqc.view.frame import FrameMode
+from mqc.view.frame import Contour, FrameMode
 from mqc_gui.state.session import Session
 
 
@@ -16,7 +16,7 @@ class DisplayOptions:
     wipe: bool = False
     final_mask: bool = False
     arrows: bool = False
-    contours: frozenset[str] = frozenset()
+    contours: frozenset[Contour] = frozenset()
 
 
 class Display(QObject):

@@ -1,7 +1,7 @@
 """Every command of the window, as data: menus, shortcuts and the shortcut sheet all come from this table."""
 
 from dataclasses import dataclass
-from typing import Literal
+from enum import Enum, auto
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
@@ -13,6 +13,14 @@ Standard = QKeySequence.StandardKey
 DIRECT_OFFSETS = range(1, 9)
 
 
+class Needs(Enum):
+    """What must be open for a command to be enabled."""
+
+    NOTHING = auto()
+    PROJECT = auto()
+    SEQUENCE = auto()
+
+
 @dataclass(frozen=True)
 class Command:
     name: str
@@ -21,15 +29,15 @@ class Command:
     short: str = ""
     """For a button."""
     checkable: bool = False
-    needs: Literal["sequence", "project"] | None = "sequence"
+    needs: Needs = Needs.SEQUENCE
 
 
 def _always(name: str, text: str, *keys: str | Standard, short: str = "", checkable: bool = False) -> Command:
-    return Command(name, text, keys, short, checkable, needs=None)
+    return Command(name, text, keys, short, checkable, needs=Needs.NOTHING)
 
 
 def _project(name: str, text: str, *keys: str | Standard, short: str = "") -> Command:
-    return Command(name, text, keys, short, needs="project")
+    return Command(name, text, keys, short, needs=Needs.PROJECT)
 
 
 def _toggle(name: str, text: str, key: str, short: str = "") -> Command:
@@ -110,7 +118,7 @@ MENUS: dict[str, list[Command | None]] = {
         _toggle("loop", "Loop", "L", "Loop"),
     ],
     "&View": [
-        Command("overview", "Overview of All Sequences", ("Ctrl+D",), "Overview", checkable=True, needs="project"),
+        Command("overview", "Overview of All Sequences", ("Ctrl+D",), "Overview", checkable=True, needs=Needs.PROJECT),
         None,
         _toggle("contour_reference", "Contour of the Reference", "R"),
         _toggle("contour_motion", "Contour of the Motion Map", "M"),
@@ -157,7 +165,7 @@ _UNLISTED = [
     for reach in DIRECT_OFFSETS
 ]
 COMMANDS = [command for commands in MENUS.values() for command in commands if command] + _UNLISTED
-VIEW_TOGGLES = [each.name for each in MENUS["&View"] if each and each.checkable and each.needs == "sequence"]
+VIEW_TOGGLES = [each.name for each in MENUS["&View"] if each and each.checkable and each.needs == Needs.SEQUENCE]
 OTHER_CONTROLS = {
     "1 … 8": "Choose the candidate that many frames on",
     "Ctrl+1 … 8": "Choose the candidate that many frames back",

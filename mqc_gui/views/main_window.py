@@ -18,7 +18,7 @@ from mqc_gui.views.overview import OverviewPage
 from mqc_gui.views.sequences import SequenceList
 from mqc_gui.views.settings_panel import SettingsPanel
 from mqc_gui.views.status import StatusBar
-from mqc_gui.views.theme import THEMES, apply_theme
+from mqc_gui.views.theme import ThemeChoice, apply_theme
 from mqc_gui.views.welcome import Welcome
 from mqc_gui.views.workspace import Workspace
 from mqc_resources import ICON
@@ -35,11 +35,11 @@ class MainWindow(QMainWindow):
     closing = Signal(object)
     """With the event, which a receiver ignores to keep the window open."""
 
-    def __init__(self, layouts: LayoutStore, *, theme: str, device: str) -> None:
+    def __init__(self, layouts: LayoutStore, *, theme: ThemeChoice, device: str) -> None:
         super().__init__()
         self.commands, menus = build_actions(self)
         themes = QActionGroup(self)
-        for name in THEMES:
+        for name in ThemeChoice:
             themes.addAction(self.commands[f"theme_{name}"]).setChecked(name == theme)
         apply_theme(theme)
 

@@ -11,12 +11,13 @@ from mqc.imaging.arrays import Floats, Flow
 from mqc.imaging.flow_picture import flow_picture
 from mqc.imaging.geometry import Box
 from mqc.view.flows import FlowView
+from mqc.view.frame import Contour
 from mqc_gui.views.common import to_image
 
 CONTOURS = {
-    "reference": ("#4fd2ff", Qt.PenStyle.SolidLine, "──"),
-    "motion": ("#ffb52e", Qt.PenStyle.DashLine, "╌╌"),
-    "true mask": ("#ffffff", Qt.PenStyle.DotLine, "···"),
+    Contour.REFERENCE: ("#4fd2ff", Qt.PenStyle.SolidLine, "──"),
+    Contour.MOTION: ("#ffb52e", Qt.PenStyle.DashLine, "╌╌"),
+    Contour.TRUE_MASK: ("#ffffff", Qt.PenStyle.DotLine, "···"),
 }
 _ARROW_SPACING = 20
 _WHEEL = 38
@@ -43,7 +44,7 @@ def polygons(lines: Sequence[Floats]) -> list[QPolygonF]:
     return [QPolygonF([QPointF(x, y) for x, y in line.tolist()]) for line in lines]
 
 
-def draw_contour(painter: QPainter, transform: QTransform, kind: str, shapes: Sequence[QPolygonF]) -> None:
+def draw_contour(painter: QPainter, transform: QTransform, kind: Contour, shapes: Sequence[QPolygonF]) -> None:
     color, style, _ = CONTOURS[kind]
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -1,12 +1,19 @@
 """Light and dark colors. The marks are from the Okabe–Ito set, and each has its own shape or dash as well."""
 
 from dataclasses import dataclass
+from enum import StrEnum, auto
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-THEMES = ("system", "light", "dark")
+
+class ThemeChoice(StrEnum):
+    SYSTEM = auto()
+    LIGHT = auto()
+    DARK = auto()
+
+
 OBJECT_COLORS = ("#ffe14d", "#ff6ad5", "#3dffa2", "#ff7a45", "#8fb4ff", "#c9ff5c", "#c58bff", "#5cf2ff", "#ffc4c4")
 """For the marked objects, in their order. They lie on footage, so they are the same in both themes."""
 
@@ -58,9 +65,9 @@ def theme_of(palette: QPalette) -> Theme:
     return DARK if palette.window().color().lightness() < 128 else LIGHT
 
 
-def apply_theme(name: str) -> None:
+def apply_theme(choice: ThemeChoice) -> None:
     system_is_light = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
-    theme = LIGHT if name == "light" or (name == "system" and system_is_light) else DARK
+    theme = LIGHT if choice == ThemeChoice.LIGHT or (choice == ThemeChoice.SYSTEM and system_is_light) else DARK
     palette = QPalette(QColor(theme.button), QColor(theme.window))
     role = QPalette.ColorRole
     colors = {

@@ -12,7 +12,7 @@ from mqc.imaging.geometry import Box
 from mqc.pick.records import FrameReview
 from mqc.reference.kinds import REFERENCES
 from mqc.view.flows import FlowView
-from mqc.view.frame import FrameView
+from mqc.view.frame import Contour, FrameView
 from mqc.view.repair_status import RepairStatus
 from mqc_gui.timers import timer
 from mqc_gui.views import overlays
@@ -38,7 +38,7 @@ class Viewer(QWidget):
         self.tool = MarkTool(self)
         self.tool.changed.connect(self.update)
         self.view: FrameView | None = None
-        self.contours: Collection[str] = ()
+        self.contours: Collection[Contour] = ()
         self.arrows = False
         self._without_camera = False
         self._names: dict[int, str] = {}
@@ -105,7 +105,7 @@ class Viewer(QWidget):
         self._read_pointer()
         self.update()
 
-    def show_overlays(self, contours: Collection[str], *, arrows: bool, without_camera: bool) -> None:
+    def show_overlays(self, contours: Collection[Contour], *, arrows: bool, without_camera: bool) -> None:
         self.contours, self.arrows, self._without_camera = contours, arrows, without_camera
         self.update()
 

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,26 @@ StoredEdits = Mapping[tuple[str, int, int], Any]
 """JSON values by kind, source frame and that frame's checksum."""
 WHOLE_SEQUENCE = (-1, -1)
 """In a frame's place."""
-APPLIED = "applied"
-"""The kind of an applied proposal. It counts as no edit of a person's own."""
+
+
+class EditKind(StrEnum):
+    PICK = auto()
+    APPLIED = auto()
+    """A proposal. It counts as no edit of a person's own."""
+    EXCLUDED = auto()
+    REPAIR_OFF = auto()
+    CUT = auto()
+    THRESHOLD = auto()
+    MARKS = auto()
+    REFERENCE = auto()
+    REVIEWED = auto()
+
+
+_SWITCHES_AND_NUMBERS = (EditKind.EXCLUDED, EditKind.REPAIR_OFF, EditKind.CUT, EditKind.THRESHOLD, EditKind.REVIEWED)
 
 
 class EditFile:
-    """One thread may use it. It notices what another has saved."""
+    """Reads and saves one sequence's edits, for one thread. It notices what another has saved."""
 
     def __init__(self, files: SequenceFiles) -> None:
         self._files = files
@@ -78,7 +93,7 @@ class EditFile:
 
 def count_of(edits: StoredEdits) -> int:
     """Of a person's edits to frames, whether they apply or not."""
-    return sum(kind != APPLIED and frame >= 0 for kind, frame, _ in edits)
+    return sum(kind != EditKind.APPLIED and frame >= 0 for kind, frame, _ in edits)
 
 
 def note_loss(files: SequenceFiles, what: str, saved: StoredEdits) -> None:
@@ -101,15 +116,15 @@ def sound_edits(rows: Iterable[Any]) -> StoredEdits:
 
 def _is_edit(row: Any) -> bool:
     match row:
-        case "pick", int(), int(), {"partner": int(), "checksum": int(), "reference": reference}:
+        case EditKind.PICK, int(), int(), {"partner": int(), "checksum": int(), "reference": reference}:
             return reference in list(Reference)
-        case "excluded" | "repair_off" | "cut" | "reviewed" | "threshold", int(), int(), int() | float():
-            return True
-        case "reference", int(), int(), reference:
+        case EditKind.REFERENCE, int(), int(), reference:
             return reference in list(Reference)
-        case "marks", int(), int(), [_, *_] as marks:
+        case EditKind.MARKS, int(), int(), [_, *_] as marks:
             with suppress(ValueError, TypeError, AttributeError):
                 return all(isinstance(Mark.from_json(each).object, int) for each in marks)
+        case kind, int(), int(), int() | float():
+            return kind in _SWITCHES_AND_NUMBERS
     return False
 
 

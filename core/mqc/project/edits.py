@@ -9,7 +9,7 @@ from typing import Any
 from mqc.footage.clip import Clip
 from mqc.marks.records import Mark, Marks
 from mqc.pick.records import FrameReview, Pick, PickedBy
-from mqc.project.edit_file import APPLIED, WHOLE_SEQUENCE, StoredEdits
+from mqc.project.edit_file import WHOLE_SEQUENCE, EditKind, StoredEdits
 from mqc.reference.base import Reference
 
 
@@ -49,31 +49,33 @@ class Edits:
         self.stored, self._clip, self._analysis = stored, clip, analysis
 
     def picks(self) -> dict[int, Pick]:
-        return self._picks("pick", PickedBy.USER)
+        return self._picks(EditKind.PICK, PickedBy.USER)
 
     def auto_picks(self) -> dict[int, Pick]:
-        return self._picks(APPLIED, PickedBy.AUTO)
+        return self._picks(EditKind.APPLIED, PickedBy.AUTO)
 
     def excluded(self) -> dict[int, bool]:
-        return self._by_kind["excluded"]
+        return self._by_kind[EditKind.EXCLUDED]
 
     def repair_off(self) -> dict[int, bool]:
-        return self._by_kind["repair_off"]
+        return self._by_kind[EditKind.REPAIR_OFF]
 
     def cuts(self) -> dict[int, bool]:
-        return self._by_kind["cut"]
+        return self._by_kind[EditKind.CUT]
 
     def thresholds(self) -> dict[int, float]:
-        return self._by_kind["threshold"]
+        return self._by_kind[EditKind.THRESHOLD]
 
     def marks(self) -> dict[int, Marks]:
-        return {frame: tuple(map(Mark.from_json, marks)) for frame, marks in sorted(self._by_kind["marks"].items())}
+        return {
+            frame: tuple(map(Mark.from_json, marks)) for frame, marks in sorted(self._by_kind[EditKind.MARKS].items())
+        }
 
     def reference(self) -> Reference:
-        return Reference(self.stored.get(("reference", *WHOLE_SEQUENCE), Reference.COLOR))
+        return Reference(self.stored.get((EditKind.REFERENCE, *WHOLE_SEQUENCE), Reference.COLOR))
 
     def reviewed(self) -> bool:
-        return bool(self.stored.get(("reviewed", *WHOLE_SEQUENCE)))
+        return bool(self.stored.get((EditKind.REVIEWED, *WHOLE_SEQUENCE)))
 
     def within(self, frames: range) -> "Edits":
         """Without the picks and switches of other frames, of which a long clip may have thousands."""
@@ -83,20 +85,21 @@ class Edits:
 
     def changed(self, change: Change) -> tuple[StoredEdits, Change]:
         """What to store, and the change that undoes it."""
-        values: dict[str, Mapping[int, object]] = {
-            "pick": {frame: pick and self._stored(frame, pick) for frame, pick in change.picks.items()},
-            APPLIED: {
+        values: dict[EditKind, Mapping[int, object]] = {
+            EditKind.PICK: {frame: pick and self._stored(frame, pick) for frame, pick in change.picks.items()},
+            EditKind.APPLIED: {
                 frame: pick and self._stored(frame, pick) | {"analysis": self._analysis}
                 for frame, pick in change.auto_picks.items()
             },
-            "excluded": {frame: excluded or None for frame, excluded in change.excluded.items()},
-            "repair_off": {frame: off or None for frame, off in change.repair_off.items()},
-            "cut": change.cuts,
-            "threshold": change.thresholds,
-            "marks": {frame: [*map(asdict, marks or ())] or None for frame, marks in change.marks.items()},
+            EditKind.EXCLUDED: {frame: excluded or None for frame, excluded in change.excluded.items()},
+            EditKind.REPAIR_OFF: {frame: off or None for frame, off in change.repair_off.items()},
+            EditKind.CUT: change.cuts,
+            EditKind.THRESHOLD: change.thresholds,
+            EditKind.MARKS: {frame: [*map(asdict, marks or ())] or None for frame, marks in change.marks.items()},
         }
+        new: dict[tuple[str, int, int], object]
         new = {(kind, *self._key(frame)): value for kind, own in values.items() for frame, value in own.items()}
-        choices = {"reference": change.reference, "reviewed": change.reviewed}
+        choices = {EditKind.REFERENCE: change.reference, EditKind.REVIEWED: change.reviewed}
         new |= {(kind, *WHOLE_SEQUENCE): value for kind, value in choices.items() if value is not None}
         frames = [frame for own in values.values() for frame in own]
         before = self.within(range(min(frames, default=0), max(frames, default=0) + 1))
@@ -122,7 +125,7 @@ class Edits:
                 found[kind][numbers.index(number)] = value
         return found
 
-    def _picks(self, kind: str, by: PickedBy) -> dict[int, Pick]:
+    def _picks(self, kind: EditKind, by: PickedBy) -> dict[int, Pick]:
         numbers, survey = self._clip.numbers, self._clip.survey
         return {
             frame: Pick(numbers.index(pick["partner"]) - frame, by, Reference(pick["reference"]))

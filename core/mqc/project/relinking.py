@@ -13,7 +13,7 @@ from mqc.imaging.geometry import Size
 from mqc.marks.records import Mark
 from mqc.progress import Report
 from mqc.project.catalog import Entry
-from mqc.project.edit_file import APPLIED, EditFile, count_of
+from mqc.project.edit_file import EditFile, EditKind, count_of
 from mqc.project.migration.old_database import old_edits, old_survey
 from mqc.project.paths import SequenceFiles
 from mqc.project.surveys import save_survey, stored_survey
@@ -49,7 +49,7 @@ def has_moved_to(files: SequenceFiles, source: Source, report: Report) -> bool:
 def carry_edits(files: SequenceFiles, entry: Entry, report: Report) -> str | None:
     """Moves the edits onto the same frames of the entry's footage, if that is re-encoded. Returns what to tell."""
     file, old = EditFile(files), _last_survey(files)
-    own = {key: value for key, value in (file.sound() or {}).items() if key[0] != APPLIED}
+    own = {key: value for key, value in (file.sound() or {}).items() if key[0] != EditKind.APPLIED}
     if not count_of(own):
         return None
     new, name = _survey(entry.source, entry.selection, report), entry.source.name
@@ -79,9 +79,9 @@ def carry_edits(files: SequenceFiles, entry: Entry, report: Report) -> str | Non
 
 
 def _carried(kind: str, value: Any, shown: dict[int, int], old: Size, new: Size) -> object:
-    if kind == "pick":
+    if kind == EditKind.PICK:
         return value | {"checksum": shown.get(value["partner"], value["checksum"])}
-    return [asdict(Mark.from_json(mark).scaled(old, new)) for mark in value] if kind == "marks" else value
+    return [asdict(Mark.from_json(mark).scaled(old, new)) for mark in value] if kind == EditKind.MARKS else value
 
 
 def _last_survey(files: SequenceFiles) -> Survey | None:

@@ -14,7 +14,7 @@ from mqc.pick.policies import POLICIES
 from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.pick.review import Review, review, review_again
 from mqc.project.catalog import Catalog
-from mqc.project.edit_file import EditFile, StoredEdits
+from mqc.project.edit_file import EditFile, EditKind, StoredEdits
 from mqc.project.edits import Change, Edits, proposals_of
 from mqc.project.paths import SequenceFiles
 from mqc.project.references import References
@@ -57,7 +57,7 @@ class OpenSequence:
 
     def unaided(self) -> Self:
         """A view without people's help. Their cuts stay, as those say what the footage is."""
-        return self.with_edits({key: value for key, value in self.edits.stored.items() if key[0] == "cut"})
+        return self.with_edits({key: value for key, value in self.edits.stored.items() if key[0] == EditKind.CUT})
 
     def compared(self) -> Self | None:
         """A view with the compared flow model's results."""

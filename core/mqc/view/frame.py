@@ -26,6 +26,12 @@ _DIMMING = 4
 _SMALL_SHARE = 0.25
 
 
+class Contour(StrEnum):
+    REFERENCE = "reference"
+    MOTION = "motion"
+    TRUE_MASK = "true mask"
+
+
 class FrameMode(StrEnum):
     FRAME = "frame"
     FLICKER = "flicker"
@@ -60,8 +66,8 @@ class FrameView:
     """What the wipe sets against `shown`: the adjacent flow, or if that is shown, the best other candidate."""
     compared: FlowView | None
     """The compared flow model's adjacent flow, on the same color scale as `shown`."""
-    contours: Mapping[str, Sequence[Floats]]
-    """Closed lines of (x, y) in source pixels, for `reference`, `motion` and `true mask`."""
+    contours: Mapping[Contour, Sequence[Floats]]
+    """Closed lines of (x, y) in source pixels."""
     objects: Sequence[ObjectView]
     small_object: Box | None
     """Round the object, in source pixels, if a tile would show it too small."""
@@ -132,9 +138,9 @@ def load_frame(
         small_object=_small_object(sequence, frame, reference_map),
         compared=compared,
         contours={
-            "reference": _contour(reference_map, crop),
-            "motion": _contour(shown.motion_map if shown else None, crop),
-            "true mask": _contour(None if mask is None else mask * np.uint8(255), Box(0, 0, *size)),
+            Contour.REFERENCE: _contour(reference_map, crop),
+            Contour.MOTION: _contour(shown.motion_map if shown else None, crop),
+            Contour.TRUE_MASK: _contour(None if mask is None else mask * np.uint8(255), Box(0, 0, *size)),
         },
         objects=load_objects(sequence, number),
         mask_error=mask_error,
