@@ -21,6 +21,7 @@ import torch
 from torch.nn import functional
 
 from mqc.footage.clip import Clip
+from mqc.footage.mask_file import annotation_of, read_mask_pixels
 from mqc.footage.source import Selection, Source
 from mqc.footage.survey import open_reader, take_survey
 from mqc.imaging.picture_files import write_image
@@ -253,3 +254,8 @@ def start_quick_command(*arguments, **options):
 
 def program(name):
     return str(Path(sys.executable).parent / name)
+
+
+def read_mask(path):
+    """The union of all objects."""
+    return annotation_of(read_mask_pixels(path)).objects

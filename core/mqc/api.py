@@ -179,7 +179,7 @@ def _started(
         stored = project.settings if project else Settings()
         pool_stack = stack.enter_context(ExitStack())
         pool = pool_stack.enter_context(workers)
-        settings = pool.call(partial(Engine.prepare, settings=(settings or stored).with_flow_of(stored)))
+        settings = pool.call(partial(service.try_settings, wanted=settings or stored, current=stored))
         project = project or stack.enter_context(Project.open_or_create(folder))
         for notice in project.notices:
             notify(notice)

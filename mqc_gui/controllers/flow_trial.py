@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject
 
+from mqc.jobs.service import try_settings
 from mqc.jobs.worker import JobHandle, Priority
 from mqc.settings import Settings
 from mqc_gui.controllers.history import History
@@ -42,7 +43,7 @@ class FlowTrialController(QObject):
         if (model, weights) != (settings.compare_flow, settings.compare_weights):
             settings = settings.changed(compare_flow=model, compare_weights=weights, compare_on_request=True)
         self._job = thread.call(
-            lambda: thread.context.engine.prepare(settings),
+            lambda: try_settings(thread.context.engine, wanted=settings, current=project.settings),
             Priority.NOW,
             partial(self._adopt, name, frames),
             replaces=self._job,

@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
+from mqc.jobs.service import try_settings
 from mqc.jobs.worker import JobHandle, Priority
 from mqc.models.registry import Readiness
 from mqc.settings import Role, Settings
@@ -41,9 +42,8 @@ class SettingsController(QObject):
         if _models_of(settings) == _models_of(project.settings):
             self._adopt(settings)
             return
-        context, settings = self._thread.context, settings.with_flow_of(project.settings)
         self._trial_job = self._thread.call(
-            lambda: context.engine.prepare(settings),
+            lambda: try_settings(self._thread.context.engine, wanted=settings, current=project.settings),
             Priority.NOW,
             self._adopt,
             failed=lambda _: self._show_settings(),

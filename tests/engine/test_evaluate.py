@@ -14,7 +14,6 @@ from mqc import api
 from mqc.api import EvaluationOptions, Settings
 from mqc.evaluate.statistics import gain_interval, rank_correlation
 from mqc.footage.discover import discover
-from mqc.footage.mask_file import read_mask
 from mqc.footage.trained_on import DAVIS_HASHES, is_listed
 from mqc.imaging.picture_files import read_picture
 from mqc.project.edits import Change
@@ -32,7 +31,7 @@ SHORT = [50, 55, 55, 60]
 def exported_quality(project, folder, **options):
     api.export(project, folder, api.ExportOptions(repair=False, **options))
     pairs = [
-        (kit.unchanged(folder / row["motion_saliency"]), read_mask(folder / row["mask"]))
+        (kit.unchanged(folder / row["motion_saliency"]), kit.read_mask(folder / row["mask"]))
         for row in kit.manifest(folder)
     ]
     return Metrics.mean([measure(*pair) for pair in pairs[1:-1]])

@@ -10,7 +10,6 @@ import kit
 from mqc.errors import FootageError
 from mqc.footage.discover import discover
 from mqc.footage.listing import list_frames, list_images
-from mqc.footage.mask_file import read_mask
 from mqc.footage.masks import Masks
 from mqc.imaging.picture_files import read_picture
 
@@ -238,4 +237,4 @@ def test_the_real_benchmarks(datasets):
     for source in segtrack:
         stems = [path.stem for path in list_images(source.path)]
         assert sorted(Masks(source.masks, stems).files) == list(range(len(stems)))
-    assert 0.05 < read_mask(datasets / "DAVIS2016/Annotations/480p/bear/00077.png").mean() < 0.3
+    assert 0.05 < kit.read_mask(datasets / "DAVIS2016/Annotations/480p/bear/00077.png").mean() < 0.3

@@ -10,7 +10,6 @@ from PIL import Image, ImageOps
 import kit
 from mqc.errors import FootageError
 from mqc.footage.discover import discover
-from mqc.footage.mask_file import read_mask
 from mqc.footage.masks import Masks
 from mqc.footage.pairing import paired_with_frames
 from mqc.imaging.geometry import Size
@@ -63,7 +62,7 @@ KINDS = {
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_mask_gives_the_same_object(tmp_path, kind):
     KINDS[kind](MASKS[0]).save(tmp_path / "mask.png")
-    assert np.array_equal(read_mask(tmp_path / "mask.png"), MASKS[0])
+    assert np.array_equal(kit.read_mask(tmp_path / "mask.png"), MASKS[0])
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("two grays", "specks of noise")])
@@ -78,7 +77,7 @@ def test_an_empty_mask_among_others_is_empty(tmp_path, kind):
 def test_soft_edges_are_cut_near_their_middle(tmp_path, kind, name):
     image = np.array(KINDS[kind](MASKS[0]).convert("RGB"))
     Image.fromarray(cv2.GaussianBlur(image, (0, 0), 0.7) if "blurred" in name else image).save(tmp_path / name)
-    mask = read_mask(tmp_path / name)
+    mask = kit.read_mask(tmp_path / name)
     assert (mask & MASKS[0]).sum() / (mask | MASKS[0]).sum() > 0.93
 
 

@@ -12,7 +12,6 @@ import kit
 from mqc import api
 from mqc.api import SegmentOptions, Settings
 from mqc.errors import ExportError, ModelError
-from mqc.footage.mask_file import read_mask
 from mqc.imaging.geometry import Box
 from mqc.models.registry import listing
 from mqc.progress import Cancelled
@@ -69,7 +68,7 @@ def test_the_command_writes_maps_key_frames_a_list_a_manifest_and_a_video(projec
     for (image, label), frame in zip(pairs, key_frames(out), strict=True):
         assert kit.unchanged(out / image).shape == (*truth[0].shape, 3)
         assert set(np.unique(kit.unchanged(out / label))) == {0, 255}
-        assert overlaps([read_mask(out / label)], [truth[frame]])[0] > 0.9
+        assert overlaps([kit.read_mask(out / label)], [truth[frame]])[0] > 0.9
     with av.open(out / "overlay/walk.mp4") as video:
         drawn = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
     assert len(drawn) == 11

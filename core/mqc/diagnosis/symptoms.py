@@ -39,22 +39,21 @@ class Symptoms:
     """How far the object's contour moves against its surroundings, whatever the flow says."""
     inconsistent: float
     """The share of the object where the backward flow doesn't undo the forward flow."""
-    # Older projects hold symptoms without the rest, and are measured again.
-    missed: float = 0
+    missed: float
     """The share of the object that the motion map leaves out."""
-    missed_at_rest: float = 0
+    missed_at_rest: float
     """The share of the object that is left out, has texture, and moves as its surroundings do."""
-    stray: float = 0
+    stray: float
     """The share of the motion map that lies away from the object."""
-    stray_plain: float = 0
+    stray_plain: float
     """The share of that where the picture has too little texture to be matched."""
-    stray_parallax: float = 0
+    stray_parallax: float
     """The share of it that moves the way the camera moves the background, but faster."""
-    plain: float = 0
+    plain: float
     """The share of the background with too little texture."""
-    motion_speed: float = 0
+    motion_speed: float
     """Of what the motion map marks, against the object's surroundings."""
-    motion_sharpness: float = 1
+    motion_sharpness: float
     """By Σp² / Σp. The map of a flow in which nothing clearly moves is hazy."""
 
     @property

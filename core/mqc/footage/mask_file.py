@@ -58,11 +58,6 @@ class MaskPixels:
     """MOTS's ignore region, which `shown` and `stored` have as background."""
 
 
-def read_mask(path: Path) -> Mask:
-    """The union of all objects."""
-    return annotation_of(read_mask_pixels(path)).objects
-
-
 def read_mask_pixels(path: Path) -> MaskPixels:
     image = read_pixels(path, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
     if _holds_wide_ids(image):

@@ -1,10 +1,11 @@
-"""Opening a project, changing what it points at, and taking a change back. For the window and the command alike."""
+"""Opening a project, changing its settings or footage, and taking a change back, for the window and the command."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mqc.analysis.engine import Engine
 from mqc.errors import FootageError, ModelError, MqcError, ProjectError
 from mqc.footage.clip import Clip
 from mqc.footage.discover import discover
@@ -14,6 +15,7 @@ from mqc.pick.review import Summary
 from mqc.progress import Report, silent
 from mqc.project.catalog import Catalog, Entry, is_project
 from mqc.project.project import Project
+from mqc.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,11 @@ def open_input(path: Path, folder: Path, current: Project | None) -> tuple[Proje
         raise
     project.notices += skipped
     return project, names
+
+
+def try_settings(engine: Engine, *, wanted: Settings, current: Settings) -> Settings:
+    """Loads the models, so that a project never adopts one that doesn't work. Returns what to configure it with."""
+    return engine.prepare(wanted.with_flow_of(current))
 
 
 def check_or_take_back(project: Project, before: Catalog, names: Collection[str], report: Report) -> None:

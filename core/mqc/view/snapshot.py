@@ -77,7 +77,6 @@ class Snapshot:
     marks: Mapping[int, Marks]
     unsure: Sequence[int]
     """The frames on which a followed object's mask may be wrong."""
-    cut_edits: Mapping[int, bool]
     available_references: Collection[Reference]
     size: Size
     rate: float
@@ -127,7 +126,6 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
         reference=chosen if chosen in available else Reference.COLOR,
         marks=marks,
         unsure=unsure,
-        cut_edits=sequence.edits.cuts(),
         available_references=available,
         size=sequence.clip.survey.size,
         rate=sequence.clip.rate,
