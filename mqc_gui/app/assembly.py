@@ -40,13 +40,12 @@ from mqc_gui.views.theme import ThemeChoice
 
 
 class App(QObject):
-    """Everything here lives as long as the window. Each controller connects its own commands and signals."""
+    """The window and all that lives as long as it does. Each controller connects its own commands and signals."""
 
     def __init__(self, device: str = "auto") -> None:
         preferences = Preferences()
-        window = MainWindow(
-            preferences, theme=ThemeChoice(preferences.text("theme", ThemeChoice.SYSTEM.value)), device=device
-        )
+        theme = next((each for each in ThemeChoice if each == preferences.text("theme", "")), ThemeChoice.SYSTEM)
+        window = MainWindow(preferences, theme=theme, device=device)
         super().__init__(window)
         self.window = window
         session = self.session = Session(self)

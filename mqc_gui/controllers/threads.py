@@ -25,7 +25,7 @@ class JobOptions(TypedDict, total=False):
 
 
 class WorkerThread(QThread):
-    """Call it from the window's thread. `context` is for its jobs alone."""
+    """Takes jobs from the window's thread, and replies there. `context` is for its jobs alone."""
 
     failed = Signal(str, str)
     _replied = Signal(object)

@@ -18,7 +18,7 @@ _LOOK_SHARE = 0.02
 
 
 class FootageWatcher(QObject):
-    """It polls, as the system reports no changes on a network file system."""
+    """Notices footage that changes on disk. It polls, as network file systems report no changes."""
 
     def __init__(
         self, session: Session, playhead: Playhead, threads: Threads, snapshots: SnapshotLoader, queue: AnalysisQueue

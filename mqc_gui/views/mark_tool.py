@@ -28,7 +28,7 @@ class _Handle:
 
 
 class MarkTool(QObject):
-    """Its methods take places in source pixels, and `scale` screen pixels make one of those."""
+    """Draws and edits marks. Places are in source pixels, and `scale` screen pixels make one of those."""
 
     clicked = Signal(object, bool)
     """A `Point`, and whether it is on the object."""

@@ -24,7 +24,7 @@ _MAIN_CAUSE_FRAMES = 3
 
 
 class Analysis:
-    """Only the thread that owns the device may call it. Between two steps it may stop, or do something else first."""
+    """Computes what a sequence's review lacks, on the device's thread. It may stop or pause between any two steps."""
 
     def __init__(self, sequence: OpenSequence, tools: Tools) -> None:
         self._sequence, self._tools = sequence, tools

@@ -27,7 +27,7 @@ _LOADING = Progress("Loading the models", 0, 0)
 
 
 class Engine:
-    """It imports torch on first use, so a window can be up before that. One thread may call it."""
+    """Holds the models, for one thread. It imports torch on first use, so a window can be up before that."""
 
     def __init__(
         self,

@@ -20,7 +20,7 @@ _UNATTENDED_FRAMES = 16
 
 @dataclass(kw_only=True)
 class SequenceTools:
-    """Only the thread that owns the device may use them."""
+    """The models as one sequence's stages use them, on the thread that owns the device."""
 
     results: Results
     load_models: Callable[[], "Models"]

@@ -29,7 +29,7 @@ _SPARE_SHARE = 3
 
 
 class Cache:
-    """Each thread opens its own. It keeps the rollback journal, as WAL fails on network file systems."""
+    """One thread's connection to a sequence's results. It uses no WAL, which fails on network file systems."""
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
         self.path = path

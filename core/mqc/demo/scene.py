@@ -18,7 +18,7 @@ _GROUND = Size(960, 420)
 
 @dataclass(frozen=True)
 class Pose:
-    """In the ground's pixels."""
+    """Where the ladybird is, in the ground's pixels."""
 
     x: float
     y: float

@@ -22,7 +22,7 @@ _SAME_WAY = 0.95
 
 @dataclass(frozen=True, kw_only=True)
 class Symptoms:
-    """Lengths are in pixels at the reference area, and the object is whatever the reference shows."""
+    """What a cause is told from. Lengths are in pixels at the reference area, and the object is the reference's."""
 
     difference: float
     """Mean gray levels between the frame and its partner."""

@@ -39,7 +39,7 @@ def dis_flow(first: Map, second: Map) -> Flow:
 
 
 class OpenCvDis:
-    """Runs on the CPU, wherever its frames are."""
+    """OpenCV's DIS as a flow model. It runs on the CPU, wherever its frames are."""
 
     def encode(self, frames: Tensor) -> Encoding:
         return (luma(frames)[:, 0].round().to(torch.uint8).cpu(),)

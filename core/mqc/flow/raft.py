@@ -20,7 +20,7 @@ _UPDATES = 12
 
 
 class Raft:
-    """Its correlation pyramid lives on the network, so one instance serves one thread."""
+    """RAFT as a flow model. Its correlation pyramid lives on the network, so one instance serves one thread."""
 
     def __init__(self, name: str, weights: Path | None, device: torch.device) -> None:
         with needs_extra(TORCHVISION_EXTRA.name, f"The flow model {name}"):

@@ -15,7 +15,7 @@ _STRENGTH = 0.8
 
 
 class Sharpened:
-    """Each vector becomes a mean of the reliable ones among nearby pixels of its color. It has no weights."""
+    """Sharpens a model's flow: each vector becomes a mean of the reliable ones among nearby pixels of its color."""
 
     def __init__(self, estimator: FlowModel) -> None:
         self._estimator = estimator

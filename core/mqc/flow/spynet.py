@@ -17,7 +17,7 @@ _WIDTHS = (8, 32, 64, 32, 16, 2)
 
 
 class SpyNet(nn.Module):
-    """Attributes are named as in network-sintel-final.pytorch. The flow's sides are multiples of 32."""
+    """SPyNet, with attributes named as in network-sintel-final.pytorch. The flow's sides are multiples of 32."""
 
     def __init__(self) -> None:
         super().__init__()

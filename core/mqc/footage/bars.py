@@ -20,7 +20,7 @@ _RINGING = 8
 
 
 class BarFinder:
-    """Sampled frames place the edges exactly, and all the thumbnails confirm that the bars stay black and still."""
+    """Finds black bars. Sampled frames place their edges, and all thumbnails confirm that they stay black and still."""
 
     def __init__(self, size: Size) -> None:
         self._sampled = np.zeros((*size.shape, 3), np.uint8)

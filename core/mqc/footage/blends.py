@@ -38,7 +38,7 @@ class _Frame:
 
 
 class BlendFinder:
-    """It holds only the last few thumbnails."""
+    """Finds dissolves and fades, while holding only the last few thumbnails."""
 
     def __init__(self) -> None:
         self._recent: deque[_Frame] = deque(maxlen=2 * max(_MOST_DETAIL) + 1)

@@ -27,7 +27,7 @@ _THUMBNAIL_AREA = 96 * 54
 
 
 class Clip:
-    """Frames are read when asked for, and never all held. Any thread may read them."""
+    """A sequence's frames, masks and imports. Any thread may read them, and they are never all held."""
 
     def __init__(self, source: Source, reader: Reader, survey: Survey) -> None:
         self.source = source

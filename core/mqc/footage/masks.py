@@ -30,7 +30,7 @@ class UnrelatedMasksError(FootageError):
 
 
 class Masks:
-    """By source frame. They may be sparse, and may lie in one folder or file an object."""
+    """A sequence's true masks, by source frame. They may be sparse, and may lie in one folder or file an object."""
 
     def __init__(
         self,

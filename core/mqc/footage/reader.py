@@ -44,7 +44,7 @@ class VideoIndex:
 
 
 class Reader(Protocol):
-    """Any thread may `read`, once the scan is over."""
+    """Gives a source's pictures by number. Any thread may `read`, once the scan is over."""
 
     @property
     def declared_count(self) -> int:

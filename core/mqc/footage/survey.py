@@ -25,7 +25,7 @@ from mqc.progress import Progress, Report
 
 @dataclass(frozen=True, kw_only=True)
 class Survey:
-    """Every frame number here is the source's."""
+    """What one pass over the footage found. Every frame number here is the source's."""
 
     stamp: str
     selection: Selection

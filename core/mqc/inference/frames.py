@@ -71,7 +71,7 @@ class FrameCache:
 
 
 class Encodings:
-    """Of frames, at the estimator's own size. The noise test's gray picture comes first in each."""
+    """Frames as the flow model encodes them, at its own size. The noise test's gray picture comes first in each."""
 
     def __init__(self, models: Models, cache: FrameCache, *, spare: int) -> None:
         self._models, self._cache = models, cache

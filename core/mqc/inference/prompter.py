@@ -13,7 +13,7 @@ _KEPT_ENCODINGS = 3
 
 
 class Prompter:
-    """It keeps the latest marked frames encoded, so that a further click costs little. One thread may call it."""
+    """Turns marks into masks, for one thread. It keeps the latest frames encoded, so that a click costs little."""
 
     def __init__(self, model: ObjectModel) -> None:
         self.model = model

@@ -35,7 +35,7 @@ Pair = tuple[int, int]
 
 
 class Scorer:
-    """Only the thread that owns the device may call it. Each call takes any number of frames."""
+    """Computes maps, flows, scores and repairs of any number of frames, on the thread that owns the device."""
 
     def __init__(
         self,

@@ -24,7 +24,7 @@ from mqc.settings import Settings
 
 
 class Segmenter:
-    """Only the thread that owns the device may call it."""
+    """Makes a shot's final maps, on the thread that owns the device."""
 
     def __init__(self, settings: Settings, device: str, report: Report, color: ColorModel | None) -> None:
         """`settings` name DINOv2 as the color model. It is loaded unless `color` is that model."""

@@ -28,7 +28,7 @@ class _OpenedSequence:
 
 
 class WorkerContext:
-    """Only its worker's thread may use it."""
+    """The models and the open sequence of one worker's thread."""
 
     def __init__(self, report: Report, device: str = "auto") -> None:
         self.report = report

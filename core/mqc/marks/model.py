@@ -11,7 +11,7 @@ from mqc.imaging.arrays import Floats, Mask, Picture
 
 @dataclass(frozen=True, kw_only=True)
 class Prompt:
-    """Places are (x, y), from 0 to 1 across the picture."""
+    """A mark as the model takes it. Places are (x, y), from 0 to 1 across the picture."""
 
     points: Floats
     not_points: Floats = field(default_factory=lambda: np.zeros((0, 2), np.float32))

@@ -29,7 +29,7 @@ _setting_threads = threading.Lock()
 
 
 class BatchRunner:
-    """One thread may call it. On a CPU a result doesn't depend on its batch, or on the number of cores."""
+    """Runs a model in batches, for one thread. On a CPU a result doesn't depend on its batch or the cores."""
 
     def __init__(self, device: torch.device, *, light: bool = True) -> None:
         """Models that aren't `light` may be large, or keep state, and get small batches in turn."""

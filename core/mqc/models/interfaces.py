@@ -17,7 +17,7 @@ class FlowModel(Protocol):
 
 
 class ColorModel(Protocol):
-    """Its halves are apart, so that the decoder can be tuned on cached features."""
+    """Finds the object in a frame. Its halves are apart, so that the decoder can be tuned on cached features."""
 
     def features(self, frames: Tensor) -> tuple[Tensor, ...]:
         """`frames` is (B, 3, H, W) uint8 RGB."""

@@ -12,7 +12,7 @@ from mqc.settings import Policy
 
 @dataclass(frozen=True, kw_only=True)
 class PickPolicy:
-    """As it stands, the paper's. Its guards only tell where the reference is doubtful."""
+    """Decides among a frame's candidates, as the paper does. Its guards only tell where the reference is doubtful."""
 
     guards: Guards = field(default_factory=Guards)
     screening: Screening = field(default_factory=Screening)

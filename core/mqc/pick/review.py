@@ -17,7 +17,7 @@ _VISIBLE_GAIN = 0.005
 
 @dataclass(frozen=True, kw_only=True)
 class ReviewInputs:
-    """Each mapping is by frame; a shot's threshold stands at its first."""
+    """All that a review is worked out from. Each mapping is by frame; a shot's threshold stands at its first."""
 
     shots: Sequence[range]
     candidates: Mapping[int, Mapping[int, Candidate]]

@@ -42,7 +42,7 @@ class Change:
 
 
 class Edits:
-    """At one moment. An edit names the pictures that it was made on, and applies only while the footage shows them."""
+    """A sequence's edits at one moment. Each names its pictures, and applies only while the footage shows them."""
 
     def __init__(self, stored: StoredEdits, clip: Clip, analysis: str) -> None:
         """Applied proposals hold only for the `analysis` that made them."""

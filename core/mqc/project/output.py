@@ -20,7 +20,7 @@ from mqc.stages.stage import Stage, Tools
 
 
 class Variant(Enum):
-    """For the output without people's help, ask a sequence's `unaided` view."""
+    """Which of a frame's outputs is meant. For one without people's help, ask a sequence's `unaided` view."""
 
     REVIEWED = auto()
     """The pick as it stands."""

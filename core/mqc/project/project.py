@@ -47,7 +47,7 @@ _one_at_a_time = threading.Lock()
 
 
 class Project:
-    """Any number of programs may read a project, and one may write it."""
+    """A folder of sequences with their settings. Any number of programs may read it, and one may write it."""
 
     def __init__(self, folder: Path | str, *, writable: bool = False, migrates: bool = False) -> None:
         """A reader sees an older project through a temporary copy, unless it `migrates` it, to store results there."""

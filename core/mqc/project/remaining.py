@@ -16,7 +16,7 @@ from mqc.stages.maps import ColorMaps
 
 @dataclass(frozen=True)
 class Remaining:
-    """How many frames still need each."""
+    """How many frames still need each kind of work."""
 
     flows: int = 0
     color_maps: int = 0

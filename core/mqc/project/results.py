@@ -13,7 +13,7 @@ from mqc.stages.scores import Scores
 
 
 class Results:
-    """Those that depend on no edit. `References` has the rest."""
+    """A sequence's stages that depend on no edit. `References` has the rest."""
 
     def __init__(
         self, results: Cache, clip: Clip, settings: Settings, models: Identity, *, imports: bool = True

@@ -23,7 +23,7 @@ from mqc.project.review_inputs import review_inputs
 
 
 class OpenSequence:
-    """It belongs to the thread that opened it; other threads open their own."""
+    """A sequence's footage, results and edits, for the thread that opened it. Other threads open their own."""
 
     def __init__(
         self, files: SequenceFiles, clip: Clip, cache: Cache, catalog: Catalog, recoveries: Sequence[str] = ()

@@ -5,7 +5,7 @@ from mqc.reference.marked import MarkedReference
 
 
 class FinalReference(ReferenceKind):
-    """They are made from the unaided picks, so that the reference doesn't move with the picks that it leads to."""
+    """Final masks as the reference. They are the unaided ones, so they don't move with the picks that they lead to."""
 
     name = Reference.FINAL
     label = evaluated_as = "final masks"

@@ -30,7 +30,7 @@ _COARSE_STEP = 4
 
 
 class Layers(NamedTuple):
-    """Both are (B, 2, H, W)."""
+    """The object's flow and the background's. Both are (B, 2, H, W)."""
 
     object: Tensor
     background: Tensor

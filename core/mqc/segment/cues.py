@@ -10,7 +10,7 @@ from mqc.imaging.arrays import Map, Mask
 
 @dataclass(frozen=True)
 class Cues:
-    """One frame's. Both maps have the same size, and cover the picture without its bars."""
+    """What the scheme knows of one frame. Both maps have the same size, and cover the picture without its bars."""
 
     color: Map
     motion: Map

@@ -53,7 +53,7 @@ def _by_size(
 
 
 class Features:
-    """One thread may call it."""
+    """The color model's features of a shot's views, for one thread."""
 
     def __init__(self, model: DinoColorModel, runner: BatchRunner, read: Callable[[int], Picture], size: Size) -> None:
         """`read` gives a frame of `size`."""

@@ -46,7 +46,7 @@ class Lettering:
 
 
 class LetteringSearch:
-    """For lines of dense strokes that keep their place near the top or the bottom, in a shot's frames."""
+    """Finds burnt-in text: lines of dense strokes that keep their place near the top or the bottom of a shot."""
 
     def __init__(self, picture: Size) -> None:
         self._size = size = picture.with_area(min(picture.area, _AREA))

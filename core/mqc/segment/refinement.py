@@ -73,7 +73,7 @@ def close_up_box(objects: Sequence[Box], picture: Size) -> Box:
 
 @dataclass(kw_only=True)
 class Refinement:
-    """Of one shot. It keeps only a box and a rating for each frame, so its memory stays flat."""
+    """Refines one shot's maps with SAM 2. It keeps only a box and a rating a frame, so its memory stays flat."""
 
     shot: ShotInputs
     moves: bool

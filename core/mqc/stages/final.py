@@ -75,7 +75,7 @@ class Run(Series):
 
 
 class FinalMaps(Stage, Run):
-    """`segmenting_steps` computes all of one shot's together."""
+    """One shot's final maps, which `segmenting_steps` computes together."""
 
     name = "final"
     changed_in = (5,)

@@ -76,7 +76,7 @@ class Flows(Stage):
 
 
 class MotionMaps(Stage):
-    """Each is an unstretched PNG, with its flow's kind. Unlike flows, all of them are kept."""
+    """The object as found in each flow: an unstretched PNG, with the flow's kind. Unlike flows, all are kept."""
 
     name = "motion"
 

@@ -15,7 +15,7 @@ _COLOR_IDENTITY = ("color", "color_package", "color_sha256", "backbone")
 
 
 class Maps(Stage):
-    """Each is a PNG, with the share of the picture that its object covers."""
+    """Where the object is in each frame: a PNG, with the share of the picture that it covers."""
 
     def map(self, frame: int) -> Map | None:
         stored = self.get((frame, 0))
@@ -33,7 +33,7 @@ class Maps(Stage):
 
 
 class ColorMaps(Maps):
-    """They cost most, so their key leaves out the flow and motion models."""
+    """Color saliency. It costs most, so its key leaves out the flow and motion models."""
 
     name = "color"
 

@@ -41,7 +41,7 @@ class FrameMode(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class FrameView:
-    """Pictures cover the whole frame; flows and maps cover `crop`."""
+    """All that the window draws of one frame. Pictures cover the whole frame; flows and maps cover `crop`."""
 
     frame: int
     offset: int

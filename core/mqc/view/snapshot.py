@@ -31,7 +31,7 @@ _CLIP_SCALE_PERCENTILE = 90
 
 @dataclass(frozen=True, kw_only=True)
 class Curves:
-    """By frame, with NaN where a value isn't known."""
+    """The plot's values by frame, with NaN where one isn't known."""
 
     adjacent: Floats
     picked: Floats
