@@ -35,16 +35,24 @@ class Store:
 class Series:
     """The results under one key. Nothing is ever invalidated: a changed frame has another address."""
 
-    def __init__(self, store: Store, key: str) -> None:
-        self.store, self.key = store, key
+    reach = 0
+    """How many frames before and after its own a result was made from too."""
+
+    def __init__(self, store: Store, key: str, reach: int = 0) -> None:
+        self.store, self.key, self.reach = store, key, reach
 
     def part(self, name: str) -> "Series":
         """Another series that is made along with this one."""
-        return Series(self.store, f"{name}:{digest(self.key)}")
+        return Series(self.store, f"{name}:{digest(self.key)}", self.reach)
 
     def address(self, place: Place) -> Address:
         (frame, offset), clip = place, self.store.clip
-        return self.key, clip.numbers[frame], clip.numbers[frame + offset], clip.contents(frame, frame + offset)
+        return (
+            self.key,
+            clip.numbers[frame],
+            clip.numbers[frame + offset],
+            clip.contents(frame, frame + offset, self.reach),
+        )
 
     def get(self, place: Place) -> Stored | None:
         self.store.reached.add(self.key)
@@ -60,7 +68,7 @@ class Series:
         for number, partner, pictures, facts in self.store.cache.facts(self.key, numbers[first], numbers[last]):
             if number in numbers and partner in numbers:
                 frame, other = numbers.index(number), numbers.index(partner)
-                if pictures == clip.contents(frame, other):
+                if pictures == clip.contents(frame, other, self.reach):
                     found[frame, other - frame] = facts
         return found
 

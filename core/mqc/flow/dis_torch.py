@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mqc.flow.dis import PATCH, REFINEMENTS, SMOOTHNESS, STRIDE
+from mqc.flow.dis import PATCH, REFINEMENTS, SMOOTHNESS, STRIDE, brightened
+from mqc.flow.initial_flow import describe_patches, initial_flow
 from mqc.flow.sharpen import Sharpened
 from mqc.flow.variational import refine
-from mqc.imaging.tensors import channel_values, differences, luma, rescale_flows, sample_grid
+from mqc.imaging.tensors import channel_values, differences, rescale_flows, sample_grid
 from mqc.models.interfaces import Encoding
 
 # OpenCV hands results from patch to patch in one sweep. Here all patches look this far at once, round by round.
@@ -32,21 +33,22 @@ class _Level(NamedTuple):
 
 class TorchDis:
     def encode(self, frames: Tensor) -> Encoding:
-        image = luma(frames)
+        image = brightened(frames)
         short, long = sorted(image.shape[2:])
         halvings = min(round(math.log2(long / (4 * PATCH))), int(math.log2(short / PATCH)))
         levels = [_prepare(image)]
         for _ in range(halvings):
             image = functional.interpolate(image, (image.shape[2] // 2, image.shape[3] // 2), mode="bilinear")
             levels.append(_prepare(image))
-        return tuple(tensor for level in reversed(levels) for tensor in level)
+        return describe_patches(levels[0].image), *(tensor for level in reversed(levels) for tensor in level)
 
     def estimate(self, first: Encoding, second: Encoding) -> Tensor:
-        flows = torch.zeros_like(first[0]).expand(-1, 2, -1, -1)
-        for start in range(0, len(first), len(_Level._fields)):
+        initial = initial_flow(first[0], second[0])
+        flows = torch.zeros_like(initial)
+        for start in range(1, len(first), len(_Level._fields)):
             level, target = _Level(*first[start : start + len(_Level._fields)]), second[start]
             search = _Search(level, target)
-            flows = search.densify(search.run(rescale_flows(flows, target.shape[2:])))
+            flows = search.densify(search.run(*(rescale_flows(each, target.shape[2:]) for each in (flows, initial))))
             flows = refine(level.image, target, flows, iterations=REFINEMENTS, smoothness=SMOOTHNESS)
         return flows
 
@@ -84,9 +86,13 @@ class _Search:
         y, x = torch.meshgrid([torch.arange(side, device=target.device) for side in (height, width)], indexing="ij")
         self._places = (_patches(torch.stack([x, y])[None] + 0.5).transpose(2, 3) * self._unit - 1).contiguous()
 
-    def run(self, flows: Tensor) -> Tensor:
-        shifts = _padded(flows)[:, :, STRIDE::STRIDE, STRIDE::STRIDE].flatten(2).transpose(1, 2).contiguous()
-        costs = self._cost(shifts)
+    def run(self, coarser: Tensor, initial: Tensor) -> Tensor:
+        """Each patch starts from the better of the two flows."""
+        shifts, others = (
+            _padded(each)[:, :, STRIDE::STRIDE, STRIDE::STRIDE].flatten(2).transpose(1, 2).contiguous()
+            for each in (coarser, initial)
+        )
+        shifts, costs = self._better(shifts, self._cost(shifts), others)
         for distance in _NEIGHBOR_DISTANCES:
             for neighbor in self._neighbors(shifts, distance):
                 shifts, costs = self._better(shifts, costs, neighbor)

@@ -79,9 +79,10 @@ class Clip:
     def checksum(self, frame: int) -> int:
         return self.survey.checksum(self.numbers[frame])
 
-    def contents(self, first: int, last: int) -> int:
-        """A checksum of these two frames and all between them, for the key of whatever is made from them."""
-        return (self._running_sums[max(first, last) + 1] - self._running_sums[min(first, last)]) % 2**62
+    def contents(self, first: int, last: int, reach: int = 0) -> int:
+        """A checksum of these two frames and all between them or within `reach`, for the key of what they make."""
+        start, stop = max(min(first, last) - reach, 0), min(max(first, last) + reach + 1, len(self.numbers))
+        return (self._running_sums[stop] - self._running_sums[start]) % 2**62
 
     @cached_property
     def _running_sums(self) -> list[int]:

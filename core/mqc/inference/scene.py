@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
+from mqc.flow.fill import fill
 from mqc.imaging.arrays import Mask
 from mqc.imaging.tensors import box_blur, rescale
-from mqc.repair.fill import fill
 
 # Of the shorter side. The rim stands still while the scene slides under it, which holds the estimator back near it.
 _RIM = 0.02

@@ -11,9 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from mqc.flow.camera import camera_motion
+from mqc.flow.fill import fill
 from mqc.flow.sharpen import reliability
 from mqc.imaging.tensors import box_blur, differences, pull, rescale
-from mqc.repair.fill import fill
 
 AREA = 256 * 144
 # An estimator spreads the object's motion far outward, and the background's a little inward.

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mqc.inference.scorer import Scorer
     from mqc.inference.segmenter import Segmenter
 
-ENGINE = 5
+ENGINE = 6
 """Raise it when any stage would give other results, and add the new number to that stage's `changed_in`."""
 _UNSAVED_RESULTS = 256
 
@@ -61,7 +61,8 @@ class Stage(Series):
         version = max((each for each in self.changed_in if each <= store.engine), default=0)
         survey = store.clip.survey
         pictures = survey.crop, survey.field_of_view, survey.decoding or {}
-        super().__init__(store, f"{self.name}:{digest(version, pictures, [each.key for each in inputs], uses)}")
+        key = f"{self.name}:{digest(version, pictures, [each.key for each in inputs], uses)}"
+        super().__init__(store, key, max(each.reach for each in (self, *inputs)))
 
     def compute(self, tools: Tools, places: Sequence[Place]) -> Iterable[Made]:
         """Saves nothing. It may give results of other stages too, if those are made on the way."""
