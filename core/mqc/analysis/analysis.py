@@ -1,6 +1,8 @@
 """Working out which results a sequence still lacks, and in what order to compute them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
 
 from mqc.analysis.segmenting import segment
 from mqc.cache.series import Place
@@ -116,9 +118,7 @@ class Analysis:
         """Scores all these frames' candidates. No proposal changes by that."""
         places = [(each.frame, offset) for each in frames for offset in each.offsets if offset not in each.candidates]
 
-        def compute(group: Sequence[Place]) -> Iterator[Made]:
-            return (made for made in self._flows.compute(self._tools, group) if made.series is not self._flows)
-
+        compute = partial(self._flows.compute, self._tools, keeps_flows=False)
         return save_in_steps(self._flows, self._tools, "Other candidates", places, compute)
 
     def examine(self, frame: FrameReview) -> bool:
@@ -168,14 +168,16 @@ class Analysis:
             for result in self._flows.estimate(self._tools, places, maps):
                 computed[result.frame].append(result)
         yield from new_maps
-        for frame in frames:
+        kept: list[FlowResult] = []
+        for frame in frames if keeps_flows else ():
             candidates = [result.candidate for result in computed[frame.frame]]
             best = policy.choose(
                 frame.candidates.get(frame.adjacent_offset, candidates[0]), candidates, None, exact=True
             )
-            for result in computed[frame.frame]:
-                keeps = keeps_flows and result.candidate.offset in (best.offset, frame.pick.offset)
-                yield from self._flows.made(result, into=self._flows if keeps else None)
+            kept += (
+                each for each in computed[frame.frame] if each.candidate.offset in (best.offset, frame.pick.offset)
+            )
+        yield from self._flows.made(self._tools, chain(*computed.values()), kept=kept)
 
     def _scoring_steps(self, references: Sequence[ReferenceMaps]) -> Iterator[Progress]:
         """Scores the stored motion maps against these references."""

@@ -1,15 +1,16 @@
 """A sequence's frames on the device: read ahead of need, and encoded once for all their candidates."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from mqc.flow import background
 from mqc.flow.equalize import equalize
 from mqc.flow.noise import gray_for_noise_test
-from mqc.imaging.arrays import Picture
+from mqc.imaging.arrays import Map, Picture
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import rescale_frames
 from mqc.models.interfaces import Encoding
@@ -97,6 +98,22 @@ class Encodings:
         by_frame = list(zip(*parts, strict=True))
         self._held.update(zip(frames, by_frame, strict=True))
         return by_frame
+
+
+class SmallGrays:
+    """Frames as the background is modeled on them."""
+
+    def __init__(self, models: Models, cache: FrameCache) -> None:
+        self._models, self._cache = models, cache
+        self._recent = _RecentFrames(2 * background.REACH)
+        self._held: dict[int, Map] = {}
+
+    def of(self, frames: Collection[int]) -> Mapping[int, Map]:
+        _drop_others(self._held, self._recent.use(frames))
+        self._cache.use(lacking := sorted(frame for frame in frames if frame not in self._held))
+        grays = self._models.runner.threads.map(background.small_gray, map(self._cache.picture, lacking))
+        self._held.update(zip(lacking, grays, strict=True))
+        return self._held
 
 
 def _drop_others(held: dict[int, Any], frames: Collection[int]) -> None:

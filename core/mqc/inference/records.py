@@ -23,7 +23,12 @@ class FlowResult:
     frame: int
     candidate: Candidate
     flow: Flow
+    """As the estimator gave it."""
     motion_map: Map
+
+    @property
+    def place(self) -> tuple[int, int]:
+        return self.frame, self.candidate.offset
 
 
 class RepairInputs(NamedTuple):

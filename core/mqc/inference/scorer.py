@@ -1,18 +1,21 @@
 """Frames in; flows, maps and scores out. This is the only step that runs models on footage."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from mqc.errors import ModelError
+from mqc.flow import background
+from mqc.flow.denoise import denoise
 from mqc.flow.matching import explains_object
 from mqc.flow.noise import is_still, only_camera_moves
 from mqc.imaging.arrays import Flow, Map, Mask, Picture
 from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import rescale, rescale_flows, rescale_frames, to_batch
-from mqc.inference.frames import Encodings, FrameCache
+from mqc.inference.frames import Encodings, FrameCache, SmallGrays
 from mqc.inference.records import FlowResult, ReferenceResult, RepairInputs, map_size
 from mqc.inference.scene import Scene
 from mqc.models.devices import resolve_device
@@ -20,7 +23,7 @@ from mqc.models.interfaces import Encoding, MotionModel
 from mqc.models.loading import load_motion
 from mqc.models.model_set import Models
 from mqc.pick.records import Candidate, FlowKind
-from mqc.repair.compose import repair_flows
+from mqc.repair.compose import repair_flows, repaired_maps
 from mqc.score.confidence import confidence
 from mqc.score.reference import binarize, overlap, reference_masks
 from mqc.score.s_measure import s_measure
@@ -56,7 +59,8 @@ class Scorer:
         self._models, self._runner = models, models.runner
         self._scene = Scene(scene, models.device)
         spare = 2 * reach + 2
-        self._frames = FrameCache(models, read, in_order=in_order, spare=spare)
+        self._frames = FrameCache(models, read, in_order=in_order, spare=spare + 2 * background.REACH)
+        self._grays = SmallGrays(models, self._frames)
         self._encodings = Encodings(models, self._frames, spare=spare)
 
     def expect(self, pairs: Iterable[Pair]) -> None:
@@ -95,20 +99,43 @@ class Scorer:
         self._frames.use(_frames_of(pairs))
         return self._runner.in_batches("flows", step, pairs, self._pixels)
 
-    def repair(self, inputs: Sequence[RepairInputs]) -> list[tuple[Flow, Map]]:
-        """Each flow repaired, with its new motion map."""
+    def deviations(self, others: Mapping[int, Sequence[int]]) -> list[Map]:
+        """Of each frame, from the background that its `others` show."""
+        grays = self._grays.of({*others, *chain(*others.values())})
+        compared = ([grays[other] for other in each] for each in others.values())
+        return list(self._runner.threads.map(background.deviation, (grays[frame] for frame in others), compared))
+
+    def denoised(self, results: Sequence[FlowResult], deviations: Mapping[int, Map]) -> list[Flow]:
+        """Maps and scores stay those of the estimator's flows, as noise shows the motion network what is plain."""
+
+        def work(batch: Sequence[FlowResult]) -> list[Flow]:
+            flows = to_batch([each.flow for each in batch], self._models.device).contiguous()
+            maps = self._stacked([each.motion_map for each in batch])
+            backgrounds = self._stacked([deviations[each.frame] for each in batch])
+            return _arrays(denoise(*self._pictures([each.place for each in batch]), flows, maps, backgrounds))
+
+        self._frames.use(_frames_of(each.place for each in results))
+        return self._runner.run("denoise", work, results, self._pixels)
+
+    def repair(
+        self, inputs: Sequence[RepairInputs], deviations: Mapping[int, Map] | None = None
+    ) -> list[tuple[Flow, Map]]:
+        """Each flow repaired, with its new motion map. With `deviations` by frame, it is denoised by that map."""
 
         def work(batch: Sequence[RepairInputs]) -> list[tuple[Flow, Map]]:
             frames, offsets, fields, motion_maps, outlines = zip(*batch, strict=True)
             flows, maps = to_batch(fields, self._models.device).contiguous(), self._stacked(motion_maps)
-            partners = [frame + offset for frame, offset in zip(frames, offsets, strict=True)]
-            first, second = (rescale_frames(self._frames.batch(each), flows.shape[2:]) for each in (frames, partners))
+            pictures = self._pictures(list(zip(frames, offsets, strict=True)))
+            first, second = (rescale_frames(each, flows.shape[2:]) for each in pictures)
             moving = maps.amax((1, 2), keepdim=True) > 0  # A still flow stays as it is, and its map empty.
             repaired = repair_flows(first, second, flows, self._stacked(outlines), maps)
             flows = torch.where(moving[:, None], repaired, flows)
             flows = self._scene.extended(flows)
-            maps = self._scene.within(_motion_maps(self._models.motion, flows, maps.shape[1:])) * moving
-            return list(zip(flows.permute(0, 2, 3, 1).contiguous().cpu().numpy(), maps.cpu().numpy(), strict=True))
+            redrawn = _motion_maps(self._models.motion, flows, maps.shape[1:])
+            maps = self._scene.within(repaired_maps(redrawn, maps) if deviations else redrawn) * moving
+            if deviations:
+                flows = denoise(first, second, flows, maps, self._stacked([deviations[frame] for frame in frames]))
+            return list(zip(_arrays(flows), maps.cpu().numpy(), strict=True))
 
         self._frames.use(_frames_of((each.frame, each.offset) for each in inputs))
         return self._runner.run("repair", work, inputs, self._pixels)
@@ -135,8 +162,8 @@ class Scorer:
         )
         real = explains_object(first[0], second[0], flows, binarize(maps))
         kinds = [_kind(*each) for each in zip(valid.tolist(), moving.tolist(), real.tolist(), strict=True)]
-        candidates, fields = _candidates(offsets, kinds, maps, references), flows.permute(0, 2, 3, 1).contiguous()
-        return list(map(FlowResult, frames, candidates, fields.cpu().numpy(), maps.cpu().numpy()))
+        candidates = _candidates(offsets, kinds, maps, references)
+        return list(map(FlowResult, frames, candidates, _arrays(flows), maps.cpu().numpy()))
 
     def _estimate(self, pairs: Sequence[Pair], first: Encoding, second: Encoding) -> Tensor:
         device = self._models.device
@@ -162,6 +189,10 @@ class Scorer:
         logits = self._models.color.decode(self._models.color.features(pictures))
         return _to_maps(logits, map_size(Size(pictures.shape[3], pictures.shape[2])).shape, "color")
 
+    def _pictures(self, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:
+        """The frames, and their partners."""
+        return self._frames.batch([frame for frame, _ in pairs]), self._frames.batch([sum(pair) for pair in pairs])
+
     def _stacked(self, maps: Sequence[Map]) -> Tensor:
         return torch.from_numpy(np.stack(maps)).to(self._models.device)
 
@@ -181,6 +212,10 @@ def load_judge(settings: Settings, device_name: str) -> Callable[[Flow, Map], Ma
 
 def _frames_of(pairs: Iterable[Pair]) -> set[int]:
     return {frame + step for frame, offset in pairs for step in (0, offset)}
+
+
+def _arrays(flows: Tensor) -> list[Flow]:
+    return list(flows.permute(0, 2, 3, 1).contiguous().cpu().numpy())
 
 
 def _kind(valid: bool, moves: bool, explains: bool) -> FlowKind:

@@ -47,5 +47,7 @@ class Listing:
     """Small and stateless, so that it can take large batches on a GPU, and several threads at once on a CPU."""
     grid: Function | None = None
     """A flow model's: from a frame's size to the size at which it is given the frame."""
+    denoised: bool = False
+    """A flow model's: whether it guesses so freely where pixels can't tell that its flows are denoised when stored."""
     wrapper: Function | None = None
     """A flow model's: from the model to the one that an analysis uses. Training takes the bare one."""

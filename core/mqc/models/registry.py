@@ -40,7 +40,9 @@ def _dis(name: str, factory: str) -> Listing:
         if settings.flow_weights:
             raise ModelError(f"{name} has no weights. Name the model that {settings.flow_weights} is for with --flow.")
 
-    return Listing(Role.FLOW, name, factory, "it has none", check=check, light=True, grid="mqc.flow.dis:dis_grid")
+    return Listing(
+        Role.FLOW, name, factory, "it has none", check=check, light=True, denoised=True, grid="mqc.flow.dis:dis_grid"
+    )
 
 
 def _raft(name: str, standard: str) -> Listing:

@@ -4,12 +4,16 @@ from mqc.cache.database import Cache
 from mqc.cache.series import Store
 from mqc.footage.clip import Clip
 from mqc.models.identity import Identity
-from mqc.settings import Settings
+from mqc.models.registry import listing
+from mqc.settings import AUTO, Role, Settings
 from mqc.stages import stage
+from mqc.stages.deviations import Deviations
 from mqc.stages.flows import Flows
 from mqc.stages.maps import ColorMaps, Maps
 from mqc.stages.repairs import Repairs
 from mqc.stages.scores import Scores
+
+_FIRST_TO_DENOISE = 6
 
 
 class Results:
@@ -24,7 +28,10 @@ class Results:
         self.size = clip.working_size(settings.working_size)
         self.imported = clip.imported_flows if imports else None
         self.color = ColorMaps(self.store, self.size, models)
-        self.flows = Flows(self.color, self.size, models, self.imported.stamp if self.imported else None)
+        estimator = listing(Role.FLOW, models.get(Role.FLOW, AUTO))
+        denoises = estimator and estimator.denoised and not self.imported and self.store.engine >= _FIRST_TO_DENOISE
+        deviations = Deviations(self.store, self.size) if denoises else None
+        self.flows = Flows(self.color, self.size, models, self.imported.stamp if self.imported else None, deviations)
         self.motion = self.flows.motion
         self.timer = f"seconds of {self.flows.key}"
 

@@ -20,6 +20,7 @@ _MOTION_MAP_WEIGHT = 0.5
 _ERROR_WEIGHT = 0.35
 _VOTE_DISTANCES = (4, 2, 1)
 _SHARPNESS = 2.0
+_PICKED_MAP_SHARE = 0.4
 _LARGEST_STEP = 2.0
 """In units of the distance between the layers."""
 
@@ -55,6 +56,12 @@ def repair_flows(frames: Tensor, partners: Tensor, flows: Tensor, outlines: Tens
     # An outlined bystander is out of reach, or a plain one would take on the object's motion.
     within_reach = surroundings(inside * (rescale(motion_maps, coarse) > 0.5), _REACH)
     return torch.lerp(flows, layered, rescale(within_reach * tolerated * plausible, grid))
+
+
+def repaired_maps(redrawn: Tensor, picked: Tensor) -> Tensor:
+    """The motion maps of denoised flows after repair. The `picked` flows' own maps have a say, as they saw the noise."""
+    logits = torch.lerp((redrawn / 255).logit(0.001), (picked / 255).logit(0.001), _PICKED_MAP_SHARE)
+    return (logits.sigmoid_() * 255).round_().to(torch.uint8)
 
 
 def _hidden(layers: Layers, inside: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mqc.cache.series import Stored
 from mqc.imaging.arrays import Flow
 from mqc.imaging.flow_field import magnitude
 from mqc.imaging.picture_files import decode_image, encode_image
@@ -10,11 +11,11 @@ from mqc.imaging.picture_files import decode_image, encode_image
 _STEPS = 2048
 
 
-def pack_flow(flow: Flow) -> tuple[float, bytes]:
+def pack_flow(flow: Flow) -> Stored:
     """The largest magnitude, and a 16-bit PNG with u above v."""
     peak = float(magnitude(flow).max())
     planes = np.rint(np.vstack([flow[..., 0], flow[..., 1]]) * (_STEPS / (peak or 1))) + _STEPS
-    return peak, encode_image(planes.astype(np.uint16), ".png")
+    return Stored(peak, encode_image(planes.astype(np.uint16), ".png"))
 
 
 def unpack_flow(peak: float, data: bytes) -> Flow:

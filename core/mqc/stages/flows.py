@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
-from mqc.cache.series import Place, Series, Stored
+from mqc.cache.series import Place, Stored
 from mqc.imaging.arrays import Flow, Map
 from mqc.imaging.geometry import Size
 from mqc.imaging.picture_files import decode_image, encode_image
@@ -13,6 +13,7 @@ from mqc.models.identity import Identity
 from mqc.pick.records import FlowKind
 from mqc.settings import MAX_N
 from mqc.stages.codec import pack_flow, unpack_flow
+from mqc.stages.deviations import Deviations
 from mqc.stages.maps import ColorMaps
 from mqc.stages.scores import Scores
 from mqc.stages.stage import Made, Stage, Tools
@@ -25,13 +26,15 @@ class Flows(Stage):
     """Raw displacement, on the estimator's grid over the picture without its bars. Its facts are its peak."""
 
     name = "flow"
-    changed_in = (5,)
+    changed_in = (5, 6)
 
-    def __init__(self, color: ColorMaps, size: Size, models: Identity, imported: str | None) -> None:
-        """`imported` is the stamp of the user's own adjacent flows."""
+    def __init__(
+        self, color: ColorMaps, size: Size, models: Identity, imported: str | None, deviations: Deviations | None
+    ) -> None:
+        """`imported` is the stamp of the user's own adjacent flows. With `deviations`, stored flows are denoised."""
         used = {role: model for role, model in models.items() if role != "engine"}
-        super().__init__(color.store, color, size=size, models=used, imported=imported)
-        self.color, self.motion = color, MotionMaps(self)
+        super().__init__(color.store, *filter(None, (color, deviations)), size=size, models=used, imported=imported)
+        self.color, self.deviations, self.motion = color, deviations, MotionMaps(self)
         self.color_scores = Scores(self.motion, color)
         self.viewed = self.part("viewed")
         """The latest flows that were only looked at. `facts` and `lacking` leave them out."""
@@ -44,22 +47,27 @@ class Flows(Stage):
         stored = self.get((frame, offset))
         return unpack_flow(*stored) if stored else None
 
-    def compute(self, tools: Tools, places: Sequence[Place]) -> Iterator[Made]:
+    def compute(self, tools: Tools, places: Sequence[Place], *, keeps_flows: bool = True) -> Iterator[Made]:
         maps, new_maps = self.color.stored_or_made(tools, (frame for frame, _ in places))
         yield from new_maps
-        for result in self.estimate(tools, places, maps):
-            yield from self.made(result, into=self)
+        results = self.estimate(tools, places, maps)
+        yield from self.made(tools, results, kept=results if keeps_flows else ())
 
     def estimate(self, tools: Tools, places: Sequence[Place], color_maps: Mapping[int, Map]) -> list[FlowResult]:
         return [self._confirmed(tools, result) for result in tools.scorer.flows(places, color_maps)]
 
-    def made(self, result: FlowResult, *, into: Series | None) -> Iterator[Made]:
-        """Its motion map and score, and the flow itself if it is to go `into` a series."""
-        place = result.frame, result.candidate.offset
-        yield Made(self.motion, place, lambda: Stored(result.candidate.kind, encode_image(result.motion_map, ".png")))
-        yield self.color_scores.made(result.frame, result.candidate)
-        if into:
-            yield Made(into, place, lambda: Stored(*pack_flow(result.flow)))
+    def made(self, tools: Tools, results: Iterable[FlowResult], *, kept: Sequence[FlowResult]) -> Iterator[Made]:
+        """The motion maps and scores of all the `results`, and the flows of those that are `kept`."""
+        for result in results:
+            yield Made(self.motion, result.place, partial(_packed_map, result))
+            yield self.color_scores.made(result.frame, result.candidate)
+        flows = [result.flow for result in kept]
+        if self.deviations:
+            deviations, new_maps = self.deviations.stored_or_made(tools, (result.frame for result in kept))
+            yield from new_maps
+            flows = tools.scorer.denoised(kept, deviations)
+        for result, flow in zip(kept, flows, strict=True):
+            yield Made(self, result.place, partial(pack_flow, flow))
 
     def _confirmed(self, tools: Tools, result: FlowResult) -> FlowResult:
         """Where an object turns or changes shape, no flow explains its pixels. The adjacent flows can confirm one."""
@@ -73,6 +81,10 @@ class Flows(Stage):
         if offset == 1 or agrees_with_chain(result.flow, offset, motion_map > motion_map.max() // 2, chain):
             return replace(result, candidate=replace(result.candidate, kind=FlowKind.MOVING))
         return result
+
+
+def _packed_map(result: FlowResult) -> Stored:
+    return Stored(result.candidate.kind, encode_image(result.motion_map, ".png"))
 
 
 class MotionMaps(Stage):

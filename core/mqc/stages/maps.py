@@ -32,13 +32,12 @@ class Maps(Stage):
         return Made(self, (frame, 0), lambda: Stored(share, encode_image(saliency, ".png")))
 
 
-class ColorMaps(Maps):
-    """Color saliency. It costs most, so its key leaves out the flow and motion models."""
+class FrameMaps(Maps):
+    """Maps that are made from the frames alone, on the way to the first result that needs them."""
 
-    name = "color"
-
-    def __init__(self, store: Store, size: Size, models: Identity) -> None:
-        super().__init__(store, size=size, model=[models.get(key) for key in _COLOR_IDENTITY])
+    def new_maps(self, tools: Tools, frames: Sequence[int]) -> Iterable[tuple[Map, float | None]]:
+        """Each with its area, if that is known."""
+        raise NotImplementedError
 
     def compute(self, tools: Tools, places: Sequence[Place]) -> list[Made]:
         return self.stored_or_made(tools, [frame for frame, _ in places])[1]
@@ -46,11 +45,24 @@ class ColorMaps(Maps):
     def stored_or_made(self, tools: Tools, frames: Iterable[int]) -> tuple[dict[int, Map], list[Made]]:
         """The maps by frame, and those among them that are new."""
         stored = {frame: self.map(frame) for frame in frames}
-        new = tools.scorer.color([frame for frame, saliency in stored.items() if saliency is None])
-        maps = {frame: saliency for frame, saliency in stored.items() if saliency is not None}
-        return maps | {each.frame: each.saliency for each in new}, [
-            self.made(each.frame, each.saliency, each.area) for each in new
-        ]
+        maps = {frame: found for frame, found in stored.items() if found is not None}
+        lacking, made = [frame for frame in stored if frame not in maps], []
+        for frame, (new, area) in zip(lacking, self.new_maps(tools, lacking), strict=True):
+            maps[frame] = new
+            made.append(self.made(frame, new, area))
+        return maps, made
+
+
+class ColorMaps(FrameMaps):
+    """Color saliency. It costs most, so its key leaves out the flow and motion models."""
+
+    name = "color"
+
+    def __init__(self, store: Store, size: Size, models: Identity) -> None:
+        super().__init__(store, size=size, model=[models.get(key) for key in _COLOR_IDENTITY])
+
+    def new_maps(self, tools: Tools, frames: Sequence[int]) -> Iterable[tuple[Map, float]]:
+        return ((each.saliency, each.area) for each in tools.scorer.color(frames))
 
 
 class ReferenceMaps(Maps):

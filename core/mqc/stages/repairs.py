@@ -15,6 +15,7 @@ from mqc.stages.stage import Made, Stage, Tools
 
 class Repairs(Stage):
     name = "repair"
+    changed_in = (6,)
 
     def __init__(self, flows: Flows, outline: Maps) -> None:
         super().__init__(flows.store, flows, outline)
@@ -29,7 +30,11 @@ class Repairs(Stage):
         flows, motion = (stage.require(tools, *places) for stage in (self._flows, self._flows.motion))
         outlines = self._outline.require(tools, *((frame, 0) for frame, _ in places))
         inputs = list(tools.threads.map(unpacked, places, flows, motion, outlines))
-        for place, repaired in zip(places, tools.scorer.repair(inputs), strict=True):
+        deviations = None
+        if self._flows.deviations:
+            deviations, new_maps = self._flows.deviations.stored_or_made(tools, (frame for frame, _ in places))
+            yield from new_maps
+        for place, repaired in zip(places, tools.scorer.repair(inputs, deviations), strict=True):
             yield Made(self, place, partial(_packed, *repaired))
 
 
@@ -44,4 +49,4 @@ def split(repair: Stored) -> tuple[Stored, bytes]:
 
 
 def _packed(flow: Flow, motion_map: Map) -> Stored:
-    return joined(Stored(*pack_flow(flow)), encode_image(motion_map, ".png"))
+    return joined(pack_flow(flow), encode_image(motion_map, ".png"))
