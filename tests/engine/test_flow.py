@@ -106,6 +106,13 @@ def test_blank_frames_give_zero_flow(estimator):
     assert flows_between(Sharpened(estimator()), black, black).abs().max() < 1e-3
 
 
+@pytest.mark.parametrize("estimator", [OpenCvDis, TorchDis])
+def test_an_object_that_moves_farther_than_its_own_size_is_followed(estimator):
+    pictures, masks = kit.scene([150, 260], size=(512, 288), pan=0, radius=45)
+    flow = flows_between(Sharpened(estimator()), pictures[:1], pictures[1:])[0].permute(1, 2, 0).numpy()
+    assert np.median(flow[masks[0]], 0) == pytest.approx([110, 0], abs=0.5)
+
+
 def test_equalizing_undoes_a_change_of_exposure():
     picture = kit.texture(0, 120, 80)
     frames = to_batch([picture, (picture * 0.6).astype(np.uint8)], torch.device("cpu"))

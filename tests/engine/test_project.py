@@ -230,12 +230,20 @@ def test_a_changed_frame_is_never_exported_stale_and_its_pick_is_kept(project, t
     with pytest.raises(ExportError, match="has changed"):
         api.export(project, tmp_path / "out")
     assert "1 of your edits don't apply" in mqc("run", project)[1]
-    assert {(8, 1), (9, 1), (10, -1)} <= set(computed)
-    assert (0, 1) not in computed
+    assert {(0, 1), (8, 1), (9, 1), (10, -1)} <= set(computed)  # It is part of frame 0's background.
     assert not frames_of(project)[8].by_hand
     path.write_bytes(original)
     assert "don't apply" not in mqc("run", project)[1]
     assert frames_of(project)[8].by_hand
+
+
+def test_a_changed_frame_leaves_the_flows_of_distant_ones_alone(quick, tmp_path, computed):
+    pictures = kit.scene(range(20, 52, 2), size=(64, 48))[0]
+    api.run(kit.write_frames(tmp_path / "clip", pictures), tmp_path / "project", api.Settings(n=0))
+    write_image(tmp_path / "clip/00015.png", pictures[15] + 1)
+    computed.clear()
+    api.run(None, tmp_path / "project")
+    assert min(computed) == (2, 1)
 
 
 def test_changing_n_or_the_policy_reuses_flows_and_keeps_hand_picks(project, computed, mqc):

@@ -20,7 +20,9 @@ def resize_flow(flow: Flow, size: Size) -> Flow:
 
 
 def magnitude(flow: Flow) -> Floats:
-    return np.asarray(cv2.magnitude(*cv2.split(flow)), np.float32)
+    """Not OpenCV's, whose last bit depends on where the array lies in memory."""
+    squares = np.square(flow, dtype=np.float32)
+    return np.asarray(np.sqrt(squares[..., 0] + squares[..., 1]), np.float32)
 
 
 def warp(image: NDArray[Scalar], flow: Flow) -> NDArray[Scalar]:

@@ -59,7 +59,7 @@ def repair_flows(frames: Tensor, partners: Tensor, flows: Tensor, outlines: Tens
 
 
 def repaired_maps(redrawn: Tensor, picked: Tensor) -> Tensor:
-    """The motion maps of denoised flows after repair. The `picked` flows' own maps have a say, as they saw the noise."""
+    """The motion maps of denoised flows after repair. The `picked` flows' maps have a say, as they saw the noise."""
     logits = torch.lerp((redrawn / 255).logit(0.001), (picked / 255).logit(0.001), _PICKED_MAP_SHARE)
     return (logits.sigmoid_() * 255).round_().to(torch.uint8)
 
