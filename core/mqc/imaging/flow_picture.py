@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mqc.imaging.arrays import Flow, Picture
-from mqc.imaging.flow_field import REFERENCE_AREA
+from mqc.imaging.flow_field import REFERENCE_AREA, magnitude
 from mqc.imaging.geometry import Size
 
 MIN_SCALE = 0.5
 """Without a least scale, the faintest flow would fill the picture with color."""
 _UNKNOWN = 1e8
+_WILD_SHARE, _HEADROOM = 0.01, 1.5
 _TABLE_STEPS = 32
 
 
@@ -32,6 +33,12 @@ _TABLE = _color_table()
 
 def least_scale(grid: Size) -> float:
     return MIN_SCALE * math.sqrt(grid.area / REFERENCE_AREA)
+
+
+def full_speed(flow: Flow) -> float:
+    """The speed that gets full color: the largest, unless a few wild vectors would wash out all the others."""
+    speeds = magnitude(flow)
+    return min(float(speeds.max()), _HEADROOM * float(np.quantile(speeds[::4, ::4], 1 - _WILD_SHARE)))
 
 
 def flow_picture(flow: Flow, scale: float | None = None) -> Picture:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from mqc.imaging.arrays import Flow, Map, Picture
 from mqc.imaging.flow_field import resize_flow
-from mqc.imaging.flow_picture import flow_picture
-from mqc.imaging.geometry import Box, Scalar, resize
+from mqc.imaging.flow_picture import flow_picture, full_speed, least_scale
+from mqc.imaging.geometry import Box, Scalar, Size, resize
 from mqc.imaging.picture_files import histogram
 
 _TINT = (255, 64, 160)
@@ -45,7 +45,8 @@ def source_flow(flow: Flow, framing: Framing) -> Flow:
 
 def velocity_picture(displacement: Flow, offset: int) -> Picture:
     """The picture of the flow divided by its offset. A picture has its own scale, so only the sign matters."""
-    return flow_picture(-displacement if offset < 0 else displacement)
+    scale = max(full_speed(displacement), least_scale(Size.of(displacement)))
+    return flow_picture(-displacement if offset < 0 else displacement, scale)
 
 
 def tinted(picture: Picture, saliency: Map) -> Picture:

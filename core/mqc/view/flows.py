@@ -7,8 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from mqc.imaging.arrays import Flow, Map, Picture
-from mqc.imaging.flow_field import magnitude
-from mqc.imaging.flow_picture import flow_picture, least_scale
+from mqc.imaging.flow_picture import flow_picture, full_speed, least_scale
 from mqc.imaging.geometry import Box, Size, resize
 from mqc.project.sequence import OpenSequence
 
@@ -65,7 +64,7 @@ def flow_views(flows: Sequence[tuple[Flow, Map]], offset: int, crop: Box, scale:
     velocities = [(flow - camera) * factors for flow, _ in flows]
     least = least_scale(crop.size)
     full = {
-        ScaleMode.FRAME: max(*(float(magnitude(each).max()) for each in velocities), least / abs(offset or 1)),
+        ScaleMode.FRAME: max(*map(full_speed, velocities), least / abs(offset or 1)),
         ScaleMode.CLIP: max(scale.clip_peak * to_source, least),
         ScaleMode.FIXED: scale.fixed,
     }[scale.mode]
