@@ -5,7 +5,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
-from mqc.export.layouts import LAYOUTS, LIMS_DATASETS
+from mqc.export.layouts import LAYOUTS
+from mqc.export.layouts.lims import LIMS_DATASETS
 from mqc.export.options import ExportOptions, Labels, SegmentOptions
 from mqc.export.update import earlier_export
 from mqc.pick.review import Summary
@@ -13,6 +14,10 @@ from mqc_gui.views.common import plain_label, tooltip
 from mqc_gui.views.folder_dialog import FolderDialog, scopes_of
 
 _EXTRAS = {
+    "camera": (
+        "Show the camera's motion in the flow pictures",
+        "Without it, the background is white. A .flo keeps it.",
+    ),
     "flo": ("Write the vectors too, as .flo files", "The numbers behind the flow pictures. They take much room."),
     "raw": ("Raw displacement, not divided by the offset", "A flow over four frames is then four times as long."),
     "candidates": ("Write every frame's candidates too", "All 2n flows of each frame, and not only the one in use."),
@@ -36,6 +41,7 @@ class ExportDialog(FolderDialog):
         self.labels.addItems(list(_LABELS.values()))
         self.labels.setToolTip(tooltip("Final masks are model-made. What isn't segmented yet is segmented first."))
         self.layouts.addItems(list(LAYOUTS))
+        self._purpose = plain_label()
         self.dataset.addItems(["from the input", *LIMS_DATASETS])
         self.layouts.setToolTip(tooltip("The trainer whose folders and file names the export follows."))
         self.dataset.setToolTip(tooltip("The name under which LIMS's scripts look for this data set."))
@@ -46,17 +52,20 @@ class ExportDialog(FolderDialog):
         self.apply = QCheckBox()
         self.apply.setChecked(True)
         self.add_option(self.layouts, "Layout")
+        self.add_option(self._purpose)
         self.add_option(self.dataset, "LIMS data set")
         self.add_option(self.labels, "Labels")
         for option in (self.unrepaired, *self.extras.values(), self.apply):
             self.add_option(option)
         self.unrepaired.setVisible(repairs)
         self.extras["adjacent"].toggled.connect(self.unrepaired.setDisabled)
-        for choice in (self.scope, self.layouts):
-            choice.currentIndexChanged.connect(self._update)
+        self.scope.currentIndexChanged.connect(self._update)
+        self.layouts.currentIndexChanged.connect(self._follow_layout)
         self.extras["adjacent"].toggled.connect(self.check)
         self._adopted: Path | None = None
-        self._update()
+        self._defaults = ExportOptions()
+        self._show_options(self._defaults)
+        self._follow_layout()
 
     def check_folder(self) -> str:
         earlier = earlier_export(self.target())
@@ -82,6 +91,16 @@ class ExportDialog(FolderDialog):
     def to_apply(self) -> list[str]:
         """The sequences whose proposals the user wants applied first."""
         return [name for name in self.sequences() if self._unapplied[name] and self.apply.isChecked()]
+
+    def _follow_layout(self) -> None:
+        """An option that stands at its default takes the new layout's."""
+        before, self._defaults = self._defaults, ExportOptions(layout=self.layouts.currentText())
+        if self.extras["camera"].isChecked() == before.camera:
+            self.extras["camera"].setChecked(self._defaults.camera)
+        if self.labels.currentText() == _LABELS[before.labels]:
+            self.labels.setCurrentText(_LABELS[self._defaults.labels])
+        self._purpose.setText(f"For {LAYOUTS[self._defaults.layout].purpose}.")
+        self._update()
 
     def _update(self) -> None:
         unapplied = sum(self._unapplied[name] for name in self.sequences())

@@ -19,7 +19,8 @@ from mqc.analysis.engine import Engine
 from mqc.api import ExportOptions, Settings
 from mqc.errors import ExportError
 from mqc.export.layout import Naming
-from mqc.export.layouts import LIMS_DATASETS
+from mqc.export.layouts import LAYOUTS
+from mqc.export.layouts.lims import LIMS_DATASETS
 from mqc.export.names import folder_names, frame_stems
 from mqc.export.writer import plan_export, write_export
 from mqc.files import file_hash
@@ -60,14 +61,15 @@ def test_awkward_names_stay_text_and_never_collide(quick, tmp_path):
 
 
 @given(
-    st.lists(st.text(st.sampled_from("aAé_ -./\\=mvsecT1鳥"), max_size=6), unique=True, max_size=8),
-    st.sampled_from(Naming),
+    st.lists(st.text(st.sampled_from("aAé_ -./\\=mvsecGT1鳥"), max_size=6), unique=True, max_size=8),
+    st.sampled_from(list(LAYOUTS.values())),
 )
-def test_folder_names_are_distinct_and_safe(given_names, naming):
-    folders = list(folder_names(given_names, naming).values())
+def test_folder_names_are_distinct_and_safe(given_names, layout):
+    avoided = layout.not_in_names + layout.not_in_paths
+    folders = list(folder_names(given_names, layout.naming, avoided).values())
     assert len({folder.casefold() for folder in folders}) == len(given_names)
     assert not any(re.search(r"[/\\]|^\.|^$", folder) for folder in folders)
-    assert naming != Naming.LIMS or not any(re.search("_|mv|sec|T1|=", folder) for folder in folders)
+    assert not any(text in folder for text in avoided for folder in folders)
 
 
 @given(arrays(np.uint8, (5, 7)), st.integers(2, 30), st.integers(2, 30))

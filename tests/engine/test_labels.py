@@ -33,7 +33,11 @@ def bare_video(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("layout", "value"), [("lims", 255), ("tmo", 1), ("fsnet", 255), ("matnet", 1), ("hfan", 1), ("plain", 1)]
+    ("layout", "value"),
+    (
+        dict.fromkeys(["tmo", "matnet", "hfan", "plain"], 1)
+        | dict.fromkeys(["lims", "fsnet", "transflow", "dpa", "samba", "isomer"], 255)
+    ).items(),
 )
 def test_every_layout_gets_a_frame_and_a_final_mask_for_every_frame(bare_video, tmp_path, mqc, layout, value):
     project, final = bare_video

@@ -1,11 +1,12 @@
 """Each trainer's layout, on two splits with missing masks and excluded frames.
 
-TMO's and FSNet's own loaders read the exports in `make test-extras`.
+TMO's, TransFlow's and FSNet's own loaders read the exports in `make test-extras`.
 """
 
 import random
 import shutil
 import sys
+from collections import Counter
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -62,7 +63,7 @@ def exported(tmp_path_factory):
 
     @cache
     def plan(layout, *sequences):
-        options = ExportOptions(layout=layout, sequences=sequences)
+        options = ExportOptions(layout=layout, sequences=sequences, camera=True)
         return api.export(root / "project", root / "-".join([layout, *sequences]), options)
 
     flows = {key: read_picture(path) for key, path in flows.items()}
@@ -157,6 +158,64 @@ def test_fsnet_gets_a_flat_tree_for_training_and_whole_sequences_for_testing(exp
     assert sorted(trained) == sorted(samples(TRAINED | {"held-out": [0, 2, 4, 5]}))
 
 
+def test_dpa_gets_flat_names_that_split_at_the_sequence_and_no_sequence_of_under_four_frames(exported):
+    plan = exported.plan("dpa")
+    for split, sequences in {"train": {"full": TRAINED["full"]}, "val": SCORED}.items():
+        found = [files(plan.folder / split / top) for top in ("RGB", "FLOW", "GT")]
+        assert read_back(exported, *found, mode="L", value=255) == samples(sequences)
+        assert {path.name.split("_")[0] for path in found[0]} == set(sequences)
+    assert "sparse_one is left out, as the trainer needs 4 frames of a sequence." in plan.notices
+
+
+def test_samba_gets_a_list_of_image_mask_and_flow_for_train_and_for_test(exported):
+    for split, sequences in {"train": TRAINED, "test": SCORED}.items():
+        root = exported.folder("samba") / "vsod_dataset" / split / "DAVIS"
+        lines = [line.split(" ") for line in (root / f"{split}.txt").read_text().splitlines()]
+        images, masks, flows = ([Path(f"{root}{path}") for path in column] for column in zip(*lines, strict=True))
+        found = read_back(exported, images, flows, masks, mode="L", value=255)
+        assert sorted(found) == samples(sequences)
+        assert [line[0].split("/")[-3] for line in lines] == [name for name, _ in found]
+
+
+def isomer_frame(mask):
+    return Path(str(mask).replace("GT", "Frame").replace("png", "jpg"))
+
+
+def test_isomer_gets_only_sequences_in_its_root_and_finds_each_frame_from_its_mask(exported):
+    for split, sequences in {"train": TRAINED, "val": SCORED}.items():
+        folders = files(exported.folder("isomer") / split)
+        flows, masks = ([path for folder in folders for path in files(folder / top)] for top in ("Flow", "GT"))
+        assert read_back(exported, map(isomer_frame, masks), flows, masks, mode="L", value=255) == samples(sequences)
+
+
+def test_names_with_spaces_underscores_and_the_loaders_own_words_work(quick, tmp_path):
+    awkward = ["my clip", "my_clip", "GT_run 2", "Frame.png.jpg"]
+    pictures, masks = kit.scene([20, 23, 26, 29], size=(64, 48))
+    for name in awkward:
+        kit.write_frames(tmp_path / "set/JPEGImages" / name, pictures, "GT {} png.png")
+        kit.write_frames(tmp_path / "set/Annotations" / name, masks, "GT {} png.png")
+    api.run(tmp_path / "set", tmp_path / "project", Settings(n=0))
+    dpa, samba, isomer = (
+        api.export(tmp_path / "project", tmp_path / layout, ExportOptions(layout=layout)).folder
+        for layout in ("dpa", "samba", "isomer")
+    )
+    assert list(Counter(path.name.split("_")[0] for path in files(dpa / "train/RGB")).values()) == [4] * 4
+    root = samba / "vsod_dataset/train/DAVIS"
+    assert [Path(f"{root}{path}").is_file() for path in (root / "train.txt").read_text().split()] == [True] * 48
+    assert [isomer_frame(mask).is_file() for mask in isomer.glob("train/*/GT/*")] == [True] * 16
+    told = api.export(tmp_path / "project", tmp_path / "with GT", ExportOptions(layout="isomer")).notices
+    assert "replaces 'GT' in any path" in told[-1]
+
+
+def test_yolo_trains_on_one_split_and_validates_on_the_other(exported):
+    options = ExportOptions(layout="yolo", labels="true")
+    out = api.export(exported.root / "project", exported.root / "yolo", options).folder
+    assert (out / "data.yaml").read_text().startswith("train: [images/train]\nval: [images/val]\n")
+    for split, sequences in {"train": TRAINED, "val": SCORED}.items():
+        stems = [[path.stem for path in files(out / top / split)] for top in ("images", "labels")]
+        assert stems == [[f"{name}_{frame:05d}" for name, frame in samples(sequences)]] * 2
+
+
 def test_lims_and_plain_get_a_root_for_each_split_only_if_there_are_several(exported):
     for layout, middle in (("lims", "flow/davis_test"), ("plain", "flow")):
         out = exported.folder(layout)
@@ -225,7 +284,7 @@ class TestTheTrainersOwnLoaders:
         assert seen == set(samples(TRAINED))
 
     def test_tmo_trains_on_a_bare_clip_with_final_masks_as_labels(self, exported, quick, monkeypatch):
-        options = ExportOptions(layout="tmo", labels="final", sequences=("own",))
+        options = ExportOptions(layout="tmo", labels="final", sequences=("own",), camera=True)
         out, davis = api.export(exported.root / "project", exported.root / "bare", options), import_module("tmo.davis")
         monkeypatch.setattr(davis, "random", SimpleNamespace(choice=random.Random(0).choice, random=float))
         loader, seen = davis.TrainDAVIS(out.folder, "2016", "train", 40), set()
@@ -241,6 +300,25 @@ class TestTheTrainersOwnLoaders:
         for name, (video,) in import_module("tmo.davis").TestDAVIS(exported.folder("tmo"), "2016", split).get_videos():
             for image, flow, mask in zip(video["imgs"][0], video["flows"][0], video["masks"][0], strict=True):
                 labels = mask[0].numpy() == 1 if MASKED[name] else None
+                seen.append(identify(exported, self.picture(image), self.picture(flow), labels))
+        assert seen == samples(SHARED_FOLDERS[split])
+
+    def test_transflow_trains_on_whole_samples_and_on_no_excluded_frame(self, exported, monkeypatch):
+        davis = import_module("transflow.davis")
+        monkeypatch.setattr(davis, "random", SimpleNamespace(choice=random.Random(0).choice, random=float))
+        loader, seen = davis.TrainDAVIS(exported.folder("transflow") / "train", 30), set()
+        for index in range(len(loader)):
+            sample = {key: tensor[0, :, ::4, ::4] for key, tensor in loader[index].items()}
+            mask = sample["masks"][0].numpy() == 1
+            seen.add(identify(exported, self.picture(sample["imgs"]), self.picture(sample["flows"]), mask))
+        assert seen == set(samples(TRAINED))
+
+    @pytest.mark.parametrize("split", SHARED_FOLDERS)
+    def test_transflow_tests_on_every_split(self, exported, split):
+        loader, seen = import_module("transflow.davis").TestDAVIS(exported.folder("transflow") / split), []
+        for video in map(loader.__getitem__, range(len(loader))):
+            for image, flow, mask in zip(video["imgs"], video["flows"], video["masks"], strict=True):
+                labels = mask[0].numpy() == 1 if MASKED[video["video_name"]] else None
                 seen.append(identify(exported, self.picture(image), self.picture(flow), labels))
         assert seen == samples(SHARED_FOLDERS[split])
 

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from PySide6.QtTest import QTest
 import kit
 from driver import LEFT, PLAIN
 from mqc import api
+from mqc.export.layouts import LAYOUTS
+from mqc.export.options import ExportOptions
 from mqc.inference.scorer import Scorer
 from mqc.project.edits import Change
 from mqc_gui.views.export_dialog import ExportDialog
@@ -195,6 +198,18 @@ def test_the_status_bar_counts_weak_frames_as_the_timeline_does(user):
 def test_apply_reaches_past_a_range_that_was_excluded(user):
     user.press("Home", "I", "Right", "O", "X", "Ctrl+Return")
     assert not any(frame.unapplied for frame in saved(user))
+
+
+def test_the_export_dialog_offers_every_layout_with_its_own_defaults(user, tmp_path):
+    user.press("Ctrl+E")
+    dialog = user.dialog(ExportDialog)
+    user.fill(dialog.folder, tmp_path / "out")
+    for layout in [*LAYOUTS, "coco"]:
+        user.choose(dialog.layouts, layout)
+        assert replace(dialog.options(), sequences=()) == ExportOptions(layout=layout)
+    user.choose(dialog.labels, "final masks, even in place of true ones")
+    user.choose(dialog.layouts, "lims")
+    assert dialog.options().labels == "final-only"
 
 
 def test_exporting_again_offers_to_update_and_a_refusal_is_shown_whole(user, tmp_path):

@@ -9,9 +9,11 @@ from typer import Option
 from mqc import api
 from mqc.cli.console import out, progress_bar
 from mqc.cli.options import Device, ProjectFolder, Sequences, SkipUnfinished, given
-from mqc.export.layouts import LAYOUTS, LIMS_DATASETS
+from mqc.export.layouts import LAYOUTS
+from mqc.export.layouts.lims import LIMS_DATASETS
 from mqc.export.options import ExportOptions, Labels
 
+_CAMERA = "Show the camera's motion in the flow pictures. A .flo file always holds it."
 _LABELS = "final adds final masks where there is no true one. final-only replaces true ones too."
 
 
@@ -20,7 +22,8 @@ def export(
     folder: Annotated[Path, Option("--output", "-o", help="A new or empty folder, or an earlier export to update.")],
     layout: Annotated[str | None, Option(help=", ".join(LAYOUTS), show_default="lims")] = None,
     dataset: Annotated[str | None, Option(help=f"LIMS's name for it: {', '.join(LIMS_DATASETS)}")] = None,
-    labels: Annotated[Labels | None, Option(help=_LABELS, show_default="true")] = None,
+    labels: Annotated[Labels | None, Option(help=_LABELS, show_default="true; final for coco and yolo")] = None,
+    camera: Annotated[bool | None, Option(help=_CAMERA, show_default="by layout")] = None,
     flo: Annotated[bool | None, Option(help="Write the vectors too, as .flo files.")] = None,
     raw: Annotated[bool | None, Option(help="Don't divide displacement by the offset.")] = None,
     candidates: Annotated[bool | None, Option(help="Write every frame's 2n candidates too.")] = None,
@@ -34,7 +37,12 @@ def export(
     """Write the picked flows and their motion maps in a trainer's layout. An update keeps the export's options."""
     options = ExportOptions(
         **given(layout=layout, dataset=dataset, labels=labels, flo=flo, raw=raw, candidates=candidates, repair=repair),
-        **given(adjacent=adjacent or None, sequences=sequence or None, skip_unfinished=skip_unfinished or None),
+        **given(
+            camera=camera,
+            adjacent=adjacent or None,
+            sequences=sequence or None,
+            skip_unfinished=skip_unfinished or None,
+        ),
     )
     if reset:
         options = replace(options)  # Every option of a copy counts as given.

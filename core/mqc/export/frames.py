@@ -9,15 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from mqc.export.labels import FinalLabels
-from mqc.export.layout import Content, Tree
-from mqc.export.layouts import CANDIDATE_PATH, FLO_PATH, LAYOUTS, LIMS_DATASETS, lims_dataset
+from mqc.export.layout import CANDIDATE_PATH, FLO_PATH, Content, Sample, Tree
+from mqc.export.layouts import LAYOUTS
+from mqc.export.layouts.lims import LIMS_DATASETS, lims_dataset
 from mqc.export.manifest import Cell
 from mqc.export.mask_formats import MaskFormat
 from mqc.export.names import frame_stems, padded
 from mqc.export.options import ExportOptions
 from mqc.flow.files import flo_bytes
 from mqc.footage.clip import Clip
-from mqc.imaging.arrays import Map
+from mqc.imaging.arrays import Flow, Map
 from mqc.imaging.picture_files import encode_image, is_plain
 from mqc.imaging.render import source_flow, source_map, source_motion_map, velocity_picture
 from mqc.keys import digest
@@ -27,7 +28,7 @@ from mqc.project.output import FlowData, Output, Variant
 from mqc.project.sequence import OpenSequence
 from mqc.stages.stage import Tools
 
-_RENDERING = 1
+_RENDERING = 2
 """Raise it when the same results would give other files."""
 
 Render = Callable[[], bytes]
@@ -62,6 +63,8 @@ class ExportedFrame:
     row: dict[str, Cell]
     files: dict[str, File] = field(default_factory=dict)
     candidate_rows: list[dict[str, Cell]] = field(default_factory=list)
+    sample: Sample | None = None
+    """None if the layout's first tree lacks the frame, or its flow."""
 
     def attach(self, row: dict[str, Cell], column: str, path: str, file: File) -> None:
         row[column] = path
@@ -95,6 +98,7 @@ class FrameExporter:
         self._tools, self._references = tools, sequence.references
         self._dataset = options.dataset or lims_dataset(self._clip.source)
         layout = LIMS_DATASETS[self._dataset] if options.layout == "lims" else LAYOUTS[options.layout]
+        self._layout = layout
         self._stems = frame_stems(self._clip, layout.naming, folder=place.folder, dataset=self._dataset)
         self._numbers = padded(self._clip.numbers)
         self.frames = options.sequence_frames(sequence, review)
@@ -124,6 +128,7 @@ class FrameExporter:
             return exported
         exported.row["score"] = output.score(self._tools)
         self._add_outputs(exported, output)
+        exported.sample = self._sample(frame.frame)
         for offset in sorted({output.offset, *frame.offsets}) if self._options.candidates else ():
             self._add_candidate(exported, Output(self._references, frame, Variant.ADJACENT, offset), output.offset)
         return exported
@@ -175,11 +180,20 @@ class FrameExporter:
                 exported.files[path] = file_of(content, PurePosixPath(path).suffix, tree.mask_format)
                 if content != Content.MASK or frame in self.frames.masked:  # A blank stand-in is no mask.
                     exported.row[column] = path
-                if content == Content.MASK and frame in self.frames.masked:
+                if (content == Content.MASK or self._layout.instances) and frame in self.frames.masked:
                     exported.row["mask_origin"] = "model" if frame in self.frames.model_made else "true"
         if self._options.flo:
             vectors = self._flow_file(output, data, Content.FLO, ".flo")
             exported.attach(exported.row, Content.FLO.value, self._path(FLO_PATH, frame), vectors)
+
+    def _sample(self, frame: int) -> Sample | None:
+        tree, describe = self._layout.trees[0], self._layout.instances
+        columns = (tree.column_prefix + content.value for content in tree.paths if content != Content.MASK)
+        if any(frame not in self._outputs[column].frames for column in columns):
+            return None
+        paths = {content: self._path(template, frame) for content, template in tree.paths.items()}
+        instances = describe(self._mask(frame)[1]()()) if describe else None
+        return Sample(self._place.folder, self._clip.numbers[frame], self._clip.survey.size, paths, instances)
 
     def _add_candidate(self, exported: ExportedFrame, output: Output, picked: int) -> None:
         (frame, offset), data = output.place, cache(partial(output.required, self._tools))
@@ -211,15 +225,19 @@ class FrameExporter:
     def _flow_file(self, output: Output, data: Callable[[], FlowData], content: Content, suffix: str) -> File:
         offset = 1 if self._options.raw else output.offset
 
+        without_camera = content == Content.FLOW_PICTURE and not self._options.camera
+
         def render(loaded: FlowData) -> bytes:
             if content == Content.MOTION_SALIENCY:
                 return encode_image(source_motion_map(loaded.motion_map, self._clip.survey), suffix)
-            flow = source_flow(loaded.flow(), self._clip.survey)
+            flow = source_flow(_less_camera(loaded.flow()) if without_camera else loaded.flow(), self._clip.survey)
             if content == Content.FLOW_PICTURE:
                 return encode_image(velocity_picture(flow, offset), suffix)
             return flo_bytes(flow / np.float32(offset or 1))
 
-        return self._file(output.frame.frame, content, (output.key, offset), lambda: partial(render, data()))
+        return self._file(
+            output.frame.frame, content, (output.key, offset, without_camera), lambda: partial(render, data())
+        )
 
     def _path(self, template: str, frame: int, offset: int = 0) -> str:
         return template.format(
@@ -232,6 +250,12 @@ class FrameExporter:
             number=self._numbers[frame],
             offset=offset,
         )
+
+
+def _less_camera(flow: Flow) -> Flow:
+    from mqc.flow.camera import camera_flow  # Late, as it imports torch.
+
+    return flow - camera_flow(flow)
 
 
 def _formatted(mask_format: MaskFormat, read: Callable[[], Map]) -> bytes:

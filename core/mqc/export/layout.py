@@ -1,10 +1,18 @@
 """What a layout can say about the files of an export. The layouts themselves are in `layouts`."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Any, NamedTuple
 
 from mqc.export.mask_formats import MaskFormat, black_and_white
-from mqc.export.splits import FrameChoice, SequenceFrames
+from mqc.export.splits import FrameChoice, SequenceFrames, every_frame
+from mqc.imaging.arrays import Map
+from mqc.imaging.geometry import Size
+
+FLO_PATH = "flo/{sequence}/{stem}.flo"
+CANDIDATE_PATH = "candidates/{sequence}/{stem}_{offset:+d}"
 
 
 class Naming(Enum):
@@ -41,11 +49,14 @@ class Tree:
     blank_masks: bool = False
     """Whether the loader opens a mask for every frame, even for inference."""
     last_frame_has_flow: bool = True
+    least_frames: int = 1
+    """A sequence with fewer is left out."""
     column_prefix: str = ""
     """Tells this tree's files in the manifest from those of another tree with the same content."""
 
     def frames_with(self, content: Content, frames: SequenceFrames) -> set[int]:
-        chosen = sorted(self.frames(frames))
+        if len(chosen := sorted(self.frames(frames))) < self.least_frames:
+            return set()
         if content == Content.FLOW_PICTURE and not self.last_frame_has_flow:
             return set(chosen[:-1])
         if content == Content.MASK and not self.blank_masks:
@@ -53,16 +64,53 @@ class Tree:
         return set(chosen)
 
 
+MOTION_MAPS = Tree(frames=every_frame, paths={Content.MOTION_SALIENCY: "motion_saliency/{sequence}/{stem}.png"})
+"""For trainers that don't read them, so no frame has to be left out."""
+
+
+class Sample(NamedTuple):
+    """A frame in a layout's first tree."""
+
+    sequence: str
+    number: int
+    size: Size
+    paths: Mapping[Content, str]
+    instances: Any = None
+    """What the layout's `instances` made of its mask, if it has one."""
+
+
+Index = Callable[[Mapping[str, Sequence[Sample]]], Mapping[str, str]]
+"""From each split's samples, to the text of the files that list them, by path."""
+
+
+def sequence_lists(samples: Mapping[str, Sequence[Sample]]) -> dict[str, str]:
+    """As in DAVIS 2017. They name no sequence without a sample, on which a loader would fail."""
+    return {
+        f"ImageSets/2016/{split}.txt": "".join(f"{name}\n" for name in sorted({each.sequence for each in listed}))
+        for split, listed in samples.items()
+    }
+
+
 @dataclass(frozen=True, kw_only=True)
 class Layout:
+    purpose: str
+    """A few words for someone who chooses a layout."""
     naming: Naming
     trees: tuple[Tree, ...]
     label_trees: tuple[Tree, ...] = ()
     """What it gains when final masks are asked for, if `trees` hold no frames and masks."""
     needs_masks: bool = False
     """Whether the trainer learns from masks."""
-    split_list: str | None = None
-    """The file that names the sequences of a {split}."""
+    defaults: Mapping[str, object] = field(default_factory=dict)
+    """The options whose default differs for this layout."""
+    not_in_names: tuple[str, ...] = ()
+    """Text at which the loader splits a file's name."""
+    not_in_paths: tuple[str, ...] = ()
+    """Text that the loader replaces wherever it stands in a path."""
+    index: Index | None = None
+    instances: Callable[[Map], Any] | None = None
+    """Describes a mask's objects, for an `index` that holds the labels itself."""
+    split_name: Callable[[str], str] = str
     split_folders: tuple[str, ...] = ()
     """Folders that the trainer opens for a {split}, even if it is empty."""
     required_splits: tuple[str, ...] = ()
@@ -71,3 +119,9 @@ class Layout:
     @property
     def columns(self) -> list[str]:
         return [tree.column_prefix + content.value for tree in self.trees for content in tree.paths]
+
+    @property
+    def image_patterns(self) -> list[str]:
+        """Shell patterns for the paths of its frames."""
+        paths = (tree.paths.get(Content.IMAGE) for tree in (*self.trees, *self.label_trees))
+        return [re.sub(r"{\w+}|\w+$", "*", path) for path in paths if path]

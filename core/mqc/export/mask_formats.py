@@ -1,4 +1,4 @@
-"""A mask as the PNG file that a trainer expects. Each pixel of a mask holds its object's number, or 0."""
+"""A mask as the file that a trainer expects. Each pixel of a mask holds its object's number, or 0."""
 
 from collections.abc import Callable
 from io import BytesIO
@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from mqc.imaging.arrays import Map
-from mqc.imaging.picture_files import encode_image
+from mqc.imaging.picture_files import encode_image, histogram
 from mqc.marks.records import MOST_OBJECTS
 
 MaskFormat = Callable[[Map], bytes]
@@ -18,6 +18,11 @@ _PALETTE = [
     for number in range(MOST_OBJECTS + 1)
     for channel in range(3)
 ]
+
+
+def object_masks(objects: Map) -> dict[int, Map]:
+    """Each object's own mask of 0 and 1, by its number."""
+    return {int(number): (objects == number).view(np.uint8) for number in np.flatnonzero(histogram(objects)) if number}
 
 
 def black_and_white(objects: Map) -> bytes:

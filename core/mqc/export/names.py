@@ -3,21 +3,20 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count, pairwise
 
 from mqc.errors import ExportError
-from mqc.export.layout import Naming
-from mqc.export.layouts import BARE_NUMBER_DATASET
+from mqc.export import set_aside
+from mqc.export.layout import Layout, Naming
+from mqc.export.layouts.lims import BARE_NUMBER_DATASET, WHOLE_NAMES
 from mqc.footage.clip import Clip
 from mqc.footage.file_names import number_in
 
 _LONGEST = 60
-# LIMS finds a frame's folder by splitting its name at the underscore, except for these.
-_LIMS_SPECIAL_CASES = ("bird_of_paradise", "snow_leopards")
-_LIMS_SPLITS_AT = re.compile("(m(?=v)|s(?=ec)|T(?=1))")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)", re.IGNORECASE)
 # A split's folder may lie at the root, beside these.
-_ROOT_FOLDERS = ("flo", "candidates")
+_ROOT_FOLDERS = ("flo", "candidates", "motion_saliency", set_aside.FOLDER)
 _MOST_NUMBERED = 100_000
 
 
@@ -32,8 +31,12 @@ def _ascii(name: str) -> str:
     return _portable(re.sub(r"[^\w-]+", "-", letters)[:_LONGEST].strip("-"))
 
 
-def _lims(name: str) -> str:
-    return name if name in _LIMS_SPECIAL_CASES else _LIMS_SPLITS_AT.sub(r"\1-", _ascii(name).replace("_", "-"))
+def _readable(name: str, avoided: Sequence[str]) -> str:
+    """A hyphen breaks up each text that a loader would act on, or takes its place."""
+    name = _ascii(name)
+    for text in avoided:
+        name = name.replace(text, f"{text[0]}-{text[1:]}" if text[1:] else "-")
+    return name
 
 
 def _distinct(names: Sequence[str], clean: Callable[[str], str], reserved: Sequence[str] = ()) -> list[str]:
@@ -52,13 +55,21 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def folder_names(names: Sequence[str], naming: Naming) -> dict[str, str]:
-    clean = {Naming.LIMS: _lims, Naming.OWN: _portable}.get(naming, _ascii)
+def folder_names(names: Sequence[str], naming: Naming, avoided: Sequence[str] = ()) -> dict[str, str]:
+    def clean(name: str) -> str:
+        if naming == Naming.OWN:
+            return _portable(name)
+        return name if naming == Naming.LIMS and name in WHOLE_NAMES else _readable(name, avoided)
+
     return dict(zip(names, _distinct(names, clean), strict=True))
 
 
-def split_names(splits: Sequence[str]) -> dict[str, str]:
-    return dict(zip(splits, _distinct(splits, _ascii, _ROOT_FOLDERS), strict=True))
+def split_names(splits: Sequence[str], layout: Layout) -> dict[str, str]:
+    """Several splits get one name only if the layout's `split_name` says so."""
+    wanted = sorted(set(map(layout.split_name, splits)))
+    clean = partial(_readable, avoided=layout.not_in_paths)
+    names = dict(zip(wanted, _distinct(wanted, clean, _ROOT_FOLDERS), strict=True))
+    return {split: names[layout.split_name(split)] for split in splits}
 
 
 def frame_stems(clip: Clip, naming: Naming, *, folder: str, dataset: str) -> list[str]:

@@ -7,7 +7,8 @@ from typing import Self
 from mqc.arguments import store_plainly
 from mqc.errors import ExportError
 from mqc.export.layout import Layout, Tree
-from mqc.export.layouts import LAYOUTS, LIMS_DATASETS
+from mqc.export.layouts import LAYOUTS
+from mqc.export.layouts.lims import LIMS_DATASETS
 from mqc.export.splits import SequenceFrames
 from mqc.pick.review import Review
 from mqc.project.output import Variant
@@ -27,7 +28,7 @@ class Labels(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class ExportOptions:
-    """An option that is left out has the default below, or in an update the value that the export has."""
+    """An option that is left out has its layout's default or the one below, or in an update the export's value."""
 
     layout: str = "lims"
     dataset: str | None = None
@@ -35,6 +36,8 @@ class ExportOptions:
     flo: bool = False
     raw: bool = False
     """Displacement to the partner frame, not divided by the offset."""
+    camera: bool = True
+    """Whether flow pictures show the camera's motion too. A .flo file always holds it."""
     candidates: bool = False
     adjacent: bool = False
     """The control set: every frame's adjacent flow, unrepaired, whatever was picked."""
@@ -59,6 +62,9 @@ class ExportOptions:
         object.__setattr__(self, "sequences", tuple(self.sequences))
         if self.layout not in LAYOUTS:
             raise ExportError(f"There is no layout {self.layout!r}. Choose from: {', '.join(LAYOUTS)}.")
+        for name, value in LAYOUTS[self.layout].defaults.items():
+            if name not in vars(self)["_given"]:
+                object.__setattr__(self, name, value)
         if self.dataset is not None and self.dataset not in LIMS_DATASETS:
             raise ExportError(f"LIMS has no data set {self.dataset!r}. Choose from: {', '.join(LIMS_DATASETS)}.")
         if self.labels not in list(Labels):

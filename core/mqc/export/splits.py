@@ -3,8 +3,11 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
-TRAIN, VAL = "train", "val"
-_UNLABELED = "unlabeled"
+TRAIN, VAL, TEST, UNLABELED = "train", "val", "test", "unlabeled"
+
+
+def is_test_split(split: str) -> bool:
+    return split.lower().startswith((VAL, TEST))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +22,7 @@ class SequenceFrames:
 
     @property
     def in_test_split(self) -> bool:
-        return (self.split or "").lower().startswith((VAL, "test"))
+        return is_test_split(self.split or "")
 
 
 FrameChoice = Callable[[SequenceFrames], Collection[int]]
@@ -54,6 +57,6 @@ def assign_splits(sequences: Mapping[str, SequenceFrames], *, needs_masks: bool)
             return frames.split or TRAIN
         if not any_masks and (frames.in_test_split or not frames.split):
             return frames.split or VAL  # Where the trainers' inference scripts look.
-        return f"{frames.split}-{_UNLABELED}" if frames.split else _UNLABELED
+        return f"{frames.split}-{UNLABELED}" if frames.split else UNLABELED
 
     return {name: split(frames) for name, frames in sequences.items()}

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from mqc.errors import ExportError
 from mqc.export import set_aside
-from mqc.export.layouts import image_patterns
+from mqc.export.layouts import LAYOUTS
 from mqc.export.manifest import MANIFEST_FILE
 from mqc.export.options import ExportOptions
 from mqc.files import move, write_whole
@@ -112,7 +112,7 @@ class EarlierExport:
         return changes
 
     def _images(self, paths: Iterable[str]) -> list[str]:
-        patterns = image_patterns(self.options.layout)
+        patterns = LAYOUTS[self.options.layout].image_patterns
         return [path for path in paths if any(fnmatchcase(path, pattern) for pattern in patterns)]
 
     def _move(self, file: Path, path: str) -> None:
@@ -139,7 +139,9 @@ def earlier_export(folder: Path) -> EarlierExport | None:
     try:
         described = json.loads((folder / DESCRIPTION_FILE).read_bytes())
         sequences = tuple(each["name"] for each in described["sequences"])
-        return EarlierExport(folder=folder, options=ExportOptions(**described["options"]), sequences=sequences)
+        # An export that doesn't say so has the camera's motion, whatever its layout's default.
+        options = ExportOptions(**{"camera": True} | described["options"])
+        return EarlierExport(folder=folder, options=options, sequences=sequences)
     except (ValueError, KeyError, TypeError) as error:
         raise ExportError(f"Can't read {folder / DESCRIPTION_FILE}: it is damaged. Choose a new folder.") from error
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from mqc.export.destination import Destination
 from mqc.export.finished import check_finished
 from mqc.export.frames import ExportedFrame, FrameExporter, Place
 from mqc.export.labels import FinalLabels, final_labels, shown_and_lacking
-from mqc.export.layout import Content, Layout
+from mqc.export.layout import Content, Layout, Sample
 from mqc.export.layouts import LAYOUTS
 from mqc.export.names import folder_names, split_names
 from mqc.export.options import ExportOptions, Labels
@@ -101,6 +102,10 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, engine: 
     layout = LAYOUTS[options.layout]
     places = _places(frames, layout)
     notices += _split_notices(frames, places, layout)
+    if held := [text for text in layout.not_in_paths if text in str(folder)]:
+        notices.append(
+            f"The {options.layout} loader replaces {held[0]!r} in any path, so move {folder} before you train."
+        )
     return ExportPlan(
         folder=folder,
         options=options,
@@ -149,9 +154,9 @@ def _measure(sequence: OpenSequence, review: Review, options: ExportOptions, eng
 
 
 def _places(frames: Mapping[str, SequenceFrames], layout: Layout) -> dict[str, Place]:
-    folders = folder_names(list(frames), layout.naming)
+    folders = folder_names(list(frames), layout.naming, layout.not_in_names + layout.not_in_paths)
     splits = assign_splits(frames, needs_masks=layout.needs_masks)
-    names = split_names(sorted(set(splits.values())))
+    names = split_names(sorted(set(splits.values())), layout)
     return {
         name: Place(folder=folders[name], split=names[splits[name]], several_splits=len(names) > 1) for name in frames
     }
@@ -179,6 +184,8 @@ def _split_notices(frames: Mapping[str, SequenceFrames], places: Mapping[str, Pl
             yield f"{name}: {unmasked} frames have no mask, so they are left out of training and scoring."
         if any(each.excluded & set(tree.frames(each)) for tree in layout.trees if Content.IMAGE in tree.paths):
             yield f"{name}: excluded frames are kept for testing only."
+        if 0 < len((tree := layout.trees[0]).frames(each)) < tree.least_frames:
+            yield f"{name} is left out, as the trainer needs {tree.least_frames} frames of a sequence."
     for split in layout.required_splits:
         if all(place.split != split for place in places.values()):
             yield f"The split {split} is empty, as no exported sequence is in it."
@@ -196,7 +203,7 @@ def write_export(project: Project, plan: ExportPlan, engine: Engine) -> Generato
 def _write_all(project: Project, plan: ExportPlan, engine: Engine, destination: Destination) -> Iterator[Progress]:
     layout, root = LAYOUTS[plan.options.layout], destination.stage
     described = []
-    with_samples: set[str] = set()
+    samples: dict[str, list[Sample]] = {split: [] for split in layout.required_splits}
     done = 0
     with ExitStack() as tables:
         columns = list(dict.fromkeys([*manifest.MANIFEST_COLUMNS, *layout.columns]))
@@ -219,12 +226,12 @@ def _write_all(project: Project, plan: ExportPlan, engine: Engine, destination: 
                         write_row(exported.row)
                         for row in exported.candidate_rows:
                             write_candidate(row)
-                        if Content.FLOW_PICTURE.value in exported.row:
-                            with_samples.add(name)
+                        if exported.sample:
+                            samples.setdefault(plan.places[name].split, []).append(exported.sample)
                         done += 1
                 described.append(_describe_sequence(sequence, review, plan.places[name]))
                 destination.origin.add(name, sequence.clip)
-    _write_splits(destination, layout, [place for name, place in plan.places.items() if name in with_samples])
+    _write_splits(destination, layout, samples)
     description = _describe(project, plan) | {"sequences": described}
     (root / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2, default=str))
 
@@ -236,14 +243,11 @@ def _final_labels(sequence: OpenSequence, plan: ExportPlan, tools: Tools) -> Job
     return labels
 
 
-def _write_splits(destination: Destination, layout: Layout, places: Sequence[Place]) -> None:
-    """`places` are those of the sequences with a sample, as a loader fails on an empty one."""
-    for split in {*layout.required_splits, *(place.split for place in places)}:
-        for folder in layout.split_folders:
-            (destination.stage / folder.format(split=split)).mkdir(parents=True, exist_ok=True)
-        if layout.split_list:
-            names = sorted(place.folder for place in places if place.split == split)
-            destination.write(layout.split_list.format(split=split), "".join(f"{name}\n" for name in names).encode())
+def _write_splits(destination: Destination, layout: Layout, samples: Mapping[str, Sequence[Sample]]) -> None:
+    for split, folder in product(samples, layout.split_folders):
+        (destination.stage / folder.format(split=split)).mkdir(parents=True, exist_ok=True)
+    for path, text in layout.index(samples).items() if layout.index else ():
+        destination.write(path, text.encode())
 
 
 def _prepared(exported: ExportedFrame, destination: Destination | None = None) -> ExportedFrame:
@@ -280,7 +284,7 @@ def _describe(project: Project, plan: ExportPlan) -> dict[str, object]:
         "flow_note": _OFFSET_NOTE,
         "repair_note": _REPAIR_NOTE,
         "mask_note": _MASK_NOTE,
-        "flow_picture": "the Middlebury wheel, scaled by each picture's largest magnitude",
+        "flow_picture": "the Middlebury wheel, scaled by each picture's largest magnitude but for a few wild vectors",
         "settings": asdict(project.settings),
         "models": {
             **project.catalog.models,
