@@ -48,7 +48,7 @@ class ExportDialog(FolderDialog):
         self.extras = {name: QCheckBox(text) for name, (text, _) in _EXTRAS.items()}
         for name, (_, tip) in _EXTRAS.items():
             self.extras[name].setToolTip(tooltip(tip))
-        self.unrepaired = QCheckBox("Leave repair out: write the picks as they were estimated")
+        self.unrepaired = QCheckBox("Leave repair out")
         self.apply = QCheckBox()
         self.apply.setChecked(True)
         self.add_option(self.layouts, "Layout")

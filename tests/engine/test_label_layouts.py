@@ -14,6 +14,7 @@ import kit
 from mqc import api
 from mqc.api import ExportOptions, Settings
 from mqc.export.layouts import LAYOUTS
+from mqc.score.davis import region_similarity
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation:DeprecationWarning:pycocotools")
 WALKING = [40, 45, 50, 55]
@@ -56,6 +57,14 @@ def test_coco_holds_each_marked_object_as_an_instance(marked, tmp_path, mqc):
             assert np.array_equal(coco.annToMask(annotation), own)
             assert (annotation["area"], annotation["bbox"]) == (own.sum(), list(cv2.boundingRect(own)))
     assert {row["mask_origin"] for row in kit.manifest(tmp_path / "out")} == {"model"}
+
+
+def test_coco_has_the_same_instances_as_polygons_for_label_studio(marked, tmp_path):
+    out = api.export(marked[0], tmp_path / "out", ExportOptions(layout="coco")).folder
+    exact, polygons = (COCO(out / path) for path in ("annotations/instances_train.json", "label-studio/train.json"))
+    for first, second in zip(exact.anns.values(), polygons.anns.values(), strict=True):
+        assert isinstance(second["segmentation"], list)
+        assert region_similarity(exact.annToMask(first) > 0, polygons.annToMask(second) > 0) > 0.9
 
 
 def test_an_update_takes_an_excluded_frame_out_of_the_annotations(marked, tmp_path):

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from io import BytesIO
 
+import cv2
 import numpy as np
 from PIL import Image
 
-from mqc.imaging.arrays import Map
+from mqc.imaging.arrays import Floats, Map
 from mqc.imaging.picture_files import encode_image, histogram
 from mqc.marks.records import MOST_OBJECTS
 
 MaskFormat = Callable[[Map], bytes]
+_LEAST_CORNERS = 3
 
 # DAVIS 2017's colors, which are PASCAL VOC's: a number's bits go to red, green and blue in turn, from the top.
 _PALETTE = [
@@ -23,6 +25,17 @@ _PALETTE = [
 def object_masks(objects: Map) -> dict[int, Map]:
     """Each object's own mask of 0 and 1, by its number."""
     return {int(number): (objects == number).view(np.uint8) for number in np.flatnonzero(histogram(objects)) if number}
+
+
+def polygon_of(mask: Map) -> Floats:
+    """One polygon (x, y) through the middles of a mask's edge pixels. A line leads to each part or hole, and back."""
+    contours = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    polygon, *others = sorted((each[:, 0].astype(np.float32) for each in contours), key=len, reverse=True)
+    for other in others:
+        nearest = min(cv2.BFMatcher().match(other, polygon), key=lambda pair: pair.distance)
+        start, joint = nearest.queryIdx, nearest.trainIdx
+        polygon = np.concatenate([polygon[: joint + 1], other[start:], other[: start + 1], polygon[joint:]])
+    return np.resize(polygon + np.float32(0.5), (max(len(polygon), _LEAST_CORNERS), 2))
 
 
 def black_and_white(objects: Map) -> bytes:

@@ -43,6 +43,7 @@ _PACKAGES = ("mqc-gui", "torch", "transformers", "numpy", "av", "opencv-python",
 _OFFSET_NOTE = (
     "A flow whose offset isn't 1 is a motion cue over that many frames, not a correspondence to the next frame."
 )
+_DENOISING_NOTE = "In a flow by DIS, pixels that can't tell their own motion have the camera's."
 _REPAIR_NOTE = "A repaired flow has seen the map that the manifest names as its outline, but never a true mask."
 _MASK_NOTE = (
     "A mask whose origin is `model` in the manifest is a final mask. It is model-labelled, and not ground truth."
@@ -282,6 +283,7 @@ def _describe(project: Project, plan: ExportPlan) -> dict[str, object]:
         "options": asdict(plan.options),
         "flow_unit": raw if plan.options.raw else velocity,
         "flow_note": _OFFSET_NOTE,
+        "denoising_note": _DENOISING_NOTE,
         "repair_note": _REPAIR_NOTE,
         "mask_note": _MASK_NOTE,
         "flow_picture": "the Middlebury wheel, scaled by each picture's largest magnitude but for a few wild vectors",

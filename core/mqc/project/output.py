@@ -28,7 +28,7 @@ class Variant(Enum):
     """With every proposal applied."""
     UNREPAIRED = auto()
     ADJACENT = auto()
-    """As the estimator gave it, whatever was picked or marked."""
+    """The adjacent flow, unrepaired, whatever was picked or marked."""
 
     def pick(self, frame: FrameReview) -> Pick:
         if self == Variant.ADJACENT:

@@ -42,7 +42,7 @@ class FlowView:
 
 
 def load_flow(sequence: OpenSequence, frame: int, offset: int, scale: ColorScale) -> FlowView | None:
-    """As the estimator gave it."""
+    """Unrepaired."""
     flow, motion_map = sequence.results.flows.flow(frame, offset), sequence.results.motion.map(frame, offset)
     if flow is None or motion_map is None:
         return None

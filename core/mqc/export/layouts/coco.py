@@ -9,7 +9,7 @@ import numpy as np
 from pycocotools import mask as run_lengths
 
 from mqc.export.layout import Content, Layout, Naming, Sample, Tree
-from mqc.export.mask_formats import object_masks
+from mqc.export.mask_formats import object_masks, polygon_of
 from mqc.export.splits import frames_by_split
 from mqc.imaging.arrays import Map
 
@@ -24,6 +24,7 @@ def _instances(objects: Map) -> list[dict[str, Any]]:
             {
                 "category_id": _CATEGORY["id"],
                 "segmentation": {"size": runs["size"], "counts": runs["counts"].decode()},
+                "polygon": polygon_of(mask),
                 "area": int(run_lengths.area(runs)),
                 "bbox": run_lengths.toBbox(runs).tolist(),
                 "iscrowd": 0,
@@ -33,7 +34,7 @@ def _instances(objects: Map) -> list[dict[str, Any]]:
     return found
 
 
-def _annotations(samples: Sequence[Sample]) -> str:
+def _annotations(samples: Sequence[Sample], *, as_polygons: bool) -> str:
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     for image, sample in enumerate(samples, 1):
@@ -41,17 +42,25 @@ def _annotations(samples: Sequence[Sample]) -> str:
         place = {"sequence": sample.sequence, "frame": sample.number}
         images.append({"id": image, "file_name": name, **sample.size._asdict(), **place})
         for instance in sample.instances or ():
-            annotations.append({"id": len(annotations) + 1, "image_id": image, **instance})
+            annotations.append(annotation := {"id": len(annotations) + 1, "image_id": image, **instance})
+            polygon = annotation.pop("polygon")
+            if as_polygons:
+                annotation["segmentation"] = [polygon.ravel().tolist()]
     about = {"info": {"description": "manifest.csv says which masks are model-labelled."}, "licenses": []}
     return json.dumps({**about, "categories": [_CATEGORY], "images": images, "annotations": annotations})
 
 
 def _index(samples: Mapping[str, Sequence[Sample]]) -> dict[str, str]:
-    return {f"annotations/instances_{split}.json": _annotations(listed) for split, listed in samples.items()}
+    """Label Studio can't read run lengths, so it gets a file of its own."""
+    return {
+        path.format(split): _annotations(listed, as_polygons=as_polygons)
+        for path, as_polygons in (("annotations/instances_{}.json", False), ("label-studio/{}.json", True))
+        for split, listed in samples.items()
+    }
 
 
 LAYOUT = Layout(
-    purpose="labels as COCO instances, for CVAT and detectors",
+    purpose="labels as COCO instances, for CVAT, Label Studio and detectors",
     naming=Naming.SORTABLE,
     needs_masks=True,
     defaults={"labels": "final"},

@@ -8,6 +8,7 @@ LAYOUT = Layout(
     purpose="TMO and FakeFlow",
     naming=Naming.NUMBERED,
     needs_masks=True,
+    defaults={"camera": False},  # docs/results.md has the gain.
     index=sequence_lists,
     required_splits=(TRAIN, VAL),
     trees=(
