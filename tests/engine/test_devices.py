@@ -13,6 +13,7 @@ import kit
 from mqc import api
 from mqc.api import Settings
 from mqc.errors import ModelError
+from mqc.flow.denoise import denoise
 from mqc.flow.dis_torch import TorchDis
 from mqc.flow.equalize import equalize
 from mqc.flow.matching import explains_object
@@ -24,7 +25,7 @@ from mqc.models import loading
 from mqc.models.batches import BatchRunner
 from mqc.models.registry import listing
 from mqc.progress import silent
-from mqc.repair.compose import repair_flows
+from mqc.repair.compose import repair_flows, repaired_maps
 from mqc.saliency.color import ColorDecoder
 from mqc.saliency.dino import FEATURE_CHANNELS
 from mqc.saliency.loss import saliency_loss
@@ -73,6 +74,7 @@ def test_no_tensor_strays_off_the_device_and_nothing_waits_for_it():
         flows = flow.estimate(encoded, encoded)
         maps = frames[:, 0]
         flows = repair_flows(frames, frames, rescale_flows(flows, (90, 160)), maps, maps)
+        flows = denoise(frames, frames, flows, repaired_maps(maps, maps), maps)
         outputs = (
             only_camera_moves(gray, gray, flows),
             is_still(gray, gray, flows) & explains_object(gray, gray, flows, maps > 0),

@@ -188,3 +188,9 @@ def test_only_masks_leave_the_outline_to_the_color_map(reference, outline):
     frames = reviewed([0.9] * 3, references={1: reference, 2: reference}, repairs=True, by_color=unaided)
     assert frames[1].outline == outline
     assert frames[2].repaired == (outline != Reference.COLOR)
+
+
+@pytest.mark.parametrize(("score", "credible"), [(0.55, False), (0.59, True)])
+def test_a_blurrier_candidate_counts_only_with_a_large_gain(score, credible):
+    adjacent = Candidate(1, 0.5, 0.8, confidence=0.9)
+    assert Guards().is_credible(Candidate(2, score, 0.8, confidence=0.7), adjacent) == credible

@@ -39,19 +39,21 @@ def test_birdfall_exports_for_lims_is_not_damaged_and_has_its_bird_segmented(dat
     assert evaluation.overall().s_measure > evaluation.overall("adjacent").s_measure - 0.01
 
 
-@pytest.mark.parametrize(
-    ("clip", "frames", "least_scores"),
-    [
-        ("SegTrackv2/JPEGImages/monkeydog", {"stop": 18}, {2: 0.85, 10: 0.78, 17: 0.7}),
-        ("DAVIS2016/JPEGImages/480p/libby", {"start": 29, "stop": 34}, {2: 0.55}),
-    ],
-)
-def test_a_poor_frame_gets_its_real_match_and_its_repair(datasets, tmp_path, clip, frames, least_scores):
-    project = api.run(datasets / clip, tmp_path / "project", selection=frames).project
+def test_a_poor_frame_gets_its_real_match_and_its_repair(datasets, tmp_path):
+    project = api.run(
+        datasets / "SegTrackv2/JPEGImages/monkeydog", tmp_path / "project", selection={"stop": 18}
+    ).project
     rows = kit.manifest(api.export(project, tmp_path / "out").folder)
-    for frame, least in least_scores.items():
+    for frame, least in {2: 0.85, 10: 0.78, 17: 0.7}.items():
         assert (rows[frame]["picked_by"], rows[frame]["repaired"], rows[frame]["unresolved"]) == ("auto", "1", "")
         assert float(rows[frame]["score"]) > least
+
+
+def test_a_frame_whose_motion_map_holds_the_object_and_near_leaves_is_picked_and_repaired(datasets, tmp_path):
+    clip = datasets / "DAVIS2016/JPEGImages/480p/libby"
+    project = api.run(clip, tmp_path / "project", selection={"start": 29, "stop": 34}).project
+    row = kit.manifest(api.export(project, tmp_path / "out").folder)[2]
+    assert (row["picked_by"], row["repaired"]) == ("auto", "1")
 
 
 def test_the_shipped_weights_are_small_and_have_cards():

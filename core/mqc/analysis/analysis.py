@@ -117,7 +117,6 @@ class Analysis:
     def filling_steps(self, frames: Iterable[FrameReview]) -> Iterator[Progress]:
         """Scores all these frames' candidates. No proposal changes by that."""
         places = [(each.frame, offset) for each in frames for offset in each.offsets if offset not in each.candidates]
-
         compute = partial(self._flows.compute, self._tools, keeps_flows=False)
         return save_in_steps(self._flows, self._tools, "Other candidates", places, compute)
 

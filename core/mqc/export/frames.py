@@ -97,8 +97,7 @@ class FrameExporter:
         self._options = options
         self._tools, self._references = tools, sequence.references
         self._dataset = options.dataset or lims_dataset(self._clip.source)
-        layout = LIMS_DATASETS[self._dataset] if options.layout == "lims" else LAYOUTS[options.layout]
-        self._layout = layout
+        self._layout = layout = LIMS_DATASETS[self._dataset] if options.layout == "lims" else LAYOUTS[options.layout]
         self._stems = frame_stems(self._clip, layout.naming, folder=place.folder, dataset=self._dataset)
         self._numbers = padded(self._clip.numbers)
         self.frames = options.sequence_frames(sequence, review)
@@ -224,7 +223,6 @@ class FrameExporter:
 
     def _flow_file(self, output: Output, data: Callable[[], FlowData], content: Content, suffix: str) -> File:
         offset = 1 if self._options.raw else output.offset
-
         without_camera = content == Content.FLOW_PICTURE and not self._options.camera
 
         def render(loaded: FlowData) -> bytes:

@@ -12,7 +12,7 @@ from torch.nn import functional
 from mqc.flow.camera import camera_motion
 from mqc.flow.fill import fill
 from mqc.imaging.geometry import Size
-from mqc.imaging.tensors import box_blur, differences, rescale
+from mqc.imaging.tensors import box_blur, differences, pull, rescale
 
 _CELLS = 1600
 _PIXELS_A_CELL = 4
@@ -20,6 +20,7 @@ _FAINT_GRADIENT = 0.5
 """Gray levels."""
 _DISTANCE_PENALTY = 6e-4
 _LEAST_SIMILARITY = 0.65
+_MOST_SELF_SIMILARITY = 0.9
 _MUTUAL_SLACK = 0.01
 _NEIGHBORHOOD = 5
 _LEAST_AGREEING = 8
@@ -28,13 +29,17 @@ _SMOOTHNESS = 0.01
 
 def describe_patches(gray: Tensor) -> Tensor:
     """(B, 1, H, W) to unit vectors (B, 72, h, w): histograms of the gradient's direction, in 3×3 cells."""
-    rows, columns = Size(gray.shape[3], gray.shape[2]).with_area(_CELLS, min_side=2).shape
+    rows, columns = Size(gray.shape[3], gray.shape[2]).with_area(_CELLS, min_side=3).shape
     across, down = differences(rescale(gray, (rows * _PIXELS_A_CELL, columns * _PIXELS_A_CELL)))
     slopes = torch.cat([across, down, (across + down) / math.sqrt(2), (across - down) / math.sqrt(2)], 1)
     histograms = rescale(torch.cat([slopes, -slopes], 1).relu_(), (rows, columns))
     histograms /= box_blur(histograms.mean(1, keepdim=True), 1) + _FAINT_GRADIENT
     patches = functional.unfold(functional.pad(histograms.sqrt_(), (1,) * 4, "replicate"), 3)
-    return functional.normalize(patches - patches.mean(1, keepdim=True)).view(len(gray), -1, rows, columns)
+    patches = functional.normalize(patches - patches.mean(1, keepdim=True))
+    # A patch on a straight edge is like its neighbors, and would match anywhere along it.
+    around = functional.unfold(patches.view(len(gray), -1, rows, columns), 3, dilation=2, padding=2)
+    alike = (around.view(len(gray), -1, 9, rows * columns) * patches[:, :, None]).sum(1).topk(2, 1).values[:, 1:]
+    return (patches * (alike < _MOST_SELF_SIMILARITY)).view(len(gray), -1, rows, columns)
 
 
 def initial_flow(first: Tensor, second: Tensor) -> Tensor:
@@ -47,7 +52,9 @@ def initial_flow(first: Tensor, second: Tensor) -> Tensor:
     sure = mutual * (count >= _LEAST_AGREEING)
     shifts = sure * (around[:, :2] * agreeing).sum(2) / count.clamp(min=1)
     camera = camera_motion(shifts, sure, stride=2)
-    return camera + fill(shifts - camera, sure, _SMOOTHNESS)
+    # A patch that leaves the picture has no true match, and one on the edge is like any other there.
+    inside = functional.pad(torch.ones_like(sure[..., 1:-1, 1:-1]), (1,) * 4)
+    return camera + fill(shifts - camera, sure * inside * (pull(inside, camera) > 0.5), _SMOOTHNESS)
 
 
 def _best_matches(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:

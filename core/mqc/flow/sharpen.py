@@ -8,7 +8,7 @@ from mqc.imaging.tensors import box_blur, differences, luma, pull
 from mqc.models.interfaces import Encoding, FlowModel
 
 _DISTANCES = (16, 8, 4, 2, 1)
-_COLOR_SCALE = 4.0
+_COLOR_SCALE = 4.5
 _ERROR_SCALE = 3.0
 # The rest stays the estimator's own, so that a small object in its background's colors isn't wiped out.
 _STRENGTH = 0.8
