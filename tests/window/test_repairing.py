@@ -21,8 +21,8 @@ def marked(quick, monkeypatch):
     """Repair adds a downward drift, so that no test depends on how much the real one changes."""
     repair = Scorer.repair
 
-    def shifted(self, inputs):
-        return [(flow + np.float32([0, 8]), motion_map) for flow, motion_map in repair(self, inputs)]
+    def shifted(*arguments):
+        return [(flow + np.float32([0, 8]), motion_map) for flow, motion_map in repair(*arguments)]
 
     monkeypatch.setattr(Scorer, "repair", shifted)
 

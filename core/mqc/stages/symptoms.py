@@ -8,8 +8,6 @@ import numpy as np
 
 from mqc.cache.series import Place, Stored
 from mqc.diagnosis.symptoms import Observation, Symptoms, measure_symptoms
-from mqc.imaging.picture_files import decode_image
-from mqc.stages.codec import unpack_flow
 from mqc.stages.flows import Flows
 from mqc.stages.maps import Maps
 from mqc.stages.stage import Made, Stage, Tools
@@ -23,7 +21,7 @@ class FlowSymptoms(Stage):
     def __init__(self, flows: Flows, reference: Maps, reference_of: Callable[[int], Maps]) -> None:
         """`reference_of` gives any frame's, as a flow's partner may have another."""
         super().__init__(flows.store, flows, reference)
-        self._flows, self._reference, self._reference_of = flows, reference, reference_of
+        self._reference, self._reference_of = reference, reference_of
 
     def measured(self) -> dict[Place, Symptoms]:
         return {place: Symptoms(**facts) for place, facts in self.facts().items()}
@@ -36,12 +34,14 @@ class FlowSymptoms(Stage):
                 continue
             pictures = {number: scorer.picture(number) for number in sorted((frame, partner))}
             around = range(len(self.store.clip))[max(frame - _NEIGHBORHOOD, 0) : frame + _NEIGHBORHOOD + 1]
+            # The stored flow is denoised, and no longer shows what its score is about.
+            forward, backward = scorer.flows([(frame, step), (partner, -step)], {frame: own, partner: partners})
             seen = Observation(
                 pictures=(pictures[frame], pictures[partner]),
-                forward=unpack_flow(*self._flows.require(tools, (frame, step))[0]),
-                backward=scorer.flows([(partner, -step)], {partner: partners})[0].flow,
+                forward=forward.flow,
+                backward=backward.flow,
                 references=(own, partners),
-                motion_map=decode_image(self._flows.motion.require(tools, (frame, step))[0].data),
+                motion_map=forward.motion_map,
                 usual_area=float(np.percentile(list(self._reference.areas(around).values()), 80)),
             )
             yield Made(self, (frame, step), partial(_measured, seen))
