@@ -73,7 +73,7 @@ class FolderDialog(QDialog):
         metrics, width = self.problem.fontMetrics(), _WIDTH - 30
         words = (metrics.elidedText(word, Qt.TextElideMode.ElideMiddle, width) for word in remark.split(" "))
         self.problem.setText(" ".join(words))
-        self.problem.setMinimumHeight(self.problem.heightForWidth(width))
+        self.problem.setMinimumHeight(max(self.problem.heightForWidth(width), 0))
 
     def check_folder(self) -> str:
         """Raises ExportError if it can't be used, or else returns what to say of it."""
