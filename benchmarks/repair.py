@@ -51,7 +51,7 @@ def render(data: TrainingData, seed: int, *, with_bystander: bool) -> Rendered:
             scene.add(texture, alpha, behind, label=0)
         add_subjects(scene, random, still, behind, pace)
 
-    scene = synthetic_scene(random, still, subjects)
+    scene = synthetic_scene(random, still, subjects, camera_moves=random.random() < 0.75)
     subject = scene.mask > 0.5
     return Rendered(photograph(scene, random, clean=False), np.asarray(scene.flow), subject, (alpha > 0.5) & ~subject)
 

@@ -18,12 +18,14 @@ from mqc.saliency.blocks import GlobalContext, Refine, Residual, conv_block
 GRID = Size(384, 224)
 # Keeps rounding noise, in grid pixels, from being scaled up into a pattern.
 _LEAST_SCALE = 0.02
+_NEARLY_STILL = 0.25
+_CHANNELS = 9
 _HEAD_CHANNELS = 32
 _STAGE_KERNELS = ("down.0.0.weight", *(f"down.{stage}.0.0.weight" for stage in (1, 2, 3)))
 
 
 def describe(flows: Tensor) -> Tensor:
-    """Eight channels: the flow relative to its median and to the camera's. Only the last depends on speed."""
+    """The flow relative to its median and to the camera's, and how near it is to standing still in the picture."""
     channels = []
     for relative in (flows - median_motion(flows), flows - camera_motion(flows)):
         speed = (relative[:, :1].square() + relative[:, 1:].square() + 1e-12).sqrt_()
@@ -31,12 +33,14 @@ def describe(flows: Tensor) -> Tensor:
         compressed = torch.log1p(speed / (speed.mean((2, 3), keepdim=True) + _LEAST_SCALE))
         channels += [relative * (compressed / speed), compressed]
     peak = functional.avg_pool2d(speed, 4).amax((2, 3), keepdim=True) + _LEAST_SCALE
-    channels += [speed * (2 / peak), torch.log1p(speed)]
+    # Only an overlay, or a fixed camera's scenery, stands quite still.
+    stillness = 2 / (1 + (flows[:, :1].square() + flows[:, 1:].square()).sqrt_() / _NEARLY_STILL)
+    channels += [speed * (2 / peak), torch.log1p(speed), stillness]
     return torch.cat(channels, 1).contiguous(memory_format=torch.channels_last)
 
 
 class MotionNetwork(nn.Module):
-    """Described flows (B, 8, H, W) to logits (B, 1, H / 2, W / 2)."""
+    """Described flows (B, 9, H, W) to logits (B, 1, H / 2, W / 2)."""
 
     def __init__(self, *, widths: Sequence[int] = (16, 48, 80, 128), context_layers: int = 4) -> None:
         """`widths` are the channels at a half, a quarter, an eighth and a sixteenth of the grid."""
@@ -44,7 +48,7 @@ class MotionNetwork(nn.Module):
         half, quarter, eighth, sixteenth = widths
         self.down = nn.ModuleList(
             [
-                conv_block(8, half, kernel=4, stride=2),
+                conv_block(_CHANNELS, half, kernel=4, stride=2),
                 nn.Sequential(conv_block(half, quarter, stride=2), conv_block(quarter, quarter)),
                 nn.Sequential(conv_block(quarter, eighth, stride=2), conv_block(eighth, eighth), Residual(eighth)),
                 nn.Sequential(
@@ -57,6 +61,7 @@ class MotionNetwork(nn.Module):
         )
         self.up = nn.ModuleList(Refine(coarse=coarse, fine=fine) for coarse, fine in pairwise(reversed(widths)))
         self.head = nn.Conv2d(half, 1, 1)
+        self.register_load_state_dict_pre_hook(_with_all_channels)  # type: ignore[no-untyped-call]
 
     @classmethod
     def sized_for(cls, tensors: Mapping[str, Tensor]) -> "MotionNetwork":
@@ -74,6 +79,12 @@ class MotionNetwork(nn.Module):
             features = stage(features, skip)
         logits: Tensor = self.head(features)
         return logits
+
+
+def _with_all_channels(network: nn.Module, tensors: dict[str, Tensor], *_: object) -> None:
+    """People's own weights may be from before the last channel. They ignore it."""
+    if (first := tensors.get(_STAGE_KERNELS[0])) is not None:
+        tensors[_STAGE_KERNELS[0]] = functional.pad(first, (0, 0, 0, 0, 0, _CHANNELS - first.shape[1]))
 
 
 class FlowMotionModel(nn.Module):

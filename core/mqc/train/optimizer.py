@@ -1,4 +1,4 @@
-"""The optimizers: AdamW, and for a network that is trained from nothing, Muon (Jordan et al. 2024) beside it."""
+"""The optimizers: AdamW, and for the motion network, Muon (Jordan et al. 2024) beside it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,35 +7,40 @@ import torch
 from torch import Tensor, nn
 
 _WEIGHT_DECAY = 0.05
+_MOMENTUM = 0.95
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+_ITERATIONS = 5
 
 
 class Optimizer:
-    """AdamW, with Muon for the weights that `hidden` chooses."""
+    """AdamW, with Muon for the weights that `hidden` chooses.
+
+    torch's Muon works in bf16, which on a CPU without it takes as long as the rest of a step.
+    """
 
     def __init__(self, network: nn.Module, hidden: Callable[[Tensor], bool]) -> None:
-        """The network's convolutions must be in channels-last order."""
         self._hidden = [weight for weight in network.parameters() if hidden(weight)]
-        self._matrices = [_as_matrix(weight.detach()) for weight in self._hidden]
+        self._momenta = [torch.zeros_like(weight) for weight in self._hidden]
         others = [weight for weight in network.parameters() if not hidden(weight)]
-        self._parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(others, weight_decay=_WEIGHT_DECAY, fused=True)]
-        if self._hidden:
-            # Its steps are scaled to the size of AdamW's, so that one rate serves both.
-            muon = torch.optim.Muon(self._matrices, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw")
-            self._parts.append(muon)
+        self._adam = torch.optim.AdamW(others, weight_decay=_WEIGHT_DECAY, fused=True)
 
     def step(self, rate: float) -> None:
-        for matrix, weight in zip(self._matrices, self._hidden, strict=True):
-            matrix.grad = None if weight.grad is None else _as_matrix(weight.grad)
-        for part in self._parts:
-            part.param_groups[0]["lr"] = rate
-            part.step()
+        self._adam.param_groups[0]["lr"] = rate
+        self._adam.step()
+        for weight, momentum in zip(self._hidden, self._momenta, strict=True):
+            if weight.grad is not None:
+                matrix = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM).flatten(1)
+                # Scaled to the size of AdamW's steps, so that one rate serves both.
+                update = _orthogonalized(matrix).reshape(weight.shape) * 0.2 * max(matrix.shape) ** 0.5
+                weight.detach().mul_(1 - rate * _WEIGHT_DECAY).sub_(update, alpha=rate)
 
-    def state(self) -> list[dict[str, Any]]:
-        return [part.state_dict() for part in self._parts]
+    def state(self) -> tuple[dict[str, Any], list[Tensor]]:
+        return self._adam.state_dict(), self._momenta
 
-    def restore(self, state: list[dict[str, Any]]) -> None:
-        for part, saved in zip(self._parts, state, strict=True):
-            part.load_state_dict(saved)
+    def restore(self, state: tuple[dict[str, Any], list[Tensor]]) -> None:
+        self._adam.load_state_dict(state[0])
+        for momentum, saved in zip(self._momenta, state[1], strict=True):
+            momentum.copy_(saved)
 
 
 def no_weights(weight: Tensor) -> bool:
@@ -47,6 +52,12 @@ def mixes_channels(weight: Tensor) -> bool:
     return weight.ndim > 1 and min(weight.shape[:2]) > 1
 
 
-def _as_matrix(weight: Tensor) -> Tensor:
-    """A view, as Muon takes only matrices."""
-    return weight.movedim(1, -1).view(len(weight), -1)
+def _orthogonalized(matrix: Tensor) -> Tensor:
+    if matrix.shape[0] > matrix.shape[1]:
+        return _orthogonalized(matrix.T).T
+    linear, cubic, quintic = _NEWTON_SCHULZ
+    matrix = matrix / matrix.norm().clamp(min=1e-7)
+    for _ in range(_ITERATIONS):
+        gram = matrix @ matrix.T
+        matrix = linear * matrix + (cubic * gram + quintic * gram @ gram) @ matrix
+    return matrix

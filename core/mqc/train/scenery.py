@@ -5,6 +5,7 @@ import numpy as np
 
 from mqc.imaging.arrays import Floats
 from mqc.imaging.geometry import Size
+from mqc.train.restless import add_rain, restless_flow, shimmer
 from mqc.train.scenes import (
     CANVAS,
     PIXELS,
@@ -24,25 +25,21 @@ from mqc.train.scenes import (
 _MIDDLE = (CANVAS.width / 2, CANVAS.height / 2)
 
 
-def synthetic_scene(random: np.random.Generator, still: Still, subjects: Subjects) -> Scene:
+def synthetic_scene(random: np.random.Generator, still: Still, subjects: Subjects, *, camera_moves: bool) -> Scene:
     pace = log_uniform(random, 0.3, 20) if random.random() < 0.3 else log_uniform(random, 1.2, 10)
-    camera_moves = random.random() < 0.75
-    turning = affine_flow(random, pace, 0.003 * pace, _MIDDLE) * (1.0 if camera_moves else 0.02)
+    turning = affine_flow(random, pace, 0.003 * pace, _MIDDLE) * (1.0 if camera_moves else random.choice([0, 0, 0.02]))
     travels = camera_moves and random.random() < 0.7
     parallax = _parallax(random, pace) * travels
     horizon = random.uniform(-0.4, 0.7) * CANVAS.height
     nearness = _inverse_depth(random, horizon)
     flow = turning + nearness[..., None] * parallax
     backdrop = _backdrop(random, still, horizon)
-    water = _water(random, horizon) if random.random() < 0.2 else None
-    if water is not None:
-        ripples = np.dstack([smooth_noise(random, int(random.integers(8, 40))) for _ in range(2)])
-        flow += ripples * water * pace * random.uniform(0.05, 0.4)
+    restless = _water(random, horizon) if random.random() < 0.35 else None
+    if restless is not None:
+        flow += restless * restless_flow(random, pace)
     scene = Scene(pulled(backdrop, flow), backdrop, np.zeros(CANVAS.shape, np.float32), flow.copy())
-    if water is not None and random.random() < 0.5:  # Glints, which have no match in the other frame.
-        cells, strength = int(random.integers(48, 200)), random.uniform(3, 20)
-        for frame in (scene.first, scene.second):
-            frame += water * strength * smooth_noise(random, cells)[..., None]
+    if restless is not None and random.random() < 0.7:
+        shimmer(scene, random, restless)
     if travels and random.random() < 0.3:  # A wall or a tree, nearer than the rest.
         side = np.abs(X / CANVAS.width - 0.5) * 4 + 0.6 * smooth_noise(random, 4) > random.uniform(1.2, 2)
         scene.add(fitted(still()[0]), floats(side), flow + parallax * random.uniform(0.3, 1), label=0)
@@ -53,6 +50,8 @@ def synthetic_scene(random: np.random.Generator, still: Still, subjects: Subject
             standing = turning + parallax * nearness[int(foot), int(x)]
             scene.add(texture, _mound(random, x, foot), standing, label=0)
     subjects(scene, flow, pace)
+    if random.random() < 0.08:
+        add_rain(scene, random)
     if random.random() < 0.3:
         outline = _posts(random) if random.random() < 0.5 else _foliage(random)
         scene.add(fitted(still()[0]), outline, turning + parallax * random.uniform(1.5, 3.5), label=0)
@@ -78,7 +77,10 @@ def _backdrop(random: np.random.Generator, still: Still, horizon: float) -> Floa
     detail = np.tile(fitted(still()[0], Size(200, 130)), (3, 3, 1))[: CANVAS.height, : CANVAS.width]
     share = np.float32(random.uniform(0.15, 0.5) * (random.random() < 0.75))
     backdrop = floats((1 - share) * fitted(still()[0]) + share * detail)
-    if random.random() < 0.3:  # Sky, a road or a wall, on which an estimator can only guess.
+    if random.random() < 0.15:  # Haze, foam or snow, with nothing sharp in it.
+        soft = floats(cv2.GaussianBlur(backdrop, (0, 0), log_uniform(random, 1.5, 6)))
+        return floats(soft.mean() + (soft - soft.mean()) * log_uniform(random, 0.15, 0.8))
+    if random.random() < 0.35:  # Sky, a road or a wall, on which an estimator can only guess.
         edge = Y - max(horizon, 0.3 * CANVAS.height) + 20 * smooth_noise(random, 8)
         plain = (edge < 0, edge > 0, np.ones(CANVAS.shape, bool))[random.choice(3, p=[0.5, 0.25, 0.25])]
         shading = cv2.resize(cv2.resize(backdrop, (3, 2), interpolation=cv2.INTER_AREA), CANVAS)
@@ -88,7 +90,8 @@ def _backdrop(random: np.random.Generator, still: Still, horizon: float) -> Floa
 
 def _water(random: np.random.Generator, horizon: float) -> Floats:
     """(H, W, 1): how much each pixel ripples, as waves below the horizon or as patches of leaves."""
-    amount = (Y - horizon) / CANVAS.height * 2 if random.random() < 0.5 else smooth_noise(random, 3)
+    below = (Y - horizon) / CANVAS.height * log_uniform(random, 1.5, 12)
+    amount = below if random.random() < 0.6 else smooth_noise(random, 3) * log_uniform(random, 1, 4)
     return floats(np.clip(amount, 0, 1)[..., None])
 
 

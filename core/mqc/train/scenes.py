@@ -28,6 +28,13 @@ class Scene:
     mask: Floats
     flow: Floats | None
 
+    def part(self, box: Box) -> "Scene":
+        """A view, on which a small layer is quick to lay."""
+        area = box.slices
+        return Scene(
+            self.first[area], self.second[area], self.mask[area], None if self.flow is None else self.flow[area]
+        )
+
     def add(self, texture: Floats, alpha: Floats, flow: Floats, *, label: float) -> None:
         """Lays a layer on top. `texture` and `alpha` are as the second frame shows them."""
         before = pulled(alpha, flow, cv2.BORDER_CONSTANT)
@@ -45,22 +52,29 @@ Subjects = Callable[[Scene, Floats, float], None]
 """Adds the salient objects, given the background's flow and a typical speed in pixels."""
 
 
-def fitted(picture: Picture, size: Size = CANVAS) -> Floats:
-    return resize(picture, size).astype(np.float32)
+def fitted(picture: Picture | Floats, size: Size = CANVAS) -> Floats:
+    return floats(resize(np.asarray(picture), size)).copy()
 
 
 def photograph(scene: Scene, random: np.random.Generator, *, clean: bool) -> list[Picture]:
-    """Both frames as a camera would give them: soft, noisy, compressed, and not equally bright. Some are small."""
-    blur, noise, quality = random.uniform(0.2, 0.8), log_uniform(random, 0.1, 2), int(random.integers(70, 101))
-    size = CANVAS.with_area(CANVAS.area * random.uniform(0.25, 0.7)) if random.random() < 0.15 else CANVAS
-    if clean and size == CANVAS:
+    """Both frames as a camera would give them: soft, noisy, compressed, and not equally bright.
+
+    A poor camera's are small too, and often gray or hazy.
+    """
+    poor = random.random() < (0.2 if clean else 0.5)
+    if clean and not poor:
         return [frame.clip(0, 255).astype(np.uint8) for frame in (scene.first, scene.second)]
+    blur, noise = random.uniform(0.2, 0.8), log_uniform(random, 0.1, 3 if poor else 2)
+    size = CANVAS.with_area(CANVAS.area * log_uniform(random, 0.2, 0.9)) if poor else CANVAS
+    quality, gray = int(random.integers(50 if poor else 70, 101)), poor and random.random() < 0.6
+    contrast = log_uniform(random, 0.25, 1) if poor and random.random() < 0.4 else 1
     frames = []
     for frame in (scene.first, scene.second):
         exposed = resize(floats(cv2.GaussianBlur(frame, (3, 3), blur)), size) * np.float32(random.normal(1, 0.004))
         grain = floats(cv2.merge([noise * random.standard_normal(size.shape, np.float32)] * 3))
-        noisy = cv2.convertScaleAbs(exposed + grain)
-        compressed = cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+        noisy = cv2.convertScaleAbs(exposed * contrast + 128 * (1 - contrast) + grain)
+        stored = cv2.cvtColor(noisy, cv2.COLOR_RGB2GRAY) if gray else noisy
+        compressed = cv2.imencode(".jpg", stored, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
         frames.append(resize(np.asarray(cv2.imdecode(compressed, cv2.IMREAD_COLOR), np.uint8), CANVAS))
     return frames
 
@@ -72,14 +86,18 @@ def affine_flow(random: np.random.Generator, shift: float, distortion: float, ce
     return floats(cv2.transform(PIXELS, np.column_stack([linear, offset])))
 
 
-def smooth_noise(random: np.random.Generator, cells: int) -> Floats:
-    coarse = random.standard_normal((max(2, cells * CANVAS.height // CANVAS.width), cells), np.float32)
-    return floats(cv2.resize(coarse, CANVAS, interpolation=cv2.INTER_CUBIC))
+def smooth_noise(random: np.random.Generator, cells: int, size: Size = CANVAS, *, flattened: float = 1) -> Floats:
+    rows = max(2, int(flattened * cells * size.height / size.width))
+    return floats(cv2.resize(random.standard_normal((rows, cells), np.float32), size, interpolation=cv2.INTER_CUBIC))
+
+
+def smooth_flow(random: np.random.Generator, cells: int, size: Size = CANVAS, *, flattened: float = 1) -> Floats:
+    return np.dstack([smooth_noise(random, cells, size, flattened=flattened) for _ in range(2)])
 
 
 def pulled(image: Floats, flow: Floats, border: int = cv2.BORDER_REFLECT) -> Floats:
     """The first frame's view of a layer, given the second's."""
-    x, y = cv2.split(floats(PIXELS + flow))
+    x, y = cv2.split(floats(PIXELS[: flow.shape[0], : flow.shape[1]] + flow))
     return floats(cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=border))
 
 

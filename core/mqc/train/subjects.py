@@ -8,7 +8,23 @@ import numpy as np
 
 from mqc.imaging.arrays import Floats, Mask, Picture
 from mqc.imaging.geometry import Size, resize
-from mqc.train.scenes import CANVAS, Scene, Still, X, Y, affine_flow, fitted, floats, log_uniform, pulled, smooth_noise
+from mqc.train.scenes import (
+    CANVAS,
+    Scene,
+    Still,
+    X,
+    Y,
+    affine_flow,
+    fitted,
+    floats,
+    log_uniform,
+    pulled,
+    smooth_flow,
+    smooth_noise,
+)
+
+_CLOSE_SHARE = 0.08
+"""Of the subjects: those that fill the picture."""
 
 Filmed = tuple[Sequence[Picture], Sequence[Mask]]
 """Two frames of real footage, with their masks."""
@@ -16,12 +32,14 @@ Filmed = tuple[Sequence[Picture], Sequence[Mask]]
 
 def add_subjects(scene: Scene, random: np.random.Generator, still: Still, behind: Floats, pace: float) -> None:
     area = log_uniform(random, 0.004, 0.3) if random.random() < 0.5 else log_uniform(random, 0.03, 0.2)
-    for _ in range(random.choice([0, 1, 2, 5], p=[0.78, 0.12, 0.06, 0.04])):  # Bystanders, smaller and slower.
+    if random.random() < _CLOSE_SHARE:
+        area = random.uniform(0.4, 1.1)
+    for _ in range(random.choice([0, 1, 2, 5], p=[0.82, 0.1, 0.05, 0.03])):  # Bystanders, who only fidget.
         place = (random.uniform(0, CANVAS.width), random.uniform(0, CANVAS.height))
         texture, alpha = cut_out(random, still, area * random.uniform(0.02, 0.2), place)
-        scene.add(texture, alpha, behind + affine_flow(random, random.uniform(0.1, 0.6) * pace, 0, place), label=0)
-    for share in (1.0, random.uniform(0.4, 1))[: 1 + (random.random() < 0.1)]:
-        x, y = np.clip(random.normal(0.5, [0.17, 0.13]), 0.08, 0.92) * CANVAS
+        scene.add(texture, alpha, behind + affine_flow(random, random.uniform(0.03, 0.25) * pace, 0, place), label=0)
+    for share in (1.0, log_uniform(random, 0.08, 1))[: 1 + (area < 0.3 and random.random() < 0.25)]:
+        x, y = np.clip(random.normal(0.5, np.array([0.17, 0.13]) * (1 if share == 1 else 2)), 0.08, 0.92) * CANVAS
         texture, alpha = cut_out(random, still, area * share, (x, y))
         radius = math.sqrt(area * share * CANVAS.area) / 2
         speed = pace * log_uniform(random, 0.4, 2.2)
@@ -62,19 +80,24 @@ def _body_motion(random: np.random.Generator, speed: float, radius: float, cente
     flow = affine_flow(random, drift, min(0.25 * drift / radius, 0.06), center)
     cells = int(np.clip(CANVAS.width / radius * random.uniform(0.8, 2), 3, 48))
     reach = np.hypot(X - center[0], Y - center[1]).clip(0, 2 * radius) / radius
-    limbs = np.dstack([smooth_noise(random, cells) for _ in range(2)]) * reach[..., None]
+    limbs = smooth_flow(random, cells) * reach[..., None]
     return floats(flow + limbs * min(speed * random.uniform(0, 0.6), 0.12 * radius))
+
+
+def whole_object(still: Still) -> tuple[Picture, Mask]:
+    """An object that the picture's edge cuts off has an unnatural outline, so a few stills are tried."""
+    for _ in range(6):
+        picture, mask = still()
+        if mask.any() and mask[[0, -1]].mean() + mask[:, [0, -1]].mean() < 0.12:
+            break
+    return picture, mask
 
 
 def cut_out(
     random: np.random.Generator, still: Still, area: float, center: tuple[float, float]
 ) -> tuple[Floats, Floats]:
     """A still's object, turned and scaled to cover `area` of the canvas."""
-    picture, mask = still()
-    for _ in range(5):  # An object that the picture's edge cuts off has an unnatural outline.
-        if mask.any() and mask[[0, -1]].mean() + mask[:, [0, -1]].mean() < 0.12:
-            break
-        picture, mask = still()
+    picture, mask = whole_object(still)
     size = Size.of(mask).with_area(mask.size * min(area * CANVAS.area / max(int(mask.sum()), 1), 16), min_side=4)
     alpha = resize(mask.astype(np.float32), size)
     left, top, width, height = cv2.boundingRect((alpha > 0.5).astype(np.uint8))
@@ -100,6 +123,6 @@ def _add_spray(
     middle = feet + random.normal(0, [1.5 * radius, 0.3 * radius])
     distance = np.hypot((X - middle[0]) / 2, Y - middle[1]) / (radius * random.uniform(0.4, 1.2))
     alpha = floats(np.clip(1.2 - distance + 0.3 * smooth_noise(random, 24), 0, random.uniform(0.4, 1)))
-    swirl = np.dstack([smooth_noise(random, int(random.integers(10, 40))) for _ in range(2)]) * 0.4 * speed
+    swirl = smooth_flow(random, int(random.integers(10, 40))) * 0.4 * speed
     texture = np.dstack([200 + 25 * smooth_noise(random, 128)] * 3)
     scene.add(texture, alpha, floats(behind + swirl + affine_flow(random, 0.4 * speed, 0, feet)), label=0)
