@@ -82,15 +82,6 @@ def box_around(random: np.random.Generator, mask: Mask, least: float) -> Box:
     return Box(0, 0, *Size.of(mask))
 
 
-def box_within(random: np.random.Generator, mask: Mask) -> Box | None:
-    """A random part of the picture that the object nearly fills."""
-    for _ in range(60):
-        box = _random_box(random, Size.of(mask), random.uniform(0.2, 0.6))
-        if 0.5 < mask[box.slices].mean() < 0.85:
-            return box
-    return None
-
-
 def box_beside(random: np.random.Generator, mask: Mask) -> Box | None:
     """A random part of the picture without the object."""
     for attempt in range(30):

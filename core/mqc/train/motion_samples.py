@@ -21,23 +21,22 @@ from mqc.imaging.tensors import rescale_flows, to_batch
 from mqc.repair.compose import repair_flows
 from mqc.saliency.motion import GRID
 from mqc.train.crowd import add_crowd
-from mqc.train.data import TrainingData, box_around, box_beside, box_within
+from mqc.train.data import TrainingData, box_around, box_beside
 from mqc.train.overlays import add_overlay
 from mqc.train.scenery import synthetic_scene
 from mqc.train.scenes import CANVAS, Scene, fitted, photograph
 from mqc.train.subjects import add_filmed_subject, add_subjects
 
-_REAL_SHARE = 0.22
-_CLOSE_SHARE = 0.2
+_REAL_SHARE = 0.24
 _REAL_BACKGROUND_SHARE = 0.16
-_CROWD_SHARE = 0.55
-_OVERLAY_SHARE = 0.25
+_CROWD_SHARE = 0.5
+_OVERLAY_SHARE = 0.3
 _FILMED_SUBJECT_SHARE = 0.3
 # Of the scenes that have one. The best estimators, and repair, come near it.
 _TRUE_FLOW_SHARE = 0.1
 _HALF_SIZE_SHARE = 0.04
 _UNSHARPENED_SHARE = 0.05
-_REPAIRED_SHARE = 0.15
+_REPAIRED_SHARE = 0.25
 
 
 def motion_sample(data: TrainingData, random: np.random.Generator) -> tuple[NDArray[Any], ...]:
@@ -100,8 +99,7 @@ def _batch(picture: Picture) -> Tensor:
 def _real_scene(data: TrainingData, random: np.random.Generator) -> Scene:
     clip = data.clip(random)
     pictures, masks = clip.read(*clip.choose(random))
-    close = box_within(random, masks[0]) if random.random() < _CLOSE_SHARE else None
-    return _cropped(pictures, masks[0], close or box_around(random, masks[0], 0.5))
+    return _cropped(pictures, masks[0], box_around(random, masks[0], 0.5))
 
 
 def _staged_scene(data: TrainingData, random: np.random.Generator) -> Scene:

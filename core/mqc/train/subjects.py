@@ -23,22 +23,17 @@ from mqc.train.scenes import (
     smooth_noise,
 )
 
-_CLOSE_SHARE = 0.08
-"""Of the subjects: those that fill the picture."""
-
 Filmed = tuple[Sequence[Picture], Sequence[Mask]]
 """Two frames of real footage, with their masks."""
 
 
 def add_subjects(scene: Scene, random: np.random.Generator, still: Still, behind: Floats, pace: float) -> None:
     area = log_uniform(random, 0.004, 0.3) if random.random() < 0.5 else log_uniform(random, 0.03, 0.2)
-    if random.random() < _CLOSE_SHARE:
-        area = random.uniform(0.4, 1.1)
     for _ in range(random.choice([0, 1, 2, 5], p=[0.82, 0.1, 0.05, 0.03])):  # Bystanders, who only fidget.
         place = (random.uniform(0, CANVAS.width), random.uniform(0, CANVAS.height))
         texture, alpha = cut_out(random, still, area * random.uniform(0.02, 0.2), place)
         scene.add(texture, alpha, behind + affine_flow(random, random.uniform(0.03, 0.25) * pace, 0, place), label=0)
-    for share in (1.0, log_uniform(random, 0.08, 1))[: 1 + (area < 0.3 and random.random() < 0.25)]:
+    for share in (1.0, log_uniform(random, 0.08, 1))[: 1 + (random.random() < 0.25)]:
         x, y = np.clip(random.normal(0.5, np.array([0.17, 0.13]) * (1 if share == 1 else 2)), 0.08, 0.92) * CANVAS
         texture, alpha = cut_out(random, still, area * share, (x, y))
         radius = math.sqrt(area * share * CANVAS.area) / 2
