@@ -69,7 +69,7 @@ def speed(cache: Path, frames: int = 40, device: str = "auto") -> None:
             start = time.perf_counter()
             point = Point(box.left + box.width // 2 + click, box.top + box.height // 2)
             marks = add_marks(sequence, 0, 1, points=[point]) if click else add_marks(sequence, 0, 1, box=box)
-            sequence.apply(marking(sequence, {0: marks}))
+            sequence.apply(marking(sequence, {0: marks[1]}))
             sequence.references.tracks[0].add_start(prompter)
             seconds.append(time.perf_counter() - start)
         print(f"First mask: {seconds[0]:.2f} s. Slowest further click: {1000 * max(seconds[1:]):.0f} ms.")

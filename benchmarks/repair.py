@@ -65,7 +65,7 @@ def measure(scene: Rendered, models: Models, wrong: str) -> Iterator[Measured]:
         return
 
     def repaired(outline: Map) -> tuple[Flow, Map]:
-        return scorer.repair([RepairInputs(0, 1, estimated.flow, estimated.motion_map, outline)])[0]
+        return scorer.repair([RepairInputs(0, 1, estimated.flow, estimated.motion_map, outline, None)])[0]
 
     def errors(flow: Flow, where: Mask) -> tuple[float, float]:
         before, after = (magnitude(resize_flow(each, CANVAS) - scene.flow) for each in (estimated.flow, flow))

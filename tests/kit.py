@@ -61,6 +61,24 @@ def scene(positions, *, size=SIZE, pan=1, seed=0, radius=None):
     return pictures, masks
 
 
+COLORS = ((1.7, 0.4, 0.35), (1.7, 0.9, 0.1), (1.5, 0.3, 1.3))
+
+
+def crowd(paths, *, size=SIZE, radius=13, seed=0):
+    """A disc of another hue on each path, which gives its (x, y) by frame. Returns pictures and numbered masks."""
+    y, x = np.mgrid[: size[1], : size[0]]
+    pictures, labels = [], []
+    for places in zip(*paths, strict=True):
+        picture, numbers = texture(seed, *size), np.zeros(size[::-1], np.uint8)
+        for index, place in enumerate(places):
+            inside = np.hypot(x - place[0], y - place[1]) < radius
+            skin = texture(seed + 100 + index, *size)[..., 1:2] * np.array(COLORS[index % len(COLORS)])
+            picture[inside], numbers[inside] = np.roll(skin, place, (1, 0)).clip(0, 255)[inside], index + 1
+        pictures.append(picture)
+        labels.append(numbers)
+    return pictures, labels
+
+
 def write_frames(folder, pictures, name="{:05d}.png"):
     for frame, picture in enumerate(pictures):
         write_image(folder / name.format(frame), picture * np.uint8(255) if picture.dtype == bool else picture)
@@ -158,7 +176,7 @@ class SameHue:
     """Pixels by which a follower slips with each frame, so that it is wrong, and depends on its history."""
     frames_a_batch = 3
 
-    def encode(self, pictures):
+    def encode(self, pictures, small=False):
         return [picture / (picture.sum(2, keepdims=True) + 1.0) for picture in pictures]
 
     def segment(self, hues, prompt):

@@ -1,6 +1,6 @@
 """The Python API. The `mqc` command is a thin layer over these functions."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,7 +8,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mqc.analysis.engine import Engine
-from mqc.arguments import whole_number
+from mqc.editing import (
+    clear_ignored,
+    clear_marks,
+    end_object,
+    ignore_region,
+    keep_object,
+    mark,
+    merge_objects,
+    objects,
+    remove_objects,
+    rename_object,
+    renumber_object,
+    split_object,
+)
 from mqc.errors import FootageError, MqcError, ProjectError
 from mqc.evaluate.folder import evaluate_folder
 from mqc.evaluate.project import evaluate_project
@@ -20,21 +33,18 @@ from mqc.export.writer import ExportPlan, plan_export, write_export
 from mqc.footage.discover import discover
 from mqc.footage.imports import with_imports
 from mqc.footage.source import Selection, Source
-from mqc.imaging.geometry import Box
 from mqc.jobs import service
 from mqc.jobs.pools import WorkerPool, open_pool
 from mqc.jobs.service import Analyzed
-from mqc.marks.records import Point, pixels
 from mqc.models.listing import Listing
 from mqc.models.registry import registered
 from mqc.pick.review import Summary
 from mqc.progress import Progress, Report, finish, silent
 from mqc.project.catalog import is_project, read_catalog
 from mqc.project.entries import Frames, selected
-from mqc.project.marking import add_marks, cleared, marking
+from mqc.project.object_listing import ListedObject
 from mqc.project.project import Project
 from mqc.project.recovery import recover as recover_project
-from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import CHOICES
 from mqc.settings import Settings
@@ -49,6 +59,7 @@ __all__ = [
     "ExportOptions",
     "IncompleteRunError",
     "Labels",
+    "ListedObject",
     "Listing",
     "MqcError",
     "Progress",
@@ -58,17 +69,27 @@ __all__ = [
     "SegmentResult",
     "Selection",
     "Settings",
+    "clear_ignored",
     "clear_marks",
+    "end_object",
     "evaluate",
     "evaluate_maps",
     "export",
+    "ignore_region",
+    "keep_object",
     "load_models",
     "mark",
+    "merge_objects",
+    "objects",
     "recover",
     "registered",
     "relink",
+    "remove_objects",
+    "rename_object",
+    "renumber_object",
     "run",
     "segment",
+    "split_object",
     "write_report",
 ]
 
@@ -204,51 +225,6 @@ def _gathered(folder: Path, names: list[str], outcomes: Iterable[Analyzed]) -> R
     return result
 
 
-def mark(
-    project: Path | str,
-    frame: int,
-    *,
-    box: Sequence[float] | None = None,
-    points: Iterable[Sequence[float]] = (),
-    not_points: Iterable[Sequence[float]] = (),
-    gone: bool = False,
-    object: int = 1,
-    sequence: str | None = None,
-    replace: bool = False,
-) -> None:
-    """Points at an object, in source pixels. `box` is (x0, y0, x1, y1), and a point is (x, y). `run` does the work.
-
-    They are added to what the object has on that frame, unless they are to `replace` it.
-    """
-    on, off = ([Point(*pixels(point, "X,Y")) for point in each] for each in (points, not_points))
-    drawn = None if box is None else Box.between(*pixels(box, "X0,Y0,X1,Y1"))
-    frame, object = whole_number(frame, "The frame"), whole_number(object, "The object")
-    if gone == bool(drawn or on or off):
-        raise MqcError("Give a box or points, or else say that the object is gone.")
-    with _editing(project, sequence) as opened:
-        marks = add_marks(opened, frame, object, box=drawn, points=on, not_points=off, gone=gone, afresh=replace)
-        opened.apply(marking(opened, {frame: marks}))
-
-
-def clear_marks(
-    project: Path | str, *, frame: int | None = None, object: int | None = None, sequence: str | None = None
-) -> int:
-    """Removes a sequence's marks, or only those of one frame or object. Returns how many frames lost any."""
-    with _editing(project, sequence) as opened:
-        left = cleared(opened, frame, object)
-        opened.apply(marking(opened, left))
-        return len(left)
-
-
-@contextmanager
-def _editing(project: Path | str, name: str | None) -> Iterator[OpenSequence]:
-    with Project(project, writable=True) as opened:
-        if name is None and len(opened.names) != 1:
-            raise ProjectError(f"{opened.folder} holds {len(opened.names)} sequences. Name one with --sequence.")
-        with opened.sequence(opened.names[0] if name is None else name) as sequence:
-            yield sequence
-
-
 @opencv_threads_restored()
 def export(
     project: Path | str,
@@ -290,7 +266,7 @@ def segment(
     models: "Models | None" = None,
     report: Report = silent,
 ) -> SegmentResult:
-    """Writes each frame's final map, by the LIMS scheme and SAM 2, into a new folder. It changes no pick.
+    """Finds and outlines the objects, and writes each frame's final map into a new folder. It changes no pick.
 
     The project keeps the maps, so the same inputs and seed aren't computed twice.
     """

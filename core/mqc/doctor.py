@@ -24,7 +24,6 @@ from mqc.imaging.arrays import Mask
 from mqc.imaging.geometry import Box
 from mqc.imaging.picture_files import write_image
 from mqc.jobs.pools import analyze_sequence
-from mqc.marks.masks import object_map
 from mqc.marks.records import Mark
 from mqc.models.devices import resolve_device
 from mqc.progress import Progress, Report, finish, silent
@@ -164,4 +163,5 @@ def _followed(sequence: OpenSequence, engine: Engine, first: Mask) -> Results:
     (track,), size = sequence.references.tracks, sequence.clip.survey.crop.size
     for progress in following_steps([track], engine.tools(sequence), lambda frame: None):
         engine.report(progress)
-    return {frame: object_map([logits], size) for frame in track.frames if (logits := track.logits(frame)) is not None}
+    (edited,) = sequence.references.edited
+    return {frame: composite.saliency for frame in track.frames if (composite := edited.composite(frame, size))}

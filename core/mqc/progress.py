@@ -1,5 +1,6 @@
 """How long work reports on itself."""
 
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -64,3 +65,17 @@ def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
 def listed(items: Sequence[object], most: int = 12) -> str:
     """For a message."""
     return ", ".join(map(str, items[:most])) + f" and {len(items) - most:,} more" * (len(items) > most)
+
+
+def timed(job: Job[Result]) -> Job[tuple[Result, float]]:
+    """Also gives its seconds, without the time that other jobs take wherever it yields."""
+    seconds = 0.0
+    with closing(job):
+        while True:
+            start = time.perf_counter()
+            try:
+                progress = next(job)
+            except StopIteration as end:
+                return end.value, seconds + time.perf_counter() - start
+            seconds += time.perf_counter() - start
+            yield progress

@@ -55,8 +55,9 @@ class CommandEnabler(QObject):
             "previous_key": bool(snapshot.key_frames),
             "next_unsure": bool(snapshot.unsure),
             "next_marked": bool(snapshot.marks),
-            "object_gone": bool(snapshot.marks),
-            "remove_all_marks": bool(snapshot.marks),
+            "object_gone": bool(snapshot.has_object_edits or snapshot.segmented),
+            "remove_object": bool(snapshot.has_object_edits or snapshot.segmented),
+            "remove_all_marks": snapshot.has_object_edits,
             "compare": compares,
             "repair": snapshot.settings.repairs,
         }

@@ -135,7 +135,7 @@ class _SequenceEdit(_SavedCommand):
             return
         if self._name != history.session.name:
             history.snapshots.summarize([self._name])
-        elif change.marks:
+        elif change.changes_objects:
             history.marks_saved.emit()
         else:
             history.snapshots.show_edit(change.frames)

@@ -6,15 +6,19 @@ from typing import Any
 
 from PySide6.QtCore import QObject
 
+from mqc.imaging.geometry import Box
 from mqc.jobs.worker import JobHandle, Priority
-from mqc.marks.records import MOST_OBJECTS, Mark, Marks, Point, with_mark
-from mqc.project.marking import add_marks, cleared, marking
+from mqc.marks.records import Mark, Marks, Point, with_mark
+from mqc.project.edits import Change
+from mqc.project.marking import add_marks, marking, without_object_edits
+from mqc.project.object_edits import ObjectEdits, ignoring
 from mqc.project.sequence import OpenSequence
 from mqc_gui.controllers.frame_loader import FrameLoader
 from mqc_gui.controllers.history import History
 from mqc_gui.controllers.threads import Threads
 from mqc_gui.timers import timer
 from mqc_gui.views.main_window import MainWindow
+from mqc_gui.views.mark_bar import Target
 
 # Following takes the models' thread for a moment at a time, which the next click would have to wait for.
 PAUSE_MS = 3000
@@ -27,20 +31,23 @@ class MarkingController(QObject):
         super().__init__(session)
         self._history, self._threads, self._frames = history, threads, frames
         self._workspace, self._command = window.workspace, window.commands["mark"]
-        tool, objects = self._tool, self._objects = window.workspace.viewer.tool, window.workspace.mark_bar.objects
+        self._final_mask = window.commands["final_mask"]
+        tool, bar = self._tool, self._bar = window.workspace.viewer.tool, window.workspace.mark_bar
         self._job = JobHandle[None]()
         self._pause = timer(self, PAUSE_MS, self._follow, once=True)
         self._settle = timer(self, _SETTLE_MS, self._segment, once=True)
         window.on_toggles(mark=self._set_active)
         window.on_commands(
-            next_object=lambda: objects.setCurrentIndex(tool.object % MOST_OBJECTS),
-            object_gone=lambda: self._add(f"Mark object {tool.object} as gone", gone=True),
+            next_object=partial(self._start_with, bar.choose_next),
+            ignore_region=partial(self._start_with, partial(bar.choose, Target.IGNORED_REGION)),
+            clear_ignored=lambda: history.edit("Stop ignoring regions", Change(ignored=())),
+            object_gone=lambda: self._add("Mark the object as gone", gone=True),
+            remove_object=self._remove_object,
             remove_marks=self._remove_marks,
-            remove_all_marks=self._remove_all_marks,
+            remove_all_marks=lambda: history.edit("Remove all marks", without_object_edits),
         )
-        objects.currentIndexChanged.connect(self._choose_object)
         tool.clicked.connect(self._click)
-        tool.boxed.connect(lambda box: self._add(f"Box object {tool.object}", box=box))
+        tool.boxed.connect(self._box)
         tool.moved.connect(partial(self._replace, "Move a mark"))
         tool.removed.connect(partial(self._replace, "Remove a mark"))
         history.marks_saved.connect(self._segment)
@@ -51,33 +58,47 @@ class MarkingController(QObject):
         self._workspace.show_marking(active)
         if active:
             self._playhead.step(0)  # It stops playback.
+            if (snapshot := self._session.snapshot) and snapshot.segmented:  # Clicks go to the objects that were found.
+                self._final_mask.setChecked(True)
             self._segment()
         else:
             self._follow()
 
-    def _choose_object(self, index: int) -> None:
-        self._tool.object = index + 1
+    def _start_with(self, choose: Callable[[], None]) -> None:
+        choose()
         self._command.setChecked(self._session.snapshot is not None)
 
     def _click(self, point: Point, on_object: bool) -> None:
         if on_object:
-            self._add(f"Click on object {self._tool.object}", points=[point])
+            self._add("Click on the object", points=[point])
         else:
-            self._add(f"Click beside object {self._tool.object}", not_points=[point])
+            self._add("Click beside the object", not_points=[point])
+
+    def _box(self, box: Box) -> None:
+        if self._bar.target == Target.IGNORED_REGION:
+            self._bar.choose(Target.POINTED_AT)
+            self._history.edit("Ignore a region", partial(ignoring, region=box))
+            self._command.setChecked(False)
+        else:
+            self._add("Box the object", box=box)
 
     def _add(self, text: str, **marks: Any) -> None:
-        number = self._tool.object
-        self._edit(text, lambda sequence, frame: add_marks(sequence, frame, number, **marks))
+        if (target := self._bar.target) != Target.IGNORED_REGION:
+            self._edit(text, lambda sequence, frame: add_marks(sequence, frame, target or None, **marks)[1])
 
     def _replace(self, text: str, mark: Mark) -> None:
         self._edit(text, lambda sequence, frame: with_mark(sequence.edits.marks().get(frame, ()), mark))
 
+    def _remove_object(self) -> None:
+        if (number := self._bar.target) > 0:
+            self._history.edit(f"Remove object {number}", lambda sequence: ObjectEdits(sequence).remove([number]))
+        else:
+            self._command.setChecked(True)
+            self._session.noticed.emit("Choose the object to remove in the list under the pictures.")
+
     def _remove_marks(self) -> None:
         if any(not each.mark.is_empty for each in self._tool.objects):
             self._edit("Remove the marks", lambda sequence, frame: ())
-
-    def _remove_all_marks(self) -> None:
-        self._history.edit("Remove all marks", lambda sequence: marking(sequence, cleared(sequence, None, None)))
 
     def _edit(self, text: str, marks_of: Callable[[OpenSequence, int], Marks]) -> None:
         """Of the frame that is on show, which may lag behind the playhead."""
@@ -123,7 +144,7 @@ class MarkingController(QObject):
     def _leave_sequence(self) -> None:
         self._job.cancel()
         self._settle.stop()
-        self._objects.setCurrentIndex(0)
+        self._bar.choose(Target.POINTED_AT)
         self._command.setChecked(False)
 
     def _follow(self) -> None:

@@ -71,6 +71,7 @@ class ViewerController(QObject):
 
     def _show_frame(self, view: FrameView | None) -> None:
         self._viewer.show_frame(view)
+        self._workspace.mark_bar.show_objects(view.objects.names if view else {})
         self._frame_tiles()
         if view is None:
             self._workspace.show_exported("")

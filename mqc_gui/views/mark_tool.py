@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import QLineF, QObject, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
+from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from mqc.imaging.geometry import Box, Size
+from mqc.imaging.render import object_color
 from mqc.marks.records import Mark, Point
-from mqc.view.objects import ObjectView
-from mqc_gui.views.theme import OBJECT_COLORS
+from mqc.view.objects import ObjectsView, ObjectView
 
 # In pixels of the screen.
 _RADIUS = 5.5
 _LEAST_DRAG = 4
+_NO_OBJECT = 0
+"""A box that is being drawn. Its object is chosen once it is saved."""
 _DARK = QColor("#15181d")
 
 
@@ -41,8 +43,8 @@ class MarkTool(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.active = False
-        self.object = 1
         self.objects: Sequence[ObjectView] = ()
+        self._ignored: Sequence[Box] = ()
         self._frame: int | None = None
         self._size = Size(1, 1)
         self._paths: dict[int, QPainterPath] = {}
@@ -50,7 +52,8 @@ class MarkTool(QObject):
         self._handle: _Handle | None = None
         self._draft: Mark | None = None
 
-    def show_objects(self, frame: int | None, size: Size, objects: Sequence[ObjectView]) -> None:
+    def show_objects(self, frame: int | None, size: Size, view: ObjectsView) -> None:
+        objects, self._ignored = view.shown, view.ignored
         # While a click's contour is computed, the last one stays, so that it doesn't flicker.
         earlier = self._paths if frame == self._frame else {}
         self._paths = {
@@ -73,7 +76,7 @@ class MarkTool(QObject):
         if self._handle:
             self._draft = self._handle.moved(self._pixel(place))
         else:
-            self._draft = Mark(object=self.object, box=_box(self._pixel(self._start), self._pixel(place)))
+            self._draft = Mark(object=_NO_OBJECT, box=_box(self._pixel(self._start), self._pixel(place)))
         self.changed.emit()
 
     def release(self, *, on_object: bool) -> None:
@@ -90,8 +93,10 @@ class MarkTool(QObject):
 
     def draw_contours(self, painter: QPainter, transform: QTransform) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for number, path in self._paths.items():
-            shape, color = transform.map(path), _color(number)
+        for box in self._ignored:
+            painter.fillRect(transform.mapRect(QRectF(*box)), QBrush(QColor("#c0ffffff"), Qt.BrushStyle.BDiagPattern))
+        for each in self.objects:
+            shape, color = transform.map(self._paths[each.mark.object]), QColor(object_color(each.number))
             if self.active:
                 painter.fillPath(shape, QColor(color.red(), color.green(), color.blue(), 60))
             painter.strokePath(shape, QPen(color, 1.5))
@@ -99,11 +104,11 @@ class MarkTool(QObject):
     def draw_marks(self, painter: QPainter, transform: QTransform) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         marks = {each.mark.object: each.mark for each in self.objects}
+        colors = {each.mark.object: object_color(each.number) for each in self.objects}
         if draft := self._draft:
-            own = marks.get(draft.object, draft)
-            marks[draft.object] = draft if self._handle else replace(own, box=draft.box)
+            marks[draft.object] = draft
         for mark in marks.values():
-            color = _color(mark.object)
+            color = QColor(colors.get(mark.object, "#ffffff"))
             if mark.box:
                 drawn = transform.mapRect(QRectF(*mark.box))
                 painter.setPen(QPen(color, 1, Qt.PenStyle.DashLine))
@@ -150,10 +155,6 @@ def _box(first: Point, second: Point) -> Box:
 
 def _middle(point: Point) -> QPointF:
     return QPointF(point.x + 0.5, point.y + 0.5)
-
-
-def _color(number: int) -> QColor:
-    return QColor(OBJECT_COLORS[number - 1])
 
 
 def _path(view: ObjectView) -> QPainterPath:

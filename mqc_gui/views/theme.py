@@ -14,10 +14,6 @@ class ThemeChoice(StrEnum):
     DARK = auto()
 
 
-OBJECT_COLORS = ("#ffe14d", "#ff6ad5", "#3dffa2", "#ff7a45", "#8fb4ff", "#c9ff5c", "#c58bff", "#5cf2ff", "#ffc4c4")
-"""For the marked objects, in their order. They lie on footage, so they are the same in both themes."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Theme:
     window: str

@@ -13,6 +13,7 @@ from mqc.pick.records import FrameReview
 from mqc.reference.kinds import REFERENCES
 from mqc.view.flows import FlowView
 from mqc.view.frame import Contour, FrameView
+from mqc.view.objects import ObjectsView
 from mqc.view.repair_status import RepairStatus
 from mqc_gui.timers import timer
 from mqc_gui.views import overlays
@@ -76,7 +77,9 @@ class Viewer(QWidget):
         self.view = view
         self._images, self._shapes = {}, {}
         self.tool.show_objects(
-            view.frame if view else None, view.size if view else self.camera.size, view.objects if view else ()
+            view.frame if view else None,
+            view.size if view else self.camera.size,
+            view.objects if view else ObjectsView(),
         )
         if view is not None:
             if view.size != self.camera.size:
@@ -182,7 +185,7 @@ class Viewer(QWidget):
         self.tool.draw_contours(painter, transform)
         if not self.tool.active:  # While it is, every panel shows them.
             self.tool.draw_marks(painter, transform)
-        if gone := [str(each.mark.object) for each in view.objects if each.mark.gone]:
+        if gone := [str(each.number) for each in view.objects.shown if each.mark.gone]:
             draw_tag(painter, area, _TOP | _RIGHT, f"not here: object {', '.join(gone)}")
 
     def _draw_reference(self, painter: QPainter, transform: QTransform, area: QRectF) -> None:

@@ -19,7 +19,8 @@ from mqc.imaging.geometry import Box
 from mqc.marks.records import Mark
 from mqc.project.lock import lock
 from mqc.project.notices import notices_of
-from mqc.project.segments import shown_map
+from mqc.project.segments import shown
+from mqc.stages.run import Run
 from mqc.view.snapshot import take_snapshot
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -61,6 +62,7 @@ def assert_whole(project, *, writable):
         review = sequence.finished_review()
         assert_edits_are_kept(sequence)
         assert opened.notices + notices_of(sequence, review) == []
+        runs = {shot.frames: Run(sequence.results.store, shot.run) for shot in shown(sequence.results.store)}
         assert [
             {
                 "offset": frame.pick.offset,
@@ -68,7 +70,7 @@ def assert_whole(project, *, writable):
                 "reference": frame.reference,
                 "score": frame.score,
                 "adjacent_score": frame.adjacent_score,
-                "final_map": digest(shown_map(sequence.results.store, frame.frame)),
+                "final_map": digest(runs[frame.shot].png(frame.frame)),
             }
             for frame in review.frames
         ] == FRAMES
@@ -119,7 +121,7 @@ def test_format_4_exports_what_it_did_before_and_after_it_is_migrated(fourth, tm
     with kit.unloadable_models():
         api.segment(fourth, tmp_path / "masks", api.SegmentOptions(seed=3))
     assert {path.name for path in fourth.iterdir() if path.is_dir()} == {"backup", "cache", "edits"}
-    assert json.loads((fourth / "project.json").read_text())["mqc_format"] == 5
+    assert json.loads((fourth / "project.json").read_text())["mqc_format"] == 6
     assert_exports_what_it_did(fourth, tmp_path / "out")
     with api.Project(fourth) as opened, opened.sequence("walk") as sequence:
         snapshot = take_snapshot(sequence)
@@ -205,7 +207,7 @@ def test_a_garbled_edit_without_a_backup_is_told_of(old, quick, mqc):
 @pytest.mark.parametrize("writable", [False, True])
 def test_newer_edits_are_refused_and_not_taken_for_damaged(project, writable):
     file = project / "edits/00000.json"
-    file.write_text(newer := file.read_text().replace('"mqc_format": 5', '"mqc_format": 99'))
+    file.write_text(newer := file.read_text().replace('"mqc_format": 6', '"mqc_format": 99'))
     with pytest.raises(ProjectError, match="format 99"), api.Project(project, writable=writable) as opened:
         opened.sequence("walk")
     assert file.read_text() == newer

@@ -61,6 +61,6 @@ def test_a_vague_outline_moves_toward_the_pictures_edge():
     picture = np.zeros((512, 512, 3), np.uint8)
     picture[:, :256] = 200
     logits = np.tile((259.5 - np.arange(512, dtype=np.float32)) / 2, (512, 1)).clip(-7, 7)
-    assert [(each[0] > 0).sum() for each in (logits, along_color_edges(logits, picture))] == pytest.approx(
-        [260, 256], abs=1
-    )
+    assert [
+        (each[0] > 0).sum() for each in (logits, along_color_edges(logits, picture, Size(512, 512)))
+    ] == pytest.approx([260, 256], abs=1)

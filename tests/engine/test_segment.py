@@ -17,7 +17,8 @@ from mqc.models.registry import listing
 from mqc.progress import Cancelled
 from mqc.project.edits import Change
 from mqc.reference.base import Reference
-from mqc.segment.scheme import _SchemeRun
+from mqc.segment.finding import Evidence
+from mqc.stages.outlines import FoundObjects
 from mqc_resources import COLOR_WEIGHTS
 
 WALKING = [40, 45, 50, 55, 60, 65]
@@ -72,7 +73,7 @@ def test_the_command_writes_maps_key_frames_a_list_a_manifest_and_a_video(projec
     with av.open(out / "overlay/walk.mp4") as video:
         drawn = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
     assert len(drawn) == 11
-    assert drawn[0][truth[0]][:, 2].mean() > kit.scene(kit.PAUSING)[0][0][truth[0]][:, 2].mean() + 30
+    assert drawn[0][truth[0]][:, 1].mean() > kit.scene(kit.PAUSING)[0][0][truth[0]][:, 1].mean() + 30
     assert json.loads((out / "segment.json").read_text())["options"]["seed"] == 0
     assert "isn't empty" in mqc("segment", project, "-o", out)[1]
 
@@ -213,29 +214,44 @@ def test_evaluation_averages_the_runs_that_the_command_writes(project, tmp_path,
     assert "improved over adjacent" in printed
 
 
-def with_clock(pictures):
+def with_clock(pictures, top):
     """In red, so that the color model marks it too."""
     for second, picture in enumerate(pictures):
-        cv2.putText(picture, f"12:04:{17 + 11 * second}", (8, 22), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (255, 0, 0), 2)
+        cv2.putText(picture, f"12:04:{17 + 11 * second}", (8, top), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (255, 0, 0), 2)
     return pictures
 
 
 @pytest.mark.parametrize(
-    ("positions", "pan", "outcome"),
-    [([160] * 4, 0, "still subject"), ([900] * 4, 0, "nothing salient"), ([900] * 4, 2, "nothing salient")],
+    ("positions", "pan", "top", "outcome"),
+    [
+        ([160] * 4, 0, 22, "still subject"),
+        ([900] * 4, 0, 100, "nothing salient"),
+        ([900] * 4, 2, 22, "nothing salient"),
+    ],
 )
-def test_a_still_subject_gets_a_mask_and_a_burnt_in_clock_doesnt(quick, tmp_path, positions, pan, outcome):
+def test_a_still_subject_gets_a_mask_and_a_burnt_in_clock_doesnt(quick, tmp_path, positions, pan, top, outcome):
     pictures, truth = kit.scene(positions, size=(320, 200), pan=pan)
-    api.run(kit.write_frames(tmp_path / "clip", with_clock(pictures)), tmp_path / "project", Settings(n=1))
+    api.run(kit.write_frames(tmp_path / "clip", with_clock(pictures, top)), tmp_path / "project", Settings(n=1))
     out = api.segment(tmp_path / "project", tmp_path / "out").folder
     assert {row["outcome"] for row in kit.manifest(out)} == {outcome}
     assert all((found ^ true).sum() <= 0.1 * true.sum() for found, true in zip(masks(out), truth, strict=True))
 
 
-def test_refinement_fills_in_a_frame_on_which_the_scheme_misses_the_object(quick, tmp_path, monkeypatch):
+def test_an_object_that_fills_the_frame_keeps_its_label(quick, tmp_path):
+    pictures, truth = kit.scene([90, 93, 96, 99], pan=0, radius=78)
+    api.run(kit.write_frames(tmp_path / "close", pictures), tmp_path / "project", Settings(n=1))
+    assert truth[0].mean() > 0.7
+    assert min(overlaps(masks(api.segment(tmp_path / "project", tmp_path / "out").folder), truth)) > 0.9
+
+
+def test_outlining_fills_in_a_frame_on_which_the_object_isnt_found(quick, tmp_path, monkeypatch):
     api.run(kit.write_clip(tmp_path / "walk", WALKING), tmp_path / "project", Settings(n=1))
-    aim = _SchemeRun._aim
-    monkeypatch.setattr(_SchemeRun, "_aim", lambda *given: [] if given[1] == 3 else aim(*given))
+    evidence = FoundObjects._evidence
+
+    def blind_on_frame_3(found, tools, frame):
+        return Evidence(*(each * (frame != 3) for each in evidence(found, tools, frame)))
+
+    monkeypatch.setattr(FoundObjects, "_evidence", blind_on_frame_3)
     plain = api.segment(tmp_path / "project", tmp_path / "plain", SegmentOptions(refine=False)).folder
     refined = api.segment(tmp_path / "project", tmp_path / "refined").folder
     assert not masks(plain)[3].any()

@@ -8,12 +8,12 @@ from PySide6.QtGui import QColor
 import kit
 from driver import pixels
 from mqc import api
+from mqc.imaging.render import OBJECT_COLORS
 from mqc.jobs.context import WorkerContext
 from mqc.marks.records import Mark
 from mqc.models.registry import listings
 from mqc.progress import finish, silent
 from mqc.view.snapshot import LANES
-from mqc_gui.views.theme import OBJECT_COLORS
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def middles(user):
     """Of each object's contour on show."""
     return {
         each.mark.object: [tuple(np.ptp(piece, 0) / 2 + np.min(piece, 0)) for piece in each.contour]
-        for each in user.viewer.view.objects
+        for each in user.viewer.view.objects.shown
         if each.contour is not None
     }
 
@@ -123,10 +123,42 @@ def test_two_objects_have_their_own_colors_and_a_box_can_be_resized(marker):
 
 
 def test_a_refused_click_says_why_and_leaves_nothing_to_undo(marker):
+    marker.point(160, 30)
     marker.press("D")
     marker.point(50, 56, on_object=False)
     assert "Mark a point on it" in marker.banner
+    marker.press("Ctrl+Z")
     assert not marker.window.commands["undo"].isEnabled()
+
+
+def test_after_segment_an_edit_changes_only_the_object_that_it_touches(new_window, quick, tmp_path):
+    paths = [(30 + 5 * frame, 28) for frame in range(5)], [(165 - 5 * frame, 84) for frame in range(5)]
+    footage = kit.write_frames(tmp_path / "two", kit.crowd(paths)[0])
+    user = new_window()
+    user.open(api.run(footage, tmp_path / "project", api.Settings(n=1)).project)
+    user.press("Ctrl+G", "Home", "B")
+    found = middles(user)
+    assert sorted(found.values()) == [[near(30, 28)], [near(165, 84)]]
+    user.point(165, 84)
+    ((mark,),) = user.snapshot.marks.values()
+    assert (found[mark.object], bool(mark.corrects)) == ([near(165, 84)], True)
+    assert middles(user) == {number: [near(*place)] for number, (place,) in found.items()}
+
+    user.choose(user.workspace.mark_bar.objects, f"Object {mark.object}")
+    user.press("Shift+Del")
+    assert list(middles(user).values()) == [[near(30, 28)]]
+    user.press("Ctrl+Z", "Ctrl+Z")
+    assert (middles(user), user.snapshot.has_object_edits, user.snapshot.outdated) == (found, False, set())
+
+
+def test_a_drawn_region_is_ignored_until_that_is_undone(marker):
+    user, before = marker, marker.snapshot.curves.adjacent
+    user.menu("ignore_region")
+    user.sweep((135, 5), (185, 55))
+    user.until(lambda: user.snapshot.summary.complete)
+    assert (user.viewer.view.reference_map.max(), user.snapshot.marks) == (0, {})
+    user.press("Ctrl+Z")
+    assert user.snapshot.curves.adjacent == pytest.approx(before)
 
 
 def test_without_sam_the_tool_turns_off_and_says_why(user):

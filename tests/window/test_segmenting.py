@@ -7,19 +7,19 @@ from mqc import api
 from mqc_gui.views.export_dialog import FinalMapsDialog
 
 
-def blue_of_the_disc(user):
+def green_of_the_disc(user):
     panel = user.viewer.frame_panel
     middle = panel.to_widget(kit.PAUSING[user.at] - user.at, kit.SIZE[1] / 2).toPoint()
-    return panel.grab().toImage().pixelColor(middle).blue()
+    return panel.grab().toImage().pixelColor(middle).green()
 
 
 def test_one_click_shows_key_frames_and_the_final_mask_which_an_edit_outdates(user, project, tmp_path, new_window):
     user.press("Home", "S")
-    plain = blue_of_the_disc(user)
+    plain = green_of_the_disc(user)
     assert user.viewer.final_caption == "not segmented yet"
     user.press("S")
     user.click(user.workspace.buttons["segment"])
-    assert blue_of_the_disc(user) > plain + 30
+    assert green_of_the_disc(user) > plain + 30
     keys = list(user.snapshot.key_frames)
     assert (
         user.timeline.lanes.image[6 * user.timeline.lane_names.index("key frames") + 2, :, 3].nonzero()[0].tolist()
@@ -34,7 +34,7 @@ def test_one_click_shows_key_frames_and_the_final_mask_which_an_edit_outdates(us
     user.press("Ctrl+G")
     assert (user.viewer.final_caption, excluded in user.snapshot.key_frames) == ("final mask", False)
     user.press("Home", "S")
-    assert blue_of_the_disc(user) == plain
+    assert green_of_the_disc(user) == plain
 
     user.press("Ctrl+Shift+F")
     dialog = user.dialog(FinalMapsDialog)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 
-from mqc.analysis.segmenting import segment
+from mqc.analysis.segmenting import find_pinned, segment
 from mqc.cache.series import Place
 from mqc.imaging.geometry import resize
 from mqc.inference.records import FlowResult
@@ -38,8 +38,13 @@ class Analysis:
         if any(frame.adjacent_offset not in frame.candidates for frame in frames):
             yield from self._adjacent_steps(frames, "Adjacent flows")
             frames = unaided.review().frames
+        if unsettled := [each for each in references.edited if not all(pin.is_settled for pin in each.pins.values())]:
+            yield from self.candidate_steps(frames, timer=self._results.timer)
+            frames = unaided.review().frames
+            yield from find_pinned(unaided, unsettled, self._tools)
         # Each followed frame is scored at once, so that the plot fills in.
-        yield from following_steps(references.tracks, self._tools, lambda frame: self._score(frame, references.maps))
+        for tracks in ([pin for each in references.edited for pin in each.pins.values()], references.tracks):
+            yield from following_steps(tracks, self._tools, lambda frame: self._score(frame, references.maps))
         # The unaided result is always finished, so that evaluation can tell it from what people added.
         yield from self.candidate_steps(frames, timer=self._results.timer)
         yield from self._final_reference_steps(unaided, references.maps)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from mqc.analysis.analysis import Analysis
@@ -20,6 +20,7 @@ from mqc.project.sequence import OpenSequence
 from mqc.settings import AUTO, DINO, Role, Settings
 
 if TYPE_CHECKING:
+    from mqc.inference.outliner import Outliner
     from mqc.inference.segmenter import Segmenter
     from mqc.models.model_set import Models
 
@@ -121,6 +122,12 @@ class Engine:
             self._prompter = Prompter(model)
         return self._prompter
 
+    @cached_property
+    def _outliner(self) -> "Outliner":
+        from mqc.inference.outliner import Outliner
+
+        return Outliner(self.prompter().model, self._device)
+
     def _segmenter(self, settings: Settings) -> "Segmenter":
         if (model := scheme_model(settings)) not in self._segmenters:
             self.report(_LOADING)
@@ -163,5 +170,6 @@ class Engine:
             load_models=load_models,
             prompter=self.prompter,
             segmenter=partial(self._segmenter, sequence.settings),
+            outliner=lambda: self._outliner,
             interactive=self._interactive,
         )

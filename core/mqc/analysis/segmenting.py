@@ -9,7 +9,9 @@ from mqc.progress import Job
 from mqc.project.segment_plan import plan_shots
 from mqc.project.segments import SegmentChoice, SegmentedShot, finished, show
 from mqc.project.sequence import OpenSequence
+from mqc.stages.edited import EditedShot
 from mqc.stages.final import FinalMaps, segmenting_steps
+from mqc.stages.run import RunObjects
 from mqc.stages.stage import Tools
 
 
@@ -36,3 +38,16 @@ def segment_and_show(
     choice.save(sequence.files)
     show(sequence.results.store, shots)
     return shots
+
+
+def find_pinned(unaided: OpenSequence, shots: Sequence[EditedShot], tools: Tools) -> Job[None]:
+    """For pins whose masks are gone from the cache, or whose shots have changed. The objects are found anew."""
+    edited = {each.shot: each for each in shots}
+    plans = [plan for plan in plan_shots(unaided, unaided.review()) if plan.shot in edited]
+    runs = SegmentChoice.of(unaided.files).runs(unaided, plans)
+    yield from segment(runs, tools)
+    for run in runs:
+        objects = RunObjects(run, run.plan.shot)
+        for pin in edited[run.plan.shot].pins.values():
+            if not pin.is_settled:
+                pin.adopt_match(objects)

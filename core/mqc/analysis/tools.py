@@ -11,6 +11,7 @@ from mqc.inference.prompter import Prompter
 from mqc.project.results import Results
 
 if TYPE_CHECKING:
+    from mqc.inference.outliner import Outliner
     from mqc.inference.scorer import Scorer
     from mqc.inference.segmenter import Segmenter
     from mqc.models.model_set import Models
@@ -26,6 +27,7 @@ class SequenceTools:
     load_models: Callable[[], "Models"]
     prompter: Callable[[], Prompter]
     segmenter: Callable[[], "Segmenter"]
+    outliner: Callable[[], "Outliner"]
     interactive: bool
     """If a person is waiting, steps are short. Otherwise they are long, as a core idles at the end of each."""
 
@@ -41,7 +43,7 @@ class SequenceTools:
             reach=settings.n,
             in_order=not clip.source.path.is_dir(),
             imported=partial(clip.imported_flow, shorter_side=settings.working_size) if self.results.imported else None,
-            scene=clip.survey.scene,
+            scene=self.results.store.scene,
         )
 
     @property

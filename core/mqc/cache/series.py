@@ -1,11 +1,16 @@
 """A sequence's results, found by their key and their frames."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from mqc.cache.database import Address, Cache
 from mqc.footage.clip import Clip
+from mqc.imaging.arrays import Mask
+from mqc.imaging.geometry import Box
 from mqc.keys import digest
 
 Place = tuple[int, int]
@@ -26,10 +31,25 @@ class Store:
     clip: Clip
     engine: int
     """The version of the program that the project's results are from."""
+    ignored: Sequence[Box] = ()
+    """The regions that a person told the models to pass over, in source pixels."""
     reached: set[str] = field(default_factory=set)
     """The series that were read."""
     unsaved: dict[tuple[str, Place], Stored] = field(default_factory=dict)
     """The latest results that were computed for a reader, which writes nothing."""
+    finished: dict[object, Any] = field(default_factory=dict)
+    """What was read of results that are whole, and so can't change."""
+
+    @cached_property
+    def scene(self) -> Mask | None:
+        """The part of the picture without its bars that counts. None if all of it does."""
+        survey = self.clip.survey
+        if not self.ignored:
+            return survey.scene
+        counts = survey.with_bars(np.ones(survey.crop.size.shape, bool))
+        for box in self.ignored:
+            counts[box.slices] = False
+        return counts[survey.crop.slices].copy()
 
 
 class Series:

@@ -9,12 +9,12 @@ import typer
 from typer import Argument, Option
 
 from mqc import api
-from mqc.cli import models
+from mqc.cli import models, objects
 from mqc.cli.console import err, out, progress_bar
 from mqc.cli.doctor import doctor
 from mqc.cli.evaluate import evaluate
 from mqc.cli.export import export
-from mqc.cli.mark import mark
+from mqc.cli.mark import ignore, mark
 from mqc.cli.options import MaskFolder, ProjectFolder
 from mqc.cli.run import run
 from mqc.cli.segment import segment
@@ -32,6 +32,7 @@ app = typer.Typer(
 
 app.command()(run)
 app.command()(mark)
+app.command()(ignore)
 app.command()(export)
 
 
@@ -63,6 +64,7 @@ app.command()(segment)
 app.command()(evaluate)
 app.command()(train)
 app.command()(doctor)
+app.add_typer(objects.app, name="objects")
 app.add_typer(models.app, name="models")
 
 

@@ -12,7 +12,7 @@ from mqc.cli.options import Device, NewFolder, ProjectFolder, Sequences, SkipUnf
 def segment(
     project: ProjectFolder,
     folder: NewFolder,
-    refine: Annotated[bool, Option(help="Refine the LIMS scheme's maps with SAM 2.")] = True,
+    refine: Annotated[bool, Option(help="Outline each object close up with SAM 2.")] = True,
     overlay: Annotated[bool, Option("--overlay", help="Write a video with the masks drawn on, too.")] = False,
     seed: Annotated[int, Option(help="For clustering, mining and fine-tuning.")] = 0,
     adjacent: Annotated[bool, Option("--adjacent", help="Ignore the picks, for a control.")] = False,
@@ -20,7 +20,7 @@ def segment(
     skip_unfinished: SkipUnfinished = False,
     device: Device = "auto",
 ) -> None:
-    """Make a mask of the salient object for every frame, by the LIMS scheme and SAM 2."""
+    """Find the moving objects and outline each on every frame, by the LIMS scheme and SAM 2."""
     options = api.SegmentOptions(
         seed=seed,
         refine=refine,
@@ -33,7 +33,8 @@ def segment(
         result = api.segment(project, folder, options, device=device, report=report)
     for name, shots in result.sequences.items():
         frames, keys = sum(len(shot.frames) for shot in shots), sum(len(shot.key_frames) for shot in shots)
-        out.print(f"{name}: {frames} frames, {keys} key frame{'s' * (keys != 1)}")
+        count = len(result.objects[name])
+        out.print(f"{name}: {frames} frames, {keys} key frame{'s' * (keys != 1)}, {count} object{'s' * (count != 1)}")
     for notice in result.notices:
         out.print(notice)
     out.print(f"Wrote the final masks to {result.folder}")

@@ -5,11 +5,12 @@ from dataclasses import replace
 from statistics import fmean
 
 from mqc.analysis.engine import Engine
+from mqc.analysis.segmenting import segment
 from mqc.errors import ModelError, MqcError, ProjectError
 from mqc.evaluate.choices import policies_tried
 from mqc.evaluate.folder import score_maps
 from mqc.evaluate.judges import Judges
-from mqc.evaluate.marked import measure_marked
+from mqc.evaluate.marked import marked_runs, with_marked
 from mqc.evaluate.protocol import scored_frames
 from mqc.evaluate.records import BEST, FINAL_ROWS, MAPS, Agreement, Evaluation, EvaluationOptions
 from mqc.evaluate.scheme import segment_all, with_scheme
@@ -94,6 +95,7 @@ def _add(
                 yield replace(progress, stage=f"{sequence.name}: {progress.stage}")
             if options.seeds:
                 yield from segment_all(sequence, options.seeds, engine.tools(sequence))
+            yield from segment(marked_runs(sequence), engine.tools(sequence))
         except ProjectError as error:  # Such as a project on a read-only disk.
             evaluation.notes.append(str(error))
     if options.picture_judge and not options.stored_only:
@@ -101,13 +103,15 @@ def _add(
     result = yield from measure_sequence(sequence, scored, sweep=options.sweep, judges=judges, trained_on=trained_on)
     if options.seeds:
         result = yield from with_scheme(result, sequence, options.seeds)
-    result = replace(result, marked=(yield from measure_marked(sequence, scored)))
+    result = yield from with_marked(result, sequence)
     if options.maps:
         numbers = [clip.numbers[frame] for frame in scored]
         given = yield from score_maps(options.maps, sequence.name, clip.masks, numbers, clip.stems, alone=alone)
         result = replace(result, metrics={**result.metrics, MAPS: given})
     if sequence.edits.cuts():
         evaluation.notes.append(f"{sequence.name} has scene cuts set by hand, which every row follows.")
+    if sequence.results.store.ignored:
+        evaluation.notes.append(f"{sequence.name} has ignored regions, which every row follows.")
     evaluation.sequences.append(result)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from mqc.errors import MqcError, ProjectError
+from mqc.score.matching import ObjectMatch
 from mqc.score.metrics import Metrics
 from mqc.settings import Policy, Settings
 
@@ -88,6 +89,8 @@ class SequenceResult:
     length: int = 0
     marked: Mapping[str, Metrics] = field(default_factory=dict)
     """By row, what a person's marks give. These rows are never pooled."""
+    objects: Mapping[str, Sequence[ObjectMatch]] = field(default_factory=dict)
+    """For the rows of final masks, each true object's J and F."""
 
     @property
     def empty_masks(self) -> int:

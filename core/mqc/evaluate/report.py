@@ -97,6 +97,7 @@ def _described_group(group: Group) -> dict[str, object]:
     described["sequences"] = [
         {"name": each.name, "seconds": each.seconds, "flow_bytes": each.flow_bytes, "empty_masks": each.empty_masks}
         | {"maps": {row: _figures(metrics) for row, metrics in {**each.metrics, **each.marked}.items()}}
+        | {"objects": {row: [match._asdict() for match in matches] for row, matches in each.objects.items()}}
         | {"frames": list(each.frames), "adjacent_scores": each.scores, "s_measures": each.curves}
         for each in group.sequences
     ]

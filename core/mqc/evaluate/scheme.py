@@ -1,23 +1,20 @@
 """The paper's Tables 5 to 7: the LIMS scheme's final maps against the masks. No row knows of people's edits."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
 from mqc.analysis.segmenting import segment
-from mqc.evaluate.protocol import against
+from mqc.evaluate.objects import measure_each, measure_together
 from mqc.evaluate.records import CLOSE_UPS, COLOR_ALONE, ON_ADJACENT, ON_IMPROVED, REFINED, SequenceResult
-from mqc.imaging.picture_files import decode_image
-from mqc.progress import Job, Progress
+from mqc.progress import Job
 from mqc.project.output import Variant
 from mqc.project.segment_plan import plan_shots
-from mqc.project.segments import SegmentChoice, SegmentedShot, finished
+from mqc.project.segments import SegmentChoice, finished
 from mqc.project.sequence import OpenSequence
 from mqc.score.metrics import Metrics
 from mqc.settings import DINO
-from mqc.stages.final import FinalMaps, Run
+from mqc.stages.final import FinalMaps
 from mqc.stages.stage import Tools
-from mqc.threads import in_order
 
 _ROWS = {CLOSE_UPS: None, ON_ADJACENT: Variant.ADJACENT, ON_IMPROVED: Variant.PROPOSED, REFINED: Variant.PROPOSED}
 
@@ -39,30 +36,20 @@ def segment_all(sequence: OpenSequence, seeds: int, tools: Tools) -> Job[None]:
 
 def with_scheme(result: SequenceResult, sequence: OpenSequence, seeds: int) -> Job[SequenceResult]:
     """Adds each row for which the project holds the runs of every seed."""
-    metrics, by_seed, seconds = dict(result.metrics), {}, {}
+    metrics, by_seed, seconds, objects = dict(result.metrics), {}, {}, {}
     for row, wanted in _runs(sequence, seeds).items():
         runs = [[shot for run in each if (shot := finished(run))] for each in wanted]
         if any(len(shots) < len(wanted[0]) for shots in runs):
             continue
         measured = []
         for shots in runs:
-            measured.append((yield from _measure(sequence, shots, result.frames)))
+            measured.append((yield from measure_together(sequence, shots, result.frames)))
         metrics[row], by_seed[row] = Metrics.mean(measured), [each.s_measure for each in measured]
         seconds[row] = fmean(sum(shot.seconds for shot in shots) for shots in runs)
+        if row == REFINED:
+            objects[row] = measure_each(sequence.unaided(), runs[0])
         if row == CLOSE_UPS and sequence.settings.color_model == DINO:
             seconds[COLOR_ALONE] = sum(shot.color_seconds for shot in runs[0])
-    return replace(result, metrics=metrics, by_seed=by_seed, row_seconds=seconds, length=len(sequence.clip))
-
-
-def _measure(sequence: OpenSequence, shots: Sequence[SegmentedShot], scored: Sequence[int]) -> Job[Metrics]:
-    runs = {frame: Run(sequence.results.store, shot.run) for shot in shots for frame in shot.frames}
-
-    def measure(item: tuple[int, bytes]) -> Metrics:
-        return against(decode_image(item[1]), sequence.clip.annotation(item[0]))
-
-    pngs = ((frame, runs[frame].png(frame)) for frame in scored)
-    measured: list[Metrics] = []
-    for metrics in in_order(measure, pngs):
-        yield Progress(f"Evaluating {sequence.name}", len(measured), len(scored))
-        measured.append(metrics)
-    return Metrics.mean(measured)
+    return replace(
+        result, metrics=metrics, by_seed=by_seed, row_seconds=seconds, objects=objects, length=len(sequence.clip)
+    )

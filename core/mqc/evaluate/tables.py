@@ -16,6 +16,7 @@ from mqc.evaluate.records import (
     ON_ADJACENT,
     ON_IMPROVED,
     PICKED,
+    REFINED,
     REPAIRED,
     SECOND_ROUND,
     SWEEP_REACHES,
@@ -61,6 +62,7 @@ def tables_of(evaluation: Evaluation) -> list[Table]:
             _sweep(evaluation),
             _final(evaluation),
             _marked(evaluation),
+            _objects(evaluation),
         ]
     if evaluation.unmasked:
         rows = [
@@ -250,6 +252,28 @@ def _marked(evaluation: Evaluation) -> Table:
     ]
     note = "A person pointed at these objects, so the figures can't be compared with unaided ones. Marked shots only."
     return Table("With marks", ("sequence", "maps", *_FIGURES), rows, 2, note)
+
+
+def _objects(evaluation: Evaluation) -> Table:
+    rows: list[list[str]] = []
+    totals: list[int] = []
+    for group in evaluation.groups:
+        for each in group.sequences:
+            lines = [
+                [row, str(true), str(found or "none"), f"{j:.4f}", f"{f:.4f}"]
+                for row, matches in each.objects.items()
+                for true, found, j, f in matches
+            ]
+            rows += _labelled(each.name, lines)
+        if unaided := [match[2:] for each in group.sequences for match in each.objects.get(REFINED, ())]:
+            totals.append(len(rows))
+            means = (f"{fmean(each):.4f}" for each in zip(*unaided, strict=True))
+            rows.append([_pooled(group), REFINED, f"all {len(unaided)}", "", *means])
+    note = (
+        "Each true object is paired with one of ours, as in DAVIS 2017's unsupervised task. "
+        "A true mask that doesn't tell its objects apart counts as one object."
+    )
+    return Table("Objects", ("sequence", "maps", "true object", "ours", "J", "F"), rows, 4, note, totals)
 
 
 def _ranking(evaluation: Evaluation) -> Table:

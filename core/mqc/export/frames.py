@@ -18,7 +18,7 @@ from mqc.export.names import frame_stems, padded
 from mqc.export.options import ExportOptions
 from mqc.flow.files import flo_bytes
 from mqc.footage.clip import Clip
-from mqc.imaging.arrays import Flow, Map
+from mqc.imaging.arrays import Flow, Labels
 from mqc.imaging.picture_files import encode_image, is_plain
 from mqc.imaging.render import source_flow, source_map, source_motion_map, velocity_picture
 from mqc.keys import digest
@@ -208,14 +208,14 @@ class FrameExporter:
         picture = self._clip.contents(frame, frame), self._clip.survey.decoding
         return File(digest(_RENDERING, content.value, picture, made_from), cache(lambda: cache(prepare())))
 
-    def _mask(self, frame: int) -> tuple[object, Callable[[], Callable[[], Map]]]:
+    def _mask(self, frame: int) -> tuple[object, Callable[[], Callable[[], Labels]]]:
         """What it is made from, and how to prepare reading it."""
         clip = self._clip
         if clip.masks and frame in self.frames.masked and frame not in self.frames.model_made:
-            return clip.masks.stamp, lambda: lambda: clip.fitted_mask(frame).astype(np.uint8)
+            return clip.masks.stamp, lambda: lambda: clip.fitted_mask(frame).astype(np.uint16)
         if self._labels and frame in self.frames.model_made:
             return self._labels.key(frame), partial(self._labels.reader, frame)
-        return None, lambda: lambda: np.zeros(clip.survey.size.shape, np.uint8)
+        return None, lambda: lambda: np.zeros(clip.survey.size.shape, np.uint16)
 
     def _color_map(self, frame: int) -> Render:
         color_map = self._sequence.results.color.required(self._tools, frame)
@@ -256,5 +256,5 @@ def _less_camera(flow: Flow) -> Flow:
     return flow - camera_flow(flow)
 
 
-def _formatted(mask_format: MaskFormat, read: Callable[[], Map]) -> bytes:
+def _formatted(mask_format: MaskFormat, read: Callable[[], Labels]) -> bytes:
     return mask_format(read())

@@ -2,44 +2,40 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 from mqc.analysis.segmenting import segment
-from mqc.imaging.arrays import Map
-from mqc.imaging.picture_files import decode_image
-from mqc.marks.masks import object_numbers
+from mqc.imaging.arrays import Labels
 from mqc.pick.review import Review
 from mqc.progress import Job
+from mqc.project.objects import Objects
 from mqc.project.segment_plan import plan_shots
 from mqc.project.segments import SegmentChoice, SegmentedShot, show, shown
 from mqc.project.sequence import OpenSequence
-from mqc.stages.final import Run, ShotPlan
+from mqc.stages.run import Run
+from mqc.stages.scheme import ShotPlan
 from mqc.stages.stage import Tools
 
 
 class FinalLabels:
     def __init__(self, sequence: OpenSequence, shots: Sequence[SegmentedShot]) -> None:
-        """`shots` are all that have no marks."""
-        self._references, self._survey, self.shots = sequence.references, sequence.clip.survey, shots
-        self._runs = {frame: Run(sequence.results.store, shot.run) for shot in shots for frame in shot.frames}
+        self.objects, self.shots, self._store = Objects(sequence.references, shots), shots, sequence.results.store
+        self._shots = {frame: shot for shot in shots for frame in shot.frames}
 
-    def key(self, frame: int) -> str:
-        return (self._runs.get(frame) or self._references.of(frame)).key
+    def key(self, frame: int) -> object:
+        return self._shots[frame].run, self.numbers(frame)
 
-    def reader(self, frame: int) -> Callable[[], Map]:
+    def numbers(self, frame: int) -> dict[int, int]:
+        return self.objects.owner_numbers(self._shots[frame], frame)
+
+    def reader(self, frame: int) -> Callable[[], Labels]:
         """Any thread may call the result. It gives each pixel's object number, or 0, at the source's size."""
-        if frame in self._runs:
-            png = self._runs[frame].png(frame)
-            return lambda: (decode_image(png) > 127).astype(np.uint8)
-        tracks = self._references.tracks_at(frame)
-        masks = {track.object: logits for track in tracks if (logits := track.logits(frame)) is not None}
-        return lambda: self._survey.with_bars(object_numbers(masks, self._survey.crop.size))
+        composite, numbers = Run(self._store, self._shots[frame].run).reader(frame), self.numbers(frame)
+        return lambda: self._store.clip.survey.with_bars(composite().labels(numbers))
 
 
 def shown_and_lacking(sequence: OpenSequence, review: Review) -> tuple[list[SegmentedShot], list[ShotPlan]]:
-    """Of the shots without marks: the final masks on show that are up to date, and plans for the rest."""
+    """The final masks on show that are up to date, and plans for the other shots."""
     on_show = {shot.inputs: shot for shot in shown(sequence.results.store)}
-    plans = {plan.inputs: plan for plan in plan_shots(sequence, review) if not plan.is_marked}
+    plans = {plan.inputs: plan for plan in plan_shots(sequence, review)}
     return [on_show[key] for key in plans if key in on_show], [plans[key] for key in plans if key not in on_show]
 
 

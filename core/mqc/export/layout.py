@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from mqc.export.mask_formats import MaskFormat, black_and_white
 from mqc.export.splits import FrameChoice, SequenceFrames, every_frame
-from mqc.imaging.arrays import Map
+from mqc.imaging.arrays import Labels
 from mqc.imaging.geometry import Size
 
 FLO_PATH = "flo/{sequence}/{stem}.flo"
@@ -108,7 +108,7 @@ class Layout:
     not_in_paths: tuple[str, ...] = ()
     """Text that the loader replaces wherever it stands in a path."""
     index: Index | None = None
-    instances: Callable[[Map], Any] | None = None
+    instances: Callable[[Labels], Any] | None = None
     """Describes a mask's objects, for an `index` that holds the labels itself."""
     split_name: Callable[[str], str] = str
     split_folders: tuple[str, ...] = ()

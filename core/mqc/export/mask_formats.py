@@ -7,24 +7,26 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from mqc.imaging.arrays import Floats, Map
-from mqc.imaging.picture_files import encode_image, histogram
-from mqc.marks.records import MOST_OBJECTS
+from mqc.imaging.arrays import Floats, Labels, Map
+from mqc.imaging.picture_files import encode_image
+from mqc.imaging.regions import numbers_in
 
-MaskFormat = Callable[[Map], bytes]
+MaskFormat = Callable[[Labels], bytes]
+MOST_IN_PALETTE = 254
+"""DAVIS keeps 255 for the void."""
 _LEAST_CORNERS = 3
 
 # DAVIS 2017's colors, which are PASCAL VOC's: a number's bits go to red, green and blue in turn, from the top.
 _PALETTE = [
-    128 * (number >> channel & 1) + 64 * (number >> channel + 3 & 1)
-    for number in range(MOST_OBJECTS + 1)
+    sum((128 >> place) * (number >> 3 * place + channel & 1) for place in range(3))
+    for number in range(MOST_IN_PALETTE + 1)
     for channel in range(3)
 ]
 
 
-def object_masks(objects: Map) -> dict[int, Map]:
+def object_masks(objects: Labels) -> dict[int, Map]:
     """Each object's own mask of 0 and 1, by its number."""
-    return {int(number): (objects == number).view(np.uint8) for number in np.flatnonzero(histogram(objects)) if number}
+    return {number: (objects == number).view(np.uint8) for number in numbers_in(objects)}
 
 
 def polygon_of(mask: Map) -> Floats:
@@ -38,18 +40,19 @@ def polygon_of(mask: Map) -> Floats:
     return np.resize(polygon + np.float32(0.5), (max(len(polygon), _LEAST_CORNERS), 2))
 
 
-def black_and_white(objects: Map) -> bytes:
+def black_and_white(objects: Labels) -> bytes:
     return encode_image((objects > 0) * np.uint8(255), ".png")
 
 
-def class_labels(objects: Map) -> bytes:
+def class_labels(objects: Labels) -> bytes:
     """Gray levels 0 and 1."""
     return encode_image((objects > 0).astype(np.uint8), ".png")
 
 
-def davis_palette(objects: Map) -> bytes:
-    """Each object's number is its index."""
-    image, file = Image.fromarray(objects), BytesIO()
+def davis_palette(objects: Labels) -> bytes:
+    """Each object's number is its index. Past the palette's end, they start again from 1."""
+    indices = np.where(objects, (objects - 1) % MOST_IN_PALETTE + 1, 0).astype(np.uint8)
+    image, file = Image.fromarray(indices), BytesIO()
     image.putpalette(_PALETTE)
     image.save(file, "PNG", bits=8)
     return file.getvalue()

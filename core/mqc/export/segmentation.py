@@ -1,7 +1,7 @@
-"""Writing what the LIMS scheme made: final maps, key frames with their pseudo-labels, and an overlay video."""
+"""Writing the final maps, their objects, the key frames with their pseudo-labels, and an overlay video."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -9,21 +9,22 @@ from pathlib import Path
 from mqc.analysis.engine import Engine
 from mqc.analysis.segmenting import segment, segment_and_show
 from mqc.errors import ProjectError
-from mqc.export import manifest
+from mqc.export import manifest, object_files
 from mqc.export.finished import check_finished
 from mqc.export.frames import frame_file
+from mqc.export.labels import FinalLabels
 from mqc.export.layout import Naming
 from mqc.export.names import folder_names, frame_stems
 from mqc.export.options import SegmentOptions
 from mqc.export.staging import staged
 from mqc.export.video import video_file
 from mqc.export.writer import versions
-from mqc.imaging.arrays import Picture
+from mqc.imaging.arrays import Labels, Picture
 from mqc.imaging.geometry import Size, resize
-from mqc.imaging.picture_files import decode_image
+from mqc.imaging.regions import resize_labels
 from mqc.imaging.render import tinted
 from mqc.models.hub import DINOV2, SAM2
-from mqc.pick.records import FrameReview
+from mqc.pick.records import FrameReview, Pick
 from mqc.progress import Job, Progress
 from mqc.project.identity import scheme_model
 from mqc.project.notices import mask_notices, notices_of
@@ -32,12 +33,12 @@ from mqc.project.project import Project
 from mqc.project.segment_plan import frames_for_scheme, plan_shots
 from mqc.project.segments import SegmentChoice, SegmentedShot, shortfalls
 from mqc.project.sequence import OpenSequence
-from mqc.stages.final import Run
+from mqc.stages.run import Run
 
 DESCRIPTION_FILE = "segment.json"
 _COLUMNS = (
     *("sequence", "frame", "source", "source_frame", "shot", "saliency", "outcome"),
-    *("offset", "picked_by", "reference", "excluded", "key_frame", "key_score", "image", "label"),
+    *("offset", "picked_by", "reference", "excluded", "key_frame", "key_score", "image", "label", "objects"),
 )
 _LARGEST_VIDEO = 1920 * 1080
 
@@ -46,6 +47,8 @@ _LARGEST_VIDEO = 1920 * 1080
 class SegmentResult:
     folder: Path
     sequences: dict[str, Sequence[SegmentedShot]] = field(default_factory=dict)
+    objects: dict[str, Sequence[int]] = field(default_factory=dict)
+    """Each sequence's numbers."""
     notices: list[str] = field(default_factory=list)
 
 
@@ -57,7 +60,10 @@ def write_segmentation(project: Project, folder: Path, options: SegmentOptions, 
             project, options, lambda *_: None, verb="segment", notices=result.notices, report=engine.report
         )
         places = folder_names(list(names), Naming.SORTABLE)
-        with manifest.table(root / manifest.MANIFEST_FILE, _COLUMNS) as write_row:
+        with (
+            manifest.table(root / manifest.MANIFEST_FILE, _COLUMNS) as write_row,
+            manifest.table(root / object_files.TABLE_FILE, object_files.COLUMNS) as write_object,
+        ):
             for name in names:
                 with project.sequence(name, engine.report) as sequence:
                     review, tools = sequence.finished_review(), engine.tools(sequence)
@@ -70,8 +76,9 @@ def write_segmentation(project: Project, folder: Path, options: SegmentOptions, 
                     result.notices.extend(
                         [*notices_of(sequence, review), *shortfalls(name, shots), *mask_notices(sequence)]
                     )
-                    writer = _MapWriter(sequence, root, places[name], options)
-                    yield from writer.write(frames_for_scheme(sequence, review), shots, write_row)
+                    writer = _MapWriter(sequence, root, places[name], options, write_row, write_object)
+                    final = FinalLabels(sequence, shots)
+                    result.objects[name] = yield from writer.write(frames_for_scheme(sequence, review), final)
         (root / DESCRIPTION_FILE).write_text(json.dumps(_described(project, options, result), indent=2, default=str))
     return result
 
@@ -82,11 +89,12 @@ class _MapWriter:
     root: Path
     place: str
     options: SegmentOptions
+    write_row: Callable[[manifest.Row], None]
+    write_object: Callable[[manifest.Row], None]
 
-    def write(
-        self, frames: Sequence[FrameReview], shots: Sequence[SegmentedShot], write_row: Callable[[manifest.Row], None]
-    ) -> Iterator[Progress]:
-        clip, place = self.sequence.clip, self.place
+    def write(self, frames: Sequence[FrameReview], final: FinalLabels) -> Job[Sequence[int]]:
+        """It returns the objects' numbers."""
+        clip, place, objects = self.sequence.clip, self.place, object_files.ObjectFiles(self.sequence, final)
         stems, pairs = frame_stems(clip, Naming.SORTABLE, folder=place, dataset=""), []
         with ExitStack() as stack:
             size = clip.survey.size.with_area(min(clip.survey.size.area, _LARGEST_VIDEO), multiple=2, min_side=16)
@@ -94,12 +102,16 @@ class _MapWriter:
                 (self.root / "overlay").mkdir(exist_ok=True)
                 video = video_file(self.root / f"overlay/{place}.mp4", size, clip.times(), clip.survey.pixel_aspect)
                 add_picture = stack.enter_context(video)
-            for number, shot in enumerate(shots):
+            for number, shot in enumerate(final.shots):
                 run = Run(self.sequence.results.store, shot.run)
                 for frame in shot.frames:
                     yield Progress(f"{self.sequence.name}: Writing", frame, len(clip))
-                    png = run.png(frame)
+                    png, labels = run.png(frame), final.reader(frame)()
                     files = {"saliency": self._put(f"saliency/{place}/{stems[frame]}.png", png)}
+                    files["objects"] = self._put(f"objects/{place}/{stems[frame]}.png", objects.png(labels))
+                    motion_map = self.sequence.results.motion.map(frame, self._pick(frames[frame]).offset)
+                    for row in objects.rows(frame, labels, motion_map):
+                        self.write_object(row)
                     if frame in shot.key_frames:
                         image, label = frame_file(clip, frame, ".jpg")(), run.labels.get((frame, 0))
                         files["image"] = self._put(f"key_frames/{place}/images/{stems[frame]}.jpg", image)
@@ -107,14 +119,18 @@ class _MapWriter:
                             f"key_frames/{place}/labels/{stems[frame]}.png", label.data if label else None
                         )
                         pairs.append(f"{files['image']},{files['label']}\n")
-                    write_row({**self._row(frames[frame], shot), "shot": number, **files})
+                    self.write_row({**self._row(frames[frame], shot), "shot": number, **files})
                     if self.options.overlay:
-                        add_picture(self._overlay(frame, png, size))
+                        add_picture(self._overlay(frame, labels, size))
         self._put(f"key_frames/{place}/list.txt", "".join(pairs).encode())
+        return objects.numbers
+
+    def _pick(self, review: FrameReview) -> Pick:
+        return (Variant.ADJACENT if self.options.adjacent else Variant.PROPOSED).pick(review)
 
     def _row(self, review: FrameReview, shot: SegmentedShot) -> Mapping[str, manifest.Cell]:
         clip, frame = self.sequence.clip, review.frame
-        pick = (Variant.ADJACENT if self.options.adjacent else Variant.PROPOSED).pick(review)
+        pick = self._pick(review)
         return {
             "sequence": self.sequence.name,
             "frame": frame,
@@ -129,8 +145,8 @@ class _MapWriter:
             "key_score": shot.key_frames.get(frame),
         }
 
-    def _overlay(self, frame: int, png: bytes, size: Size) -> Picture:
-        return tinted(resize(self.sequence.clip.picture(frame), size), resize(decode_image(png), size))
+    def _overlay(self, frame: int, labels: Labels, size: Size) -> Picture:
+        return tinted(resize(self.sequence.clip.picture(frame), size), resize_labels(labels, size))
 
     def _put(self, relative: str, content: bytes | None) -> str:
         if content is None:

@@ -170,7 +170,7 @@ def _pick_notices(name: str, review: Review, options: ExportOptions) -> Iterator
 
 def _label_notices(sequence: OpenSequence, review: Review) -> Iterator[str]:
     yield from mask_notices(sequence)
-    if shown(sequence.results.store) and shown_and_lacking(sequence, review)[1]:
+    if shown(sequence.results.store) and any(not plan.edited for plan in shown_and_lacking(sequence, review)[1]):
         yield f"{sequence.name} has changed since it was segmented, so it is segmented again. Look at the new masks."
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from mqc.imaging.arrays import Map, Picture
+from mqc.imaging.arrays import Map, Mask, Picture
 from mqc.imaging.geometry import Size, resize
 
 REACH = 12
@@ -17,6 +17,7 @@ STEPS_A_GRAY_LEVEL = 4
 _LEAST_FRAMES = 3
 _CORNERS, _LEAST_CORNERS = 100, 8
 _ALIGNMENT_ERROR = 0.5
+_SURROUNDINGS, _CHANGE_FACTOR, _LEAST_CHANGE = 31, 4, 3
 
 
 def small_gray(picture: Picture) -> Map:
@@ -50,3 +51,9 @@ def _aligned(other: Map, gray: Map, corners: MatLike | None) -> Map | None:
     if matrix is None:
         return None
     return np.asarray(cv2.warpAffine(other, matrix, Size.of(gray), borderMode=cv2.BORDER_REPLICATE), np.uint8)
+
+
+def changes(deviations: Map) -> Mask:
+    """Where a frame differs far more than it does round there, as water and leaves differ all over."""
+    usual = cv2.medianBlur(deviations, _SURROUNDINGS).astype(np.int16)
+    return np.asarray(deviations > _CHANGE_FACTOR * usual + _LEAST_CHANGE * STEPS_A_GRAY_LEVEL, bool)

@@ -34,6 +34,8 @@ class Annotation:
     """All of them, united."""
     void: Mask | None = None
     """Pixels marked as neither object nor background."""
+    numbers: NDArray[np.int32] | None = None
+    """Each pixel's object, if they were asked for."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,20 @@ def annotation_of(pixels: MaskPixels, style: MaskStyle | None = None) -> Annotat
     elif pixels.lossy or distance.min() > 0:
         distance[:] = 0
     return Annotation(_above_background(distance, pixels.lossy), void if void.any() and not void.all() else None)
+
+
+def object_numbers(path: Path, objects: Mask, style: MaskStyle) -> NDArray[np.int32]:
+    """Which of the file's `objects` each pixel is: by its number, or by its color. Otherwise all are object 1."""
+    pixels, values = read_mask_pixels(path), read_pixels(path, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    if _holds_wide_ids(values):
+        return values.astype(np.int32) * objects
+    if style.numbered and pixels.stored is not None and not pixels.lossy:
+        return pixels.stored.astype(np.int32) * objects
+    if pixels.shown.ndim == 3 and not pixels.lossy:
+        colors = (pixels.shown.astype(np.int32) @ np.array([1, 1 << 8, 1 << 16], np.int32) + 1) * objects
+        if len(np.unique(colors)) <= _MOST_GRAY_OBJECTS:  # More are a soft edge's.
+            return np.asarray(colors, np.int32)
+    return objects.astype(np.int32)
 
 
 def looks_like_mask(path: Path) -> bool:

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from mqc.errors import FootageError
 from mqc.footage.mask_file import Annotation
 from mqc.imaging.arrays import Mask
-from mqc.imaging.geometry import Size, resize
+from mqc.imaging.geometry import Scalar, Size, resize
 from mqc.imaging.picture_files import PictureFile, read_picture
 
 # By EXIF orientation: whether the picture is mirrored, and its quarter turns to the left after that.
@@ -53,7 +54,8 @@ def check_proportions(mask: Mask, file: Path, frame: Size) -> None:
 
 def turned(annotation: Annotation, orientation: int) -> Annotation:
     void = None if annotation.void is None else _turned(annotation.void, orientation)
-    return Annotation(_turned(annotation.objects, orientation), void)
+    numbers = None if annotation.numbers is None else _turned(annotation.numbers, orientation)
+    return Annotation(_turned(annotation.objects, orientation), void, numbers)
 
 
 def drawn_as_stored(samples: Sequence[tuple[Mask, Path]]) -> bool:
@@ -79,7 +81,7 @@ def drawn_as_stored(samples: Sequence[tuple[Mask, Path]]) -> bool:
     return if_turned > as_it_is
 
 
-def _turned(mask: Mask, orientation: int) -> Mask:
+def _turned(mask: NDArray[Scalar], orientation: int) -> NDArray[Scalar]:
     mirrored, turns = _TURNS[orientation]
     return np.ascontiguousarray(np.rot90(mask[:, ::-1] if mirrored else mask, turns))
 

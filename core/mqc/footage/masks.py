@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mqc.errors import FootageError
 from mqc.footage.first_appearance import partial_frames
 from mqc.footage.listing import frames_and_masks, list_masks, visible_entries
-from mqc.footage.mask_file import Annotation, MaskStyle, annotation_of, read_mask_pixels, style_of
+from mqc.footage.mask_file import Annotation, MaskStyle, annotation_of, object_numbers, read_mask_pixels, style_of
 from mqc.footage.mask_fit import check_proportions, drawn_as_stored, read_header, turned
 from mqc.footage.pairing import paired_with_frames
 from mqc.imaging.arrays import Mask
@@ -77,9 +79,11 @@ class Masks:
     def read(self, source_frame: int) -> Mask | None:
         return self.annotation(source_frame).objects if source_frame in self.files else None
 
-    def annotation(self, source_frame: int) -> Annotation:
+    def annotation(self, source_frame: int, *, numbered: bool = False) -> Annotation:
         """Of a masked frame: upright, and with the frame's proportions, but at its file's size."""
         annotation, file, size = self._united(source_frame), self.files[source_frame][0], self._size
+        if numbered:
+            annotation = replace(annotation, numbers=self._numbers(source_frame))
         if self._frames:
             header = read_header(self._frames[source_frame])
             size = header.size
@@ -116,6 +120,16 @@ class Masks:
                     samples.append(read_mask_pixels(file))
             styles[folder] = style_of(samples)
         return styles
+
+    def _numbers(self, source_frame: int) -> NDArray[np.int32]:
+        """Where each object has its own folder or file, that one's place is its number."""
+        files, folders, parts = self.files[source_frame], sorted(self._styles), []
+        for place, file in enumerate(files, 1):
+            objects = annotation_of(read_mask_pixels(file), self._styles[file.parent]).objects
+            if len(folders) == len(files) == 1:
+                return object_numbers(file, objects, self._styles[file.parent])
+            parts.append(objects * np.int32(folders.index(file.parent) + 1 if len(folders) > 1 else place))
+        return np.asarray(np.max(parts, 0), np.int32)
 
     def _united(self, source_frame: int) -> Annotation:
         files = self.files[source_frame]

@@ -16,3 +16,6 @@ Flow = NDArray[np.float32]
 """(H, W, 2) displacement (u, v), in pixels of its own grid."""
 
 Floats = NDArray[np.float32]
+
+Labels = NDArray[np.uint16]
+"""(H, W): each pixel's object, or 0."""

@@ -72,6 +72,9 @@ class Box(NamedTuple):
         both = self.joined(other)
         return both.width < self.width + other.width and both.height < self.height + other.height
 
+    def shifted(self, across: int, down: int) -> "Box":
+        return Box(self.left + across, self.top + down, *self.size)
+
     def grown(self, share: float) -> "Box":
         """By `share` of its size on each side."""
         across, down = round(share * self.width), round(share * self.height)

@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mqc.imaging.arrays import Flow, Map, Picture
+from mqc.imaging.arrays import Flow, Labels, Map, Picture
 from mqc.imaging.flow_field import resize_flow
 from mqc.imaging.flow_picture import flow_picture, full_speed, least_scale
 from mqc.imaging.geometry import Box, Scalar, Size, resize
 from mqc.imaging.picture_files import histogram
+from mqc.imaging.regions import numbers_in
 
-_TINT = (255, 64, 160)
+OBJECT_COLORS = ("#ffe14d", "#ff6ad5", "#3dffa2", "#ff7a45", "#8fb4ff", "#c9ff5c", "#c58bff", "#5cf2ff", "#ffc4c4")
 _TINT_SHARE = 0.45
 
 
@@ -49,10 +50,16 @@ def velocity_picture(displacement: Flow, offset: int) -> Picture:
     return flow_picture(-displacement if offset < 0 else displacement, scale)
 
 
-def tinted(picture: Picture, saliency: Map) -> Picture:
-    """With a final map drawn on. The contour shows on an object of the tint's own color."""
-    share = saliency * np.float32(_TINT_SHARE / 255)
-    blended = np.asarray(cv2.blendLinear(np.full_like(picture, _TINT), picture, share, 1 - share), np.uint8)
-    contours = cv2.findContours((saliency > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    cv2.drawContours(blended, contours, -1, (255, 255, 255), max(min(picture.shape[:2]) // 180, 1), cv2.LINE_AA)
-    return blended
+def object_color(number: int) -> str:
+    return OBJECT_COLORS[(number - 1) % len(OBJECT_COLORS)]
+
+
+def tinted(picture: Picture, labels: Labels) -> Picture:
+    """With each object in its color. The contour shows on an object that has that color itself."""
+    drawn = picture.copy()
+    for number in numbers_in(labels):
+        own, color = labels == number, np.array(list(bytes.fromhex(object_color(number)[1:])))
+        drawn[own] = (1 - _TINT_SHARE) * picture[own] + _TINT_SHARE * color
+        contours = cv2.findContours(own.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        cv2.drawContours(drawn, contours, -1, (255, 255, 255), max(min(picture.shape[:2]) // 360, 1), cv2.LINE_AA)
+    return drawn

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mqc.imaging.arrays import Flow, Map
+from mqc.imaging.arrays import Flow, Labels, Map
 from mqc.imaging.geometry import Size
 from mqc.pick.records import Candidate
 
@@ -37,6 +37,8 @@ class RepairInputs(NamedTuple):
     flow: Flow
     motion_map: Map
     outline: Map
+    objects: Labels | None
+    """The outline's, if a person has marked them. Otherwise its pieces are."""
 
 
 def map_size(frame: Size) -> Size:

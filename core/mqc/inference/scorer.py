@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from mqc.errors import ModelError
@@ -13,8 +15,11 @@ from mqc.flow.denoise import denoise
 from mqc.flow.matching import explains_object
 from mqc.flow.noise import is_still, only_camera_moves
 from mqc.imaging.arrays import Flow, Map, Mask, Picture
+from mqc.imaging.flow_field import resize_flow
 from mqc.imaging.geometry import Size
+from mqc.imaging.regions import nearest_labels, pieces_of
 from mqc.imaging.tensors import rescale, rescale_flows, rescale_frames, to_batch
+from mqc.inference.figure import with_filling_object
 from mqc.inference.frames import Encodings, FrameCache, SmallGrays
 from mqc.inference.records import FlowResult, ReferenceResult, RepairInputs, map_size
 from mqc.inference.scene import Scene
@@ -22,6 +27,7 @@ from mqc.models.devices import resolve_device
 from mqc.models.interfaces import Encoding, MotionModel
 from mqc.models.loading import load_motion
 from mqc.models.model_set import Models
+from mqc.objects.scenery import object_motion
 from mqc.pick.records import Candidate, FlowKind
 from mqc.repair.compose import repair_flows, repaired_maps
 from mqc.score.confidence import confidence
@@ -123,19 +129,21 @@ class Scorer:
         """Each flow repaired, with its new motion map. With `deviations` by frame, it is denoised by that map."""
 
         def work(batch: Sequence[RepairInputs]) -> list[tuple[Flow, Map]]:
-            frames, offsets, fields, motion_maps, outlines = zip(*batch, strict=True)
+            frames, offsets, fields, motion_maps, outlines, _ = zip(*batch, strict=True)
             flows, maps = to_batch(fields, self._models.device).contiguous(), self._stacked(motion_maps)
             pictures = self._pictures(list(zip(frames, offsets, strict=True)))
             first, second = (rescale_frames(each, flows.shape[2:]) for each in pictures)
             moving = maps.amax((1, 2), keepdim=True) > 0  # A still flow stays as it is, and its map empty.
-            repaired = repair_flows(first, second, flows, self._stacked(outlines), maps)
+            outlined, nearest = self._stacked(outlines), self._stacked([_nearest_objects(each) for each in batch])
+            repaired = repair_flows(first, second, flows, outlined, maps, nearest)
             flows = torch.where(moving[:, None], repaired, flows)
             flows = self._scene.extended(flows)
             redrawn = _motion_maps(self._models.motion, flows, maps.shape[1:])
+            redrawn = with_filling_object(redrawn, flows, reference_masks(outlined))
             maps = self._scene.within(repaired_maps(redrawn, maps) if deviations else redrawn) * moving
             if deviations:
                 flows = denoise(first, second, flows, maps, self._stacked([deviations[frame] for frame in frames]))
-            return list(zip(_arrays(flows), maps.cpu().numpy(), strict=True))
+            return list(map(_with_object_motion, batch, _arrays(flows), maps.cpu().numpy()))
 
         self._frames.use(_frames_of((each.frame, each.offset) for each in inputs))
         return self._runner.run("repair", work, inputs, self._pixels)
@@ -157,9 +165,8 @@ class Scorer:
         moving &= ~only_camera_moves(first[0], second[0], flows, self._scene.inside)
 
         references = reference_masks(self._stacked([reference_maps[frame] for frame in frames]))
-        maps = self._scene.within(_motion_maps(self._models.motion, flows, references.shape[1:])) * moving.view(
-            -1, 1, 1
-        )
+        maps = with_filling_object(_motion_maps(self._models.motion, flows, references.shape[1:]), flows, references)
+        maps = self._scene.within(maps) * moving.view(-1, 1, 1)
         real = explains_object(first[0], second[0], flows, binarize(maps))
         kinds = [_kind(*each) for each in zip(valid.tolist(), moving.tolist(), real.tolist(), strict=True)]
         candidates = _candidates(offsets, kinds, maps, references)
@@ -193,7 +200,7 @@ class Scorer:
         """The frames, and their partners."""
         return self._frames.batch([frame for frame, _ in pairs]), self._frames.batch([sum(pair) for pair in pairs])
 
-    def _stacked(self, maps: Sequence[Map]) -> Tensor:
+    def _stacked(self, maps: Sequence[NDArray[Any]]) -> Tensor:
         return torch.from_numpy(np.stack(maps)).to(self._models.device)
 
 
@@ -208,6 +215,18 @@ def load_judge(settings: Settings, device_name: str) -> Callable[[Flow, Map], Ma
         return _motion_maps(motion, to_batch([flow], device), motion_map.shape)[0].cpu().numpy()
 
     return redraw
+
+
+def _nearest_objects(inputs: RepairInputs) -> NDArray[np.int32]:
+    objects = pieces_of(inputs.outline > 127) if inputs.objects is None else inputs.objects
+    return nearest_labels(objects)[0].astype(np.int32)
+
+
+def _with_object_motion(inputs: RepairInputs, flow: Flow, motion_map: Map) -> tuple[Flow, Map]:
+    """Marked objects need no telling from the scenery."""
+    if inputs.objects is None:
+        motion_map = object_motion(motion_map, inputs.outline, resize_flow(flow, Size.of(motion_map)))
+    return flow, motion_map
 
 
 def _frames_of(pairs: Iterable[Pair]) -> set[int]:

@@ -1,6 +1,6 @@
 """A mask's logits as they are stored, and as maps, masks and polygons of any size."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -27,25 +27,13 @@ def unpacked(levels: Map) -> Floats:
     return np.asarray((levels - np.float32(128)) / _LEVELS_A_LOGIT, np.float32)
 
 
-def object_map(masks: Sequence[Floats], size: Size) -> Map:
-    """Of all these objects together."""
-    logits = np.max([resize(each, size) for each in masks], axis=0)
-    saliency = np.asarray(128 + 127.5 * np.tanh(logits / 2), np.uint8)
-    # Scores and trainers stretch a map, which would turn a faint one into an object.
-    return saliency if saliency.max() > 127 else np.zeros_like(saliency)
-
-
-def object_numbers(masks: Mapping[int, Floats], size: Size) -> Map:
-    """From masks by number: at each pixel, the number of the object that is surest to be there, or 0."""
-    logits = np.stack([np.full(size.shape, -1e-6, np.float32), *(resize(each, size) for each in masks.values())])
-    return np.asarray(np.array([0, *masks], np.uint8)[logits.argmax(0)])
-
-
-def polygons_of(mask: Mask, place: Box) -> tuple[Polygon, ...]:
+def polygons_of(mask: Mask, place: Box, tolerance: float = 0.7) -> tuple[Polygon, ...]:
     """In source pixels, for a mask that covers `place`. A polygon within another is a hole."""
     contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     scale = np.divide(place.size, Size.of(mask))
-    corners = ((cv2.approxPolyDP(contour, 0.7, closed=True)[:, 0] + 0.5) * scale + place[:2] for contour in contours)
+    corners = (
+        (cv2.approxPolyDP(contour, tolerance, closed=True)[:, 0] + 0.5) * scale + place[:2] for contour in contours
+    )
     return tuple(tuple(Point(int(x), int(y)) for x, y in each) for each in corners)
 
 

@@ -40,8 +40,11 @@ class Follower(Protocol):
 class ObjectModel(Protocol):
     frames_a_batch: int
 
-    def encode(self, pictures: Sequence[Picture]) -> list[Any]:
-        """The slow part, which all of a frame's clicks and objects share. The pictures may differ in size."""
+    def encode(self, pictures: Sequence[Picture], *, small: bool = False) -> list[Any]:
+        """The slow part, which all of a frame's clicks and objects share. The pictures may differ in size.
+
+        `small` is coarser and far quicker. A follower takes encodings of one kind.
+        """
 
     def segment(self, encoded: Any, prompt: Prompt) -> ObjectMask: ...
 

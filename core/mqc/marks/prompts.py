@@ -29,8 +29,8 @@ def mask_of(mark: Mark, model: ObjectModel, encoded: Any, crop: Box) -> Floats:
     if box := mark.box:
         corners = (np.array([box[:2], np.add(box[:2], box[2:])], np.float32) - crop[:2]) / crop.size
         logits, further = ask(points[:0], box=corners.clip(0, 1)), points
-    elif mark.corrects:
-        fine = filled(mark.corrects, crop, Size(4 * _GRID.width, 4 * _GRID.height))
+    elif drawn := mark.mask or mark.corrects:
+        fine = filled(drawn, crop, Size(4 * _GRID.width, 4 * _GRID.height))
         logits, further = resize(np.where(fine, SURE_LOGIT, -SURE_LOGIT).astype(np.float32), _GRID), points
     else:
         logits, further = ask(points[:1]), points[1:]

@@ -9,7 +9,7 @@ import numpy as np
 from mqc.errors import MqcError
 from mqc.imaging.geometry import Box, Size
 
-MOST_OBJECTS = 9
+MOST_OBJECTS = 9999
 
 
 class Point(NamedTuple):
@@ -30,21 +30,23 @@ class Mark:
     not_points: tuple[Point, ...] = ()
     corrects: tuple[Polygon, ...] = ()
     """The mask that the frame had when it was first clicked on. The clicks add to it and take from it."""
+    mask: tuple[Polygon, ...] = ()
+    """The object's mask, as a person gave it or saw it."""
     gone: bool = False
     """The object isn't in this frame."""
 
     @property
     def is_empty(self) -> bool:
-        return not (self.box or self.points or self.not_points or self.gone)
+        return not (self.box or self.points or self.not_points or self.mask or self.gone)
 
     @property
     def shows_object(self) -> bool:
         """Clicks on what isn't the object need something to take from."""
-        return bool(self.box or self.points or self.corrects)
+        return bool(self.box or self.points or self.corrects or self.mask)
 
     def with_box(self, box: Box) -> "Mark":
         """A box says afresh where the object is."""
-        return replace(self, box=box, corrects=())
+        return replace(self, box=box, corrects=(), mask=())
 
     def scaled(self, frame: Size, to: Size) -> "Mark":
         """On the same picture at another size."""
@@ -58,6 +60,7 @@ class Mark:
             points=moved(self.points),
             not_points=moved(self.not_points),
             corrects=tuple(map(moved, self.corrects)),
+            mask=tuple(map(moved, self.mask)),
         )
 
     @classmethod
@@ -71,6 +74,7 @@ class Mark:
                 "points": _points(stored.get("points", ())),
                 "not_points": _points(stored.get("not_points", ())),
                 "corrects": tuple(map(_points, stored.get("corrects", ()))),
+                "mask": tuple(map(_points, stored.get("mask", ()))),
             }
         )
 

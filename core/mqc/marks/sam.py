@@ -1,4 +1,4 @@
-"""SAM 2.1 (Ravi et al. 2024), through transformers, at half its usual size."""
+"""SAM 2.1 (Ravi et al. 2024), through transformers, at half its usual size, and smaller still for minor objects."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +17,8 @@ from mqc.models.devices import precision_of
 from mqc.models.hub import SAM2
 from mqc.progress import Report
 
-SIDE = 512
+# At 224, the backbone's windows need no padding.
+_SIDE, _SMALL_SIDE = 512, 224
 _GPU_BATCH = 8
 # The model has room for six, and each one adds to every frame's time.
 _RECENT_FRAMES = 3
@@ -33,29 +34,32 @@ class Encoded(NamedTuple):
     features: list[Tensor]
     """(pixels, 1, channels), from fine to coarse."""
     positions: list[Tensor]
+    network: Any
+    """The one that is built for its size."""
 
 
 class Sam2:
-    def __init__(self, network: Any) -> None:
-        self._network = network
+    def __init__(self, network: Any, small_network: Any) -> None:
+        self._network, self._small_network = network, small_network
         self.frames_a_batch = 1 if network.device.type == "cpu" else _GPU_BATCH
 
     @torch.inference_mode()
-    def encode(self, pictures: Sequence[Picture]) -> list[Encoded]:
-        network = self._network
-        pixels = torch.cat([rescale_frames(to_batch([each], network.device), (SIDE, SIDE)) for each in pictures])
+    def encode(self, pictures: Sequence[Picture], *, small: bool = False) -> list[Encoded]:
+        network = self._small_network if small else self._network
+        shape = (network.image_size,) * 2
+        pixels = torch.cat([rescale_frames(to_batch([each], network.device), shape) for each in pictures])
         output = network.get_image_features(normalize(pixels).to(network.dtype), return_dict=True)
         positions = [level[:, :1] for level in output.fpn_position_encoding]
         return [
-            Encoded([level[:, index : index + 1] for level in output.fpn_hidden_states], positions)
+            Encoded([level[:, index : index + 1] for level in output.fpn_hidden_states], positions, network)
             for index in range(len(pictures))
         ]
 
     @torch.inference_mode()
     def segment(self, encoded: Encoded, prompt: Prompt) -> ObjectMask:
-        network = self._network
+        network = encoded.network
         corners = [] if prompt.box is None else list(prompt.box)
-        places = np.array([*corners, *prompt.points, *prompt.not_points], np.float32) * SIDE
+        places = np.array([*corners, *prompt.points, *prompt.not_points], np.float32) * network.image_size
         labels = [_TOP_LEFT, _BOTTOM_RIGHT][: len(corners)] + [_ON] * len(prompt.points)
         labels += [_NOT] * len(prompt.not_points)
         start = None
@@ -86,26 +90,25 @@ class Sam2:
         return ObjectMask(masks[chosen].cpu().numpy(), float(ratings[chosen]))
 
     def follower(self) -> "_Follower":
-        return _Follower(self._network)
+        return _Follower(self._network.device, self._network.dtype)
 
 
 class _Follower:
     """The session numbers frames in the order in which they come, so following backward is no special case."""
 
-    def __init__(self, network: Any) -> None:
+    def __init__(self, device: torch.device, dtype: torch.dtype) -> None:
         from transformers import Sam2VideoInferenceSession
 
-        self._network, device = network, network.device
         self._session: Any = Sam2VideoInferenceSession(
-            inference_device=device, inference_state_device=device, video_storage_device=device, dtype=network.dtype
+            inference_device=device, inference_state_device=device, video_storage_device=device, dtype=dtype
         )
         self._session.obj_id_to_idx(0)
         self._recent = self._session.output_dict_per_obj[0]["non_cond_frame_outputs"]
         self._index = 0
 
     def remember(self, encoded: Encoded, logits: Floats, *, marked: bool) -> None:
-        session = self._session
-        session.add_mask_inputs(0, self._index, rescale(_as_tensor(logits, self._network), (SIDE, SIDE)) > 0)
+        session, network = self._session, encoded.network
+        session.add_mask_inputs(0, self._index, rescale(_as_tensor(logits, network), (network.image_size,) * 2) > 0)
         session.obj_with_new_inputs = [0]
         if not marked:  # The session keeps for good only a frame that it hasn't passed yet.
             session.frames_tracked_per_obj[0][self._index] = {}
@@ -116,7 +119,7 @@ class _Follower:
     def follow(self, encoded: Encoded) -> ObjectMask:
         ratings: list[Tensor] = []
         # The model's output leaves out how it rates its mask.
-        with self._network.mask_decoder.register_forward_hook(lambda _, __, output: ratings.append(output[1])):
+        with encoded.network.mask_decoder.register_forward_hook(lambda _, __, output: ratings.append(output[1])):
             output = self._run(encoded)
         present = float(output.object_score_logits.float().sigmoid())
         logits = output.pred_masks[0, 0].float().cpu().numpy()
@@ -133,7 +136,7 @@ class _Follower:
         cached = {"vision_feats": encoded.features, "vision_pos_embeds": encoded.positions}
         session.cache.cache_vision_features(self._index, cached)
         # With its features in the cache, the frame itself isn't looked at.
-        output = self._network(session, frame_idx=self._index, frame=torch.zeros(1))
+        output = encoded.network(session, frame_idx=self._index, frame=torch.zeros(1))
         session.processed_frames.clear()
         session.frames_tracked_per_obj[0].clear()
         session.cache.clear_all()
@@ -154,17 +157,25 @@ def _as_tensor(values: np.ndarray, network: Any) -> Tensor:
 
 
 def load(weights: Path | None, device: torch.device, report: Report) -> Sam2:
+    folder = SAM2.fetch(report)
+    network, small_network = (_load(folder, side, device) for side in (_SIDE, _SMALL_SIDE))
+    for small, large in zip(small_network.parameters(), network.parameters(), strict=True):
+        small.data = large.data
+    return Sam2(network, small_network)
+
+
+def _load(folder: Path, side: int, device: torch.device) -> Any:
     # transformers takes seconds to import.
     from transformers import Sam2VideoConfig, Sam2VideoModel
     from transformers.utils import logging
 
-    folder, verbosity = SAM2.fetch(report), logging.get_verbosity()
+    verbosity = logging.get_verbosity()
     had_bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     logging.set_verbosity_error()  # type: ignore[no-untyped-call]  # The published configuration has a deprecated name.
     try:
         config: Any = Sam2VideoConfig.from_pretrained(folder)
-        _halve(config)
+        _resize(config, side)
         loaded: Any = Sam2VideoModel.from_pretrained(
             folder,
             config=config,
@@ -184,11 +195,11 @@ def load(weights: Path | None, device: torch.device, report: Report) -> Sam2:
     if loading["missing_keys"]:
         raise ModelError(f"{folder} holds another model than SAM 2.1. {SAM2.how_to_supply}")
     network.num_maskmem = 1 + _RECENT_FRAMES
-    return Sam2(network.to(device).eval())
+    return network.to(device).eval()
 
 
-def _halve(config: Any) -> None:
-    config.image_size = config.prompt_encoder_config.image_size = SIDE
-    config.vision_config.backbone_config.image_size = [SIDE, SIDE]
-    config.vision_config.backbone_feature_sizes = [[SIDE // stride] * 2 for stride in (4, 8, 16)]
-    config.memory_attention_rope_feat_sizes = [SIDE // 16] * 2
+def _resize(config: Any, side: int) -> None:
+    config.image_size = config.prompt_encoder_config.image_size = side
+    config.vision_config.backbone_config.image_size = [side, side]
+    config.vision_config.backbone_feature_sizes = [[side // stride] * 2 for stride in (4, 8, 16)]
+    config.memory_attention_rope_feat_sizes = [side // 16] * 2

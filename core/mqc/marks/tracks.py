@@ -27,27 +27,32 @@ class Track:
         return self.start.mark.object
 
 
-def plan_tracks(shots: Sequence[range], marks: Mapping[int, Marks]) -> list[Track]:
-    """In the order of their shots, objects and frames."""
-    marked = [MarkedFrame(frame, mark) for frame in sorted(marks) for mark in marks[frame]]
+def marked_frames(marks: Mapping[int, Marks]) -> list[MarkedFrame]:
+    return [MarkedFrame(frame, mark) for frame in sorted(marks) for mark in marks[frame]]
+
+
+def plan_tracks(shots: Sequence[range], marks: Mapping[int, Marks], pins: Sequence[MarkedFrame] = ()) -> list[Track]:
+    """In the order of their shots, objects and frames. `pins` show found objects, which marks may correct."""
+    marked = marked_frames(marks)
     tracks = []
     for shot in shots:
         in_shot = [each for each in marked if each.frame in shot]
-        for number in sorted({each.mark.object for each in in_shot if not each.mark.gone}):
+        pinned = {pin.mark.object: pin for pin in pins if pin.frame in shot}
+        for number in sorted({mark.object for _, mark in in_shot if not mark.gone or mark.object in pinned}):
             starts = [each for each in in_shot if each.mark.object == number]
-            origins = {start: _origin(start, starts) for start in starts}
+            origins = {start: _origin(start, starts, pinned.get(number)) for start in starts}
             borders = [shot.start, *(_border(*pair, origins) for pair in pairwise(starts)), shot.stop]
             for start, (first, stop) in zip(starts, pairwise(borders), strict=True):
                 tracks.append(Track(start=start, origin=origins[start], frames=range(first, stop)))
     return tracks
 
 
-def _origin(start: MarkedFrame, starts: Sequence[MarkedFrame]) -> MarkedFrame | None:
+def _origin(start: MarkedFrame, starts: Sequence[MarkedFrame], pin: MarkedFrame | None) -> MarkedFrame | None:
     seen = [each for each in starts if not each.mark.gone]
     fresh = [each for each in seen if not each.mark.corrects]
     if start in fresh:
         return None
-    others = fresh or (seen if start.mark.gone else [])
+    others = fresh or ([pin] if pin else seen if start.mark.gone else [])
     return min(others, key=lambda each: abs(each.frame - start.frame), default=None)
 
 

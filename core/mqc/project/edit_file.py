@@ -11,6 +11,7 @@ from typing import Any
 from mqc.errors import DamagedError, ProjectError, how_to_recover
 from mqc.files import move, write_whole
 from mqc.marks.records import Mark
+from mqc.objects.numbering import Numbering
 from mqc.project.paths import FORMAT, SequenceFiles, place_aside, too_new
 from mqc.reference.base import Reference
 
@@ -29,6 +30,11 @@ class EditKind(StrEnum):
     CUT = auto()
     THRESHOLD = auto()
     MARKS = auto()
+    PINS = auto()
+    """The masks by which found objects are known again, as marks."""
+    NUMBERING = auto()
+    IGNORED = auto()
+    """Regions, in shares of the picture's size."""
     REFERENCE = auto()
     REVIEWED = auto()
 
@@ -120,9 +126,15 @@ def _is_edit(row: Any) -> bool:
             return reference in list(Reference)
         case EditKind.REFERENCE, int(), int(), reference:
             return reference in list(Reference)
-        case EditKind.MARKS, int(), int(), [_, *_] as marks:
+        case EditKind.MARKS | EditKind.PINS, int(), int(), [_, *_] as marks:
             with suppress(ValueError, TypeError, AttributeError):
                 return all(isinstance(Mark.from_json(each).object, int) for each in marks)
+        case EditKind.NUMBERING, int(), int(), numbering:
+            with suppress(KeyError, ValueError, TypeError):
+                return bool(Numbering.from_json(numbering).used)
+        case EditKind.IGNORED, int(), int(), [_, *_] as regions:
+            with suppress(TypeError):
+                return all(len(each) == 4 and all(0 <= share <= 1 for share in each) for each in regions)
         case kind, int(), int(), int() | float():
             return kind in _SWITCHES_AND_NUMBERS
     return False

@@ -1,13 +1,17 @@
 """What people decided. No automatic step changes or deletes it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from mqc.footage.clip import Clip
+from mqc.imaging.geometry import Box, Size
 from mqc.marks.records import Mark, Marks
+from mqc.objects.numbering import Numbering
 from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.project.edit_file import WHOLE_SEQUENCE, EditKind, StoredEdits
 from mqc.reference.base import Reference
@@ -26,13 +30,21 @@ class Change:
     thresholds: Mapping[int, float | None] = field(default_factory=dict)
     """In place of avgSM, for the shot that starts at the frame."""
     marks: Mapping[int, Marks | None] = field(default_factory=dict)
+    pins: Mapping[int, Marks | None] = field(default_factory=dict)
+    numbering: Numbering | None = None
+    ignored: Sequence[Box] | None = None
+    """All the regions to pass over, in source pixels."""
     reference: Reference | None = None
     reviewed: bool | None = None
     """Whether a person is done with the sequence."""
 
     @property
     def changes_what_is_flagged(self) -> bool:
-        return bool(self.cuts or self.thresholds or self.marks or self.reference)
+        return bool(self.cuts or self.thresholds or self.reference or self.changes_objects)
+
+    @property
+    def changes_objects(self) -> bool:
+        return bool(self.marks or self.pins or self.numbering) or self.ignored is not None
 
     @property
     def frames(self) -> range | None:
@@ -67,9 +79,14 @@ class Edits:
         return self._by_kind[EditKind.THRESHOLD]
 
     def marks(self) -> dict[int, Marks]:
-        return {
-            frame: tuple(map(Mark.from_json, marks)) for frame, marks in sorted(self._by_kind[EditKind.MARKS].items())
-        }
+        return self._marks(EditKind.MARKS)
+
+    def pins(self) -> dict[int, Marks]:
+        return self._marks(EditKind.PINS)
+
+    def numbering(self) -> Numbering:
+        stored = self.stored.get((EditKind.NUMBERING, *WHOLE_SEQUENCE))
+        return Numbering.from_json(stored) if stored else Numbering()
 
     def reference(self) -> Reference:
         return Reference(self.stored.get((EditKind.REFERENCE, *WHOLE_SEQUENCE), Reference.COLOR))
@@ -96,11 +113,19 @@ class Edits:
             EditKind.CUT: change.cuts,
             EditKind.THRESHOLD: change.thresholds,
             EditKind.MARKS: {frame: [*map(asdict, marks or ())] or None for frame, marks in change.marks.items()},
+            EditKind.PINS: {frame: [*map(asdict, pins or ())] or None for frame, pins in change.pins.items()},
         }
         new: dict[tuple[str, int, int], object]
         new = {(kind, *self._key(frame)): value for kind, own in values.items() for frame, value in own.items()}
         choices = {EditKind.REFERENCE: change.reference, EditKind.REVIEWED: change.reviewed}
         new |= {(kind, *WHOLE_SEQUENCE): value for kind, value in choices.items() if value is not None}
+        size = self._clip.survey.size
+        if change.numbering:
+            new[EditKind.NUMBERING, *WHOLE_SEQUENCE] = change.numbering.to_json()
+        if change.ignored is not None:
+            new[EditKind.IGNORED, *WHOLE_SEQUENCE] = [
+                np.divide(box, size * 2).tolist() for box in change.ignored
+            ] or None
         frames = [frame for own in values.values() for frame in own]
         before = self.within(range(min(frames, default=0), max(frames, default=0) + 1))
         undo = Change(
@@ -111,6 +136,9 @@ class Edits:
             cuts=_at(change.cuts, before.cuts()),
             thresholds=_at(change.thresholds, before.thresholds()),
             marks=_at(change.marks, before.marks()),
+            pins=_at(change.pins, before.pins()),
+            numbering=change.numbering and self.numbering(),
+            ignored=None if change.ignored is None else ignored_regions(self.stored, size),
             reference=change.reference and self.reference(),
             reviewed=None if change.reviewed is None else self.reviewed(),
         )
@@ -124,6 +152,9 @@ class Edits:
             if number in numbers and survey.checksum(number) == checksum:
                 found[kind][numbers.index(number)] = value
         return found
+
+    def _marks(self, kind: EditKind) -> dict[int, Marks]:
+        return {frame: tuple(map(Mark.from_json, marks)) for frame, marks in sorted(self._by_kind[kind].items())}
 
     def _picks(self, kind: EditKind, by: PickedBy) -> dict[int, Pick]:
         numbers, survey = self._clip.numbers, self._clip.survey
@@ -141,6 +172,11 @@ class Edits:
 
     def _key(self, frame: int) -> tuple[int, int]:
         return self._clip.numbers[frame], self._clip.checksum(frame)
+
+
+def ignored_regions(stored: StoredEdits, size: Size) -> tuple[Box, ...]:
+    regions = stored.get((EditKind.IGNORED, *WHOLE_SEQUENCE), ())
+    return tuple(Box(*np.rint(np.multiply(shares, size * 2)).astype(int).tolist()) for shares in regions)
 
 
 def proposals_of(frames: Iterable[FrameReview]) -> Change:

@@ -3,85 +3,137 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from mqc.errors import ProjectError
-from mqc.imaging.geometry import Box, Size
-from mqc.imaging.picture_files import decode_image
-from mqc.marks.masks import polygons_of, traced
+from mqc.imaging.arrays import Mask
+from mqc.imaging.geometry import Box
+from mqc.marks.masks import polygons_of
 from mqc.marks.records import MOST_OBJECTS, Mark, Marks, Point, Polygon, mark_of, with_mark
+from mqc.objects.masks import box_round
+from mqc.objects.numbering import REMOVED, Numbering
 from mqc.project.edits import Change
-from mqc.project.segments import shown_map
+from mqc.project.objects import Objects
+from mqc.project.pointing import first_number, is_near, lost_near, only_marked, pointed_at
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
 
-# Of the mask's longer side. A click farther off means another object, and not a part that is missing.
-_FARTHEST_PART = 0.5
 _LEAST_BOX = 3
+
+
+def objects_as_reference(sequence: OpenSequence) -> Reference | None:
+    """None if the reference follows the objects already."""
+    return None if REFERENCES[sequence.edits.reference()].follows_marks else Reference.MARKED
 
 
 def marking(sequence: OpenSequence, marks: dict[int, Marks]) -> Change:
     """Gives these frames these marks. Marks count from then on, and with the last of them color saliency is back."""
-    before, reference = sequence.edits.marks(), sequence.edits.reference()
-    for mark in (mark for frame, own in marks.items() for mark in own if mark not in before.get(frame, ())):
-        _check_places(sequence, mark)
-    if any(marks.values()) and not REFERENCES[reference].follows_marks:
-        return Change(marks=marks, reference=Reference.MARKED)
-    none_left = reference == Reference.MARKED and not any((before | marks).values())
+    references = sequence.references
+    new = {frame: [mark for mark in own if mark not in references.marks.get(frame, ())] for frame, own in marks.items()}
+    added = [mark for own in new.values() for mark in own]
+    for mark in added:
+        check_places(sequence, mark)
+    if any(marks.values()):
+        pins = Objects(references).new_pins(filter(new.get, new), [mark.object for mark in added])
+        return Change(marks=marks, pins=pins, reference=objects_as_reference(sequence))
+    removes = any(change.new == REMOVED for change in references.numbering.changes)
+    none_left = (
+        references.chosen == Reference.MARKED and not removes and not any({**references.marks, **marks}.values())
+    )
     return Change(marks=marks, reference=Reference.COLOR if none_left else None)
+
+
+def without_object_edits(sequence: OpenSequence) -> Change:
+    """Takes back every mark, and every edit to an object."""
+    references = sequence.references
+    return Change(
+        marks=dict.fromkeys(references.marks),
+        pins=dict.fromkeys(references.pins),
+        numbering=Numbering(),
+        reference=Reference.COLOR if references.chosen == Reference.MARKED else None,
+    )
 
 
 def add_marks(
     sequence: OpenSequence,
     frame: int,
-    number: int,
+    number: int | None,
     *,
     box: Box | None = None,
     points: Sequence[Point] = (),
     not_points: Sequence[Point] = (),
+    mask: Mask | None = None,
     gone: bool = False,
     afresh: bool = False,
-) -> Marks:
-    """The frame's marks with these added for the object with this `number`, or `afresh`. It saves nothing."""
+) -> tuple[int, Marks]:
+    """The object's number, and the frame's marks with these added for it, or `afresh`. It saves nothing.
+
+    Without a `number`, they are for the object that they point at. A `mask` has the source's size.
+    """
     sequence.check_frame(frame)
-    if not 1 <= number <= MOST_OBJECTS:
-        raise ProjectError(f"There is no object {number}: objects are numbered from 1 to {MOST_OBJECTS}.")
-    _check_places(sequence, Mark(box=box, points=tuple(points), not_points=tuple(not_points)))
-    marks = sequence.edits.marks().get(frame, ())
+    new = Mark(
+        box=box or (None if mask is None else box_round(mask)), points=tuple(points), not_points=tuple(not_points)
+    )
+    check_places(sequence, new)
+    objects, marks = Objects(sequence.references), sequence.edits.marks().get(frame, ())
+    contours = objects.contours(frame)
+    if number is None:
+        first = (
+            pointed_at(new, contours) if objects.are_found(frame) else only_marked(sequence.references, objects, frame)
+        )
+        first = first or lost_near(objects, frame, new) or objects.new_number
+    else:
+        check_number(number)
+        first = first_number(objects, frame, number, pointed_at(new, contours))
+    check_number(number := objects.number(first, frame))
     if gone:
-        tracks = sequence.references.tracks_at(frame)
-        if not any(track.object == number and (track.origin or track.start).frame != frame for track in tracks):
+        elsewhere = (track for track in sequence.references.tracks if frame in track.frames and track.object == first)
+        is_found = objects.are_found(frame) and first in objects.first_numbers(frame)
+        if not (is_found or any((track.origin or track.start).frame != frame for track in elsewhere)):
             raise ProjectError(f"Object {number} isn't marked on another frame of this shot, so it can't be gone here.")
-        return with_mark(marks, Mark(object=number, gone=True))
-    mark = replace(mark_of(() if afresh else marks, number), gone=False)
-    if box:
+        return number, with_mark(marks, Mark(object=first, gone=True))
+    mark = replace(mark_of(() if afresh else marks, first), gone=False)
+    if mask is not None:
+        mark = Mark(object=first, mask=polygons_of(mask, Box(0, 0, *sequence.clip.survey.size), tolerance=0))
+    elif box:
         mark = mark.with_box(box)
     elif mark.is_empty and not afresh:
-        mark = replace(mark, corrects=_contour_to_correct(sequence, frame, number, points))
+        contour = contours.get(first) or (() if points or contours or number != 1 else _reference(sequence, frame))
+        mark = replace(mark, corrects=contour if all(is_near(point, contour) for point in points[:1]) else ())
+    if points or not_points:
+        mark = replace(mark, corrects=mark.corrects or mark.mask, mask=())
     mark = replace(mark, points=(*mark.points, *points), not_points=(*mark.not_points, *not_points))
     if not mark.shows_object:
         raise ProjectError(
             f"Object {number} has no mask on frame {frame} of {sequence.name} to take anything from. "
             "Mark a point on it, or a box round it, first."
         )
-    return with_mark(marks, mark)
+    return number, with_mark(marks, mark)
 
 
 def cleared(sequence: OpenSequence, frame: int | None, number: int | None) -> dict[int, Marks]:
     """The marks that are left on the frames that lose any. None stands for every frame, or every object."""
     if frame is not None:
         sequence.check_frame(frame)
+    numbering, numbers = sequence.references.numbering, sequence.clip.numbers
     return {
         each: left
         for each, marks in sequence.edits.marks().items()
         if frame in (None, each)
-        and (left := tuple(mark for mark in marks if number not in (None, mark.object))) != marks
+        and (
+            left := tuple(mark for mark in marks if number not in (None, numbering.number(mark.object, numbers[each])))
+        )
+        != marks
     }
 
 
-def _check_places(sequence: OpenSequence, mark: Mark) -> None:
+def check_number(number: int) -> None:
+    if not 1 <= number <= MOST_OBJECTS:
+        raise ProjectError(f"There is no object {number}: objects are numbered from 1 to {MOST_OBJECTS}.")
+
+
+def check_places(sequence: OpenSequence, mark: Mark) -> None:
     survey = sequence.clip.survey
     places = {f"The point {x},{y}": Box(x, y, 1, 1) for x, y in (*mark.points, *mark.not_points)}
     if box := mark.box:
@@ -99,25 +151,7 @@ def _check_places(sequence: OpenSequence, mark: Mark) -> None:
             raise ProjectError(f"{name} lies in the black round the picture of {sequence.name}.")
 
 
-def _contour_to_correct(
-    sequence: OpenSequence, frame: int, number: int, points: Sequence[Point]
-) -> tuple[Polygon, ...]:
-    """The object as it was followed to this frame. Before anything is marked, the final mask or the reference."""
-    crop, tracks = sequence.clip.survey.crop, sequence.references.tracks_at(frame)
-    if tracks or number != 1:
-        followed = (track.logits(frame) for track in tracks if track.object == number)
-        contour = next((traced(logits, crop) for logits in followed if logits is not None), ())
-    elif png := shown_map(sequence.results.store, frame):
-        final = decode_image(png)
-        contour = polygons_of(final > 127, Box(0, 0, *Size.of(final)))
-    else:
-        # A click on the object says that the model has the wrong one, so only a click beside it starts from its map.
-        saliency = None if points else sequence.references.of(frame).map(frame)
-        contour = () if saliency is None else polygons_of(saliency > 127, crop)
-    return contour if contour and all(_is_near(point, contour) for point in points[:1]) else ()
-
-
-def _is_near(point: Point, contour: Sequence[Polygon]) -> bool:
-    pieces = [np.array(each, np.int32) for each in contour]
-    reach = _FARTHEST_PART * max(max(cv2.boundingRect(piece)[2:]) for piece in pieces)
-    return max(cv2.pointPolygonTest(piece, point, measureDist=True) for piece in pieces) >= -reach
+def _reference(sequence: OpenSequence, frame: int) -> tuple[Polygon, ...]:
+    """Before there are objects, a click beside the object starts from the reference's map."""
+    saliency = sequence.references.of(frame).map(frame)
+    return () if saliency is None else polygons_of(saliency > 127, sequence.clip.survey.crop)

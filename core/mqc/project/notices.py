@@ -20,7 +20,8 @@ def notices_of(sequence: OpenSequence, review: Review) -> list[str]:
             f"{name}: {dormant} of your edits don't apply, as their frames have changed or lie outside "
             "the range, stride or shot. They are kept, and apply again when their frames are back."
         )
-    if references.marks and not (reference := REFERENCES[references.chosen]).follows_marks:
+    reference = REFERENCES[references.chosen]
+    if not reference.follows_marks and not all(map(references.edited_at, references.marks)):
         found.append(f"{name}: your marks don't count while the reference is {reference.label}.")
     with suppress(FootageError):  # Masks that don't fit are refused where they are used.
         if clip.masks and (partial := clip.masks.partial):
@@ -44,6 +45,6 @@ def mask_notices(sequence: OpenSequence) -> Iterator[str]:
 def _dormant_edits(references: References, review: Review) -> int:
     edits = references.edits
     active = sum(frame.by_hand + frame.excluded + frame.repair_off for frame in review.frames)
-    active += len(edits.cuts()) + len(references.marks)
+    active += len(edits.cuts()) + len(references.marks) + len(references.pins)
     active += len(edits.thresholds().keys() & {shot.start for shot in review.shots})
     return count_of(edits.stored) - active

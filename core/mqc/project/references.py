@@ -9,7 +9,6 @@ from mqc.diagnosis.symptoms import Symptoms
 from mqc.keys import digest
 from mqc.marks.masks import UNSURE
 from mqc.marks.records import Marks
-from mqc.marks.tracks import plan_tracks
 from mqc.models.hub import SAM2
 from mqc.pick.records import FrameReview
 from mqc.project.edits import Edits
@@ -17,6 +16,7 @@ from mqc.project.results import Results
 from mqc.reference.base import Reference, ReferenceGroup
 from mqc.reference.kinds import REFERENCES
 from mqc.reference.mask import mask_group
+from mqc.stages.edited import EditedShot
 from mqc.stages.following import TrackMasks
 from mqc.stages.maps import Maps, ReferenceMaps
 from mqc.stages.symptoms import FlowSymptoms
@@ -26,16 +26,28 @@ class References:
     def __init__(self, results: Results, edits: Edits) -> None:
         self.results, self.edits, self.clip = results, edits, results.clip
         self.marks: Mapping[int, Marks] = edits.marks()
+        self.pins: Mapping[int, Marks] = edits.pins()
+        self.numbering = edits.numbering()
         self.chosen = edits.reference()
         detected = dict.fromkeys(self.clip.cuts() if results.settings.scene_cuts else (), True)
         starts = {frame for frame, is_cut in (detected | edits.cuts()).items() if is_cut}
         self.shots: Sequence[range] = [range(*ends) for ends in pairwise(sorted({0, len(self.clip), *starts}))]
 
     @cached_property
+    def edited(self) -> list[EditedShot]:
+        """Marks count while the reference follows them. Edits to found objects always do."""
+        frames = {*self.pins, *(self.marks if REFERENCES[self.chosen].follows_marks else ())}
+        shots = (shot for shot in self.shots if any(frame in shot for frame in frames))
+        edited = (EditedShot(self.results.store, shot, self.marks, self.pins, self.numbering) for shot in shots)
+        return [each for each in edited if each.tracks]
+
+    @cached_property
     def tracks(self) -> list[TrackMasks]:
-        """None while another reference than the marks is chosen."""
-        marks = self.marks if REFERENCES[self.chosen].follows_marks else {}
-        return [TrackMasks(self.results.store, track) for track in plan_tracks(self.shots, marks)]
+        """Those that are followed from marks."""
+        return [track for each in self.edited for track in each.marked]
+
+    def edited_at(self, frame: int) -> EditedShot | None:
+        return next((each for each in self.edited if frame in each.shot), None)
 
     @cached_property
     def maps(self) -> list[ReferenceMaps]:
@@ -77,22 +89,16 @@ class References:
         """What guides the frame's repair."""
         return self.results.color if frame.outline == Reference.COLOR else self.of(frame.frame)
 
-    def tracks_at(self, frame: int) -> list[TrackMasks]:
-        return [track for track in self.tracks if frame in track.frames]
-
-    def sureness(self) -> dict[int, float]:
-        """By followed frame, that of its least sure mask."""
-        least: dict[int, float] = {}
-        for track in self.tracks:
-            for frame, sureness in track.sureness().items():
-                least[frame] = min(sureness, least.get(frame, 1))
-        return least
-
     def unsure_frames(self) -> list[int]:
-        return sorted(frame for frame, sureness in self.sureness().items() if sureness < UNSURE)
+        unsure = ((track, frame) for track in self.tracks for frame, each in track.sureness().items() if each < UNSURE)
+        return sorted(self._unless_removed(unsure))
 
     def lost_frames(self) -> frozenset[int]:
-        return frozenset(frame for track in self.tracks for frame in track.lost_frames())
+        return self._unless_removed((track, frame) for track in self.tracks for frame in track.lost_frames())
+
+    def _unless_removed(self, masks: Iterable[tuple[TrackMasks, int]]) -> frozenset[int]:
+        numbers = self.clip.numbers
+        return frozenset(frame for track, frame in masks if self.numbering.number(track.object, numbers[frame]))
 
     def symptoms_against(self, reference: Maps) -> FlowSymptoms:
         return FlowSymptoms(self.results.flows, reference, self.of)

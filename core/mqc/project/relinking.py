@@ -81,7 +81,9 @@ def carry_edits(files: SequenceFiles, entry: Entry, report: Report) -> str | Non
 def _carried(kind: str, value: Any, shown: dict[int, int], old: Size, new: Size) -> object:
     if kind == EditKind.PICK:
         return value | {"checksum": shown.get(value["partner"], value["checksum"])}
-    return [asdict(Mark.from_json(mark).scaled(old, new)) for mark in value] if kind == EditKind.MARKS else value
+    if kind in (EditKind.MARKS, EditKind.PINS):
+        return [asdict(Mark.from_json(mark).scaled(old, new)) for mark in value]
+    return value
 
 
 def _last_survey(files: SequenceFiles) -> Survey | None:

@@ -1,8 +1,11 @@
 """The stages of one sequence, for its settings and models."""
 
+from collections.abc import Sequence
+
 from mqc.cache.database import Cache
 from mqc.cache.series import Store
 from mqc.footage.clip import Clip
+from mqc.imaging.geometry import Box
 from mqc.models.identity import Identity
 from mqc.models.registry import listing
 from mqc.settings import AUTO, Role, Settings
@@ -17,14 +20,21 @@ _FIRST_TO_DENOISE = 6
 
 
 class Results:
-    """A sequence's stages that depend on no edit. `References` has the rest."""
+    """A sequence's stages that depend on no edit but its ignored regions. `References` has the rest."""
 
     def __init__(
-        self, results: Cache, clip: Clip, settings: Settings, models: Identity, *, imports: bool = True
+        self,
+        results: Cache,
+        clip: Clip,
+        settings: Settings,
+        models: Identity,
+        *,
+        imports: bool = True,
+        ignored: Sequence[Box] = (),
     ) -> None:
         """`imports` says whether the clip's imported flows, if it has any, take the adjacent flows' place."""
         self.clip, self.settings, self.models = clip, settings, models
-        self.store = Store(results, clip, int(models.get("engine", stage.ENGINE)))
+        self.store = Store(results, clip, int(models.get("engine", stage.ENGINE)), ignored)
         self.size = clip.working_size(settings.working_size)
         self.imported = clip.imported_flows if imports else None
         self.color = ColorMaps(self.store, self.size, models)
@@ -34,6 +44,12 @@ class Results:
         self.flows = Flows(self.color, self.size, models, self.imported.stamp if self.imported else None, deviations)
         self.motion = self.flows.motion
         self.timer = f"seconds of {self.flows.key}"
+
+    def ignoring(self, regions: Sequence[Box]) -> "Results":
+        if regions == self.store.ignored:
+            return self
+        imports = self.imported is not None
+        return Results(self.store.cache, self.clip, self.settings, self.models, imports=imports, ignored=regions)
 
     @property
     def is_archived(self) -> bool:

@@ -9,16 +9,17 @@ from mqc.project.output import Variant
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
-from mqc.stages.final import ShotPlan
+from mqc.stages.scheme import ShotPlan
 
 
 def plan_shots(sequence: OpenSequence, review: Review, flows: Variant | None = Variant.PROPOSED) -> list[ShotPlan]:
     """No `flows` is the control: the color model's close-ups, without fine-tuning."""
     references, all_frames = sequence.references, frames_for_scheme(sequence, review)
-    sureness, plans = references.sureness(), []
+    plans = []
     for shot in review.shots:
         frames = all_frames[shot.start : shot.stop]
-        is_marked = REFERENCES[frames[0].reference].selects_motion
+        # An earlier version's followed boxes aren't objects.
+        edited = None if frames[0].reference == Reference.BOX else references.edited_at(shot.start)
         offsets = {frame.frame: flows.pick(frame).offset for frame in frames if flows and not frame.excluded}
         aided = (frame.frame for frame in frames if frame.reference != Reference.COLOR)
         plans.append(
@@ -27,12 +28,10 @@ def plan_shots(sequence: OpenSequence, review: Review, flows: Variant | None = V
                 flows=sequence.results.flows,
                 offsets=offsets,
                 references={
-                    frame: maps
-                    for frame in aided
-                    if (is_marked or frame in offsets) and (maps := references.aided(frame))
+                    frame: maps for frame in aided if (edited or frame in offsets) and (maps := references.aided(frame))
                 },
                 training_frames=_training_frames([frame for frame in frames if frame.frame in offsets], offsets),
-                sureness=sureness if is_marked else None,
+                edited=edited,
             )
         )
     return plans

@@ -14,7 +14,9 @@ from mqc.project.identity import scheme_model
 from mqc.project.paths import SequenceFiles
 from mqc.project.sequence import OpenSequence
 from mqc.segment.cues import Outcome
-from mqc.stages.final import FinalMaps, Run, ShotPlan
+from mqc.stages.final import FinalMaps
+from mqc.stages.run import Run
+from mqc.stages.scheme import ShotPlan
 
 _SHOWN = "shown"
 _MOST_NAMED = 5
@@ -61,6 +63,7 @@ class SegmentedShot:
     key_frames: Mapping[int, float]
     seconds: float
     color_seconds: float
+    objects: int
 
     @classmethod
     def of(cls, run: Run, inputs: str, frames: range) -> "SegmentedShot | None":
@@ -88,12 +91,11 @@ def show(store: Store, shots: Sequence[SegmentedShot]) -> None:
 
 
 def shown(store: Store) -> list[SegmentedShot]:
-    return [shot for each in _shown_runs(store) if (shot := SegmentedShot.of(*each))]
-
-
-def shown_map(store: Store, frame: int) -> bytes | None:
-    stored = next((run.get((frame, 0)) for run, _, frames in _shown_runs(store) if frame in frames), None)
-    return stored.data if stored else None
+    """Checking a long shot takes a while, so each is checked once."""
+    runs = {(run.key, inputs, frames): run for run, inputs, frames in _shown_runs(store)}
+    for key, run in runs.items():
+        store.finished[key] = store.finished.get(key) or SegmentedShot.of(run, *key[1:])
+    return [shot for key in runs if (shot := store.finished[key])]
 
 
 def _shown_runs(store: Store) -> Iterator[tuple[Run, str, range]]:

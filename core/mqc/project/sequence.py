@@ -15,7 +15,7 @@ from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.pick.review import Review, review, review_again
 from mqc.project.catalog import Catalog
 from mqc.project.edit_file import EditFile, EditKind, StoredEdits
-from mqc.project.edits import Change, Edits, proposals_of
+from mqc.project.edits import Change, Edits, ignored_regions, proposals_of
 from mqc.project.paths import SequenceFiles
 from mqc.project.references import References
 from mqc.project.results import Results
@@ -31,7 +31,7 @@ class OpenSequence:
         """`recoveries` tell what was done to its files."""
         self.files, self.clip, self.recoveries, self._catalog = files, clip, recoveries, catalog
         self.name, self.settings = clip.source.name, catalog.settings
-        self.results = Results(cache, clip, catalog.settings, catalog.models)
+        self._results = Results(cache, clip, catalog.settings, catalog.models)
         self.pinned: StoredEdits | None = None
         """Edits to use in place of the file's."""
         self._file = EditFile(files)
@@ -41,9 +41,14 @@ class OpenSequence:
     def references(self) -> References:
         """As the edits stand now, whichever thread made them."""
         stored, known = self._file.read() if self.pinned is None else self.pinned, self._references
-        if known is None or known.edits.stored is not stored or known.results is not self.results:
-            known = self._references = References(self.results, Edits(stored, self.clip, self.results.flows.key))
+        if known is None or known.edits.stored is not stored or known.results is not self._results:
+            results = self._results = self._results.ignoring(ignored_regions(stored, self.clip.survey.size))
+            known = self._references = References(results, Edits(stored, self.clip, results.flows.key))
         return known
+
+    @property
+    def results(self) -> Results:
+        return self.references.results
 
     @property
     def edits(self) -> Edits:
@@ -56,17 +61,18 @@ class OpenSequence:
         return view
 
     def unaided(self) -> Self:
-        """A view without people's help. Their cuts stay, as those say what the footage is."""
-        return self.with_edits({key: value for key, value in self.edits.stored.items() if key[0] == EditKind.CUT})
+        """A view without people's help. Their cuts and ignored regions stay, as those say what the footage is."""
+        kept = EditKind.CUT, EditKind.IGNORED
+        return self.with_edits({key: value for key, value in self.edits.stored.items() if key[0] in kept})
 
     def compared(self) -> Self | None:
         """A view with the compared flow model's results."""
         if (settings := self.settings.compared()) is None:
             return None
-        view, cache = copy(self), self.results.store.cache
+        store, view, models = self.results.store, copy(self), self._catalog.compared_models
         view.settings = settings
-        view.results = Results(cache, self.clip, settings, self._catalog.compared_models, imports=False)
-        view.results.store.reached = self.results.store.reached
+        view._results = Results(store.cache, self.clip, settings, models, imports=False, ignored=store.ignored)
+        view._results.store.reached = store.reached
         return view
 
     @cached_property
@@ -126,7 +132,7 @@ class OpenSequence:
 
     def close(self) -> None:
         self.clip.close()
-        self.results.store.cache.close()
+        self._results.store.cache.close()
 
     def __enter__(self) -> Self:
         return self

@@ -1,14 +1,15 @@
 """What every kind of reference has."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
 from mqc.footage.clip import Clip
-from mqc.imaging.arrays import Floats, Map, Mask
+from mqc.imaging.arrays import Map, Mask
 from mqc.imaging.geometry import Size, resize
 from mqc.marks.records import Marks
+from mqc.objects.compose import Composite
 
 
 class Reference(StrEnum):
@@ -23,13 +24,14 @@ class Reference(StrEnum):
     """It can't be chosen. Only a migration gives a project such maps."""
 
 
-class FollowedObject(Protocol):
-    """One track's masks."""
+class ShotObjects(Protocol):
+    """The objects of a shot that a person has marked or edited."""
 
-    key: str
-    frames: range
+    shot: range
 
-    def logits(self, frame: int) -> Floats | None: ...
+    def stretches(self) -> Iterable[tuple[range, object]]: ...
+
+    def composite(self, frame: int, size: Size) -> Composite | None: ...
 
 
 class ReferenceSources(Protocol):
@@ -38,9 +40,10 @@ class ReferenceSources(Protocol):
     clip: Clip
     shots: Sequence[range]
     marks: Mapping[int, Marks]
+    pins: Mapping[int, Marks]
 
     @property
-    def tracks(self) -> Sequence[FollowedObject]: ...
+    def edited(self) -> Sequence[ShotObjects]: ...
 
     def final_key(self, shot: range) -> object: ...
 
@@ -55,6 +58,7 @@ class ReferenceGroup:
     frames: Sequence[int]
     map_of: Callable[[int, Size], Map | None]
     """A frame's map, of the picture without its bars. None while what it is made from is still to be computed."""
+    objects: ShotObjects | None = None
 
 
 class ReferenceKind:

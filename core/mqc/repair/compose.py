@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from mqc.flow.edge_filter import color_likeness, weighted_mean
 from mqc.imaging.geometry import Size
@@ -25,17 +26,31 @@ _LARGEST_STEP = 2.0
 """In units of the distance between the layers."""
 
 
-def repair_flows(frames: Tensor, partners: Tensor, flows: Tensor, outlines: Tensor, motion_maps: Tensor) -> Tensor:
-    """`frames` and `partners` are (B, 3, H, W) uint8 and `flows` (B, 2, H, W). The maps are (B, h, w) uint8."""
+def repair_flows(
+    frames: Tensor,
+    partners: Tensor,
+    flows: Tensor,
+    outlines: Tensor,
+    motion_maps: Tensor,
+    nearest: Tensor | None = None,
+) -> Tensor:
+    """`frames` and `partners` are (B, 3, H, W) uint8 and `flows` (B, 2, H, W). The maps are (B, h, w) uint8.
+
+    `nearest` (B, h, w) numbers each pixel's nearest object, and each object gets its own layer.
+    """
     grid = flows.shape[2:]
     coarse = Size(grid[1], grid[0]).with_area(AREA, min_side=16).shape
     first, second = luma(frames), luma(partners)
+    numbers = torch.zeros_like(outlines) if nearest is None else nearest
+    numbers = functional.interpolate(numbers[:, None].float(), coarse, mode="nearest-exact").long()
     outlines, motion_maps = (
         outlines[:, None] / outlines.amax((1, 2)).view(-1, 1, 1, 1).clamp(min=128),
         motion_maps[:, None] / 255,
     )
     inside = (rescale(outlines, coarse) > 0.5).float()
-    layers = estimate_layers(rescale(first, coarse), rescale(second, coarse), rescale_flows(flows, coarse), inside)
+    layers = estimate_layers(
+        rescale(first, coarse), rescale(second, coarse), rescale_flows(flows, coarse), inside, numbers
+    )
     on_object, behind = (rescale_flows(layer, grid) for layer in layers)
 
     object_error, background_error = (warp_error(first, second, layer) for layer in (on_object, behind))

@@ -1,4 +1,4 @@
-"""The object's motion and its background's, each over the whole picture and free of the other's.
+"""The objects' motion and their background's, each over the whole picture and free of the other's.
 
 Lengths are in pixels of a grid of `AREA`, and errors in gray levels. The values were chosen on DAVIS train and on
 rendered scenes with true flow.
@@ -51,8 +51,8 @@ def surroundings(inside: Tensor, distance: int) -> Tensor:
     return rescale((box_blur(coarse, distance // _COARSE_STEP) * 30).clamp_(max=1), inside.shape[2:])
 
 
-def estimate_layers(first: Tensor, second: Tensor, flows: Tensor, inside: Tensor) -> Layers:
-    """From gray frames (B, 1, H, W), their flows, and a map that is 1 inside the outline and 0 outside."""
+def estimate_layers(first: Tensor, second: Tensor, flows: Tensor, inside: Tensor, nearest: Tensor) -> Layers:
+    """From gray frames (B, 1, H, W), their flows, a map that is 1 inside the outline, and the nearest objects."""
     camera = camera_motion(flows)
     relative = flows - camera
     error = box_blur(warp_error(first, second, flows), 1)
@@ -64,7 +64,9 @@ def estimate_layers(first: Tensor, second: Tensor, flows: Tensor, inside: Tensor
         # A vector speaks for the object only as far as it explains the pixels better than the background's would.
         advantage = ((box_blur(warp_error(first, second, background), 1) - error) / _CLEAR_ADVANTAGE).clamp_(0, 1)
         object_weights = reliable * inside * close**4 * (_DOUBTED_WEIGHT * reliable + advantage)
-        return Layers(camera + fill(relative, object_weights, _OBJECT_SMOOTHNESS), background)
+        # Where an object's own vectors are doubtful, it moves as the rest of it does, and not as its neighbor.
+        means = _object_means(relative, object_weights, nearest)
+        return Layers(camera + means + fill(relative - means, object_weights, _OBJECT_SMOOTHNESS), background)
 
     across, down = differences(first)
     texture = box_blur(across.abs() + down.abs(), 1)
@@ -75,6 +77,13 @@ def estimate_layers(first: Tensor, second: Tensor, flows: Tensor, inside: Tensor
     unlike_object = (from_object / (from_camera + from_object) * (1 - close)) ** 4
     layers = layers_from(outside * unlike_object * (1 + 2 * _DOUBTED_WEIGHT - near))
     return Layers(_matched(first, second, layers.object, inside), layers.background)
+
+
+def _object_means(flows: Tensor, weights: Tensor, nearest: Tensor) -> Tensor:
+    """At each pixel, the weighted mean vector of its nearest object."""
+    weighted, objects = torch.cat([flows * weights, weights], 1).flatten(2), nearest.flatten(2).expand(-1, 3, -1)
+    sums = torch.zeros_like(weighted).scatter_add_(2, objects, weighted).gather(2, objects)
+    return (sums[:, :2] / (sums[:, 2:] + 1e-12)).view_as(flows)
 
 
 def _matched(first: Tensor, second: Tensor, flows: Tensor, inside: Tensor) -> Tensor:

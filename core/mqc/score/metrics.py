@@ -45,10 +45,7 @@ def measure(prediction: Map, mask: Mask, void: Mask | None = None) -> Metrics:
 
     J and F cut it at half as it is. Pixels in `void`, which lies outside the mask, count nowhere.
     """
-    rows, columns = (_halves(np.count_nonzero(mask, axis)) for axis in (1, 0))
-    quadrants = [(down, across) for down in rows for across in columns if mask[down, across].size]
-    counted = [histogram(prediction[part], None if void is None else ~void[part]) for part in quadrants]
-    counts = np.stack([counted, [histogram(prediction[part], mask[part]) for part in quadrants]], 1)
+    counts = _quadrant_histograms(prediction, mask, void)
     everywhere, on_object = counts.sum(0)
     low, high = np.flatnonzero(everywhere)[[0, -1]] if np.count_nonzero(everywhere) > 1 else (0, 255)
     levels = ((np.arange(256) / 255 - low / 255) / (high / 255 - low / 255)).clip(0, 1)
@@ -62,6 +59,19 @@ def measure(prediction: Map, mask: Mask, void: Mask | None = None) -> Metrics:
     found = prediction > 127 if void is None else (prediction > 127) & ~void
     j, f = region_similarity(found, mask), boundary_accuracy(found, mask)
     return Metrics(structure, float(error), f_curve, j, f, empty=float(not on_object.any()))
+
+
+def unstretched_s_measure(prediction: Map, mask: Mask, void: Mask) -> float:
+    """For a part of a map, in which stretching would turn a faint trace into an object."""
+    return _s_measure(_quadrant_histograms(prediction, mask, void), np.arange(256), 255)
+
+
+def _quadrant_histograms(prediction: Map, mask: Mask, void: Mask | None) -> NDArray[np.int64]:
+    """For each quadrant, of all its pixels that count and of the mask's."""
+    rows, columns = (_halves(np.count_nonzero(mask, axis)) for axis in (1, 0))
+    quadrants = [(down, across) for down in rows for across in columns if mask[down, across].size]
+    counted = [histogram(prediction[part], None if void is None else ~void[part]) for part in quadrants]
+    return np.stack([counted, [histogram(prediction[part], mask[part]) for part in quadrants]], 1)
 
 
 def _halves(counts: NDArray[np.intp]) -> tuple[slice, slice]:

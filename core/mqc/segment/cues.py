@@ -35,7 +35,7 @@ class Outcome(StrEnum):
     """Nothing moves, but the color model sees a clear subject."""
     UNTUNED = "untuned"
     MARKED = "marked"
-    """The maps are the marked objects, and the scheme had no part in them."""
+    """The maps are the objects that a person marked or edited."""
 
 
 class ShotSummary(NamedTuple):
@@ -43,6 +43,8 @@ class ShotSummary(NamedTuple):
     seconds: float
     color_seconds: float = 0
     """What reading the frames and DINOv2 took, which is nearly all of the color model's time."""
+    objects: int = 1
+    """How many were found."""
 
 
 @dataclass(frozen=True)

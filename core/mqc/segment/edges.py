@@ -1,4 +1,4 @@
-"""Finer edges than SAM draws. Its grid has 128 cells a side, whatever it is shown."""
+"""Finer edges than SAM draws. Its grid has at most 128 cells a side, whatever it is shown."""
 
 import cv2
 import numpy as np
@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from mqc.imaging.arrays import Floats, Picture
 from mqc.imaging.geometry import Size, resize
 
-_SIZE = Size(512, 512)
 # Chosen on DAVIS train.
 _WINDOW = (11, 11)
 _LEAST_VARIANCE = 0.004
@@ -20,15 +19,15 @@ def sharpened(logits: Floats) -> Floats:
     return np.asarray(2 * bounded - cv2.GaussianBlur(bounded, (0, 0), 1), np.float32)
 
 
-def along_color_edges(logits: Floats, picture: Picture) -> Floats:
+def along_color_edges(logits: Floats, picture: Picture, size: Size) -> Floats:
     """It adds the detail that a guided filter (He et al. 2010) finds, without that filter's blur."""
 
     def mean(values: NDArray[np.floating]) -> Floats:
         return np.asarray(cv2.blur(values, _WINDOW), np.float32)
 
-    logits = resize(logits, _SIZE)
+    logits = resize(logits, size)
     local, detail = mean(logits), np.zeros_like(logits)
-    for channel in np.moveaxis(np.asarray(resize(picture, _SIZE) / np.float32(255), np.float32), 2, 0):
+    for channel in np.moveaxis(np.asarray(resize(picture, size) / np.float32(255), np.float32), 2, 0):
         average = mean(channel)
         slope = (mean(channel * logits) - average * local) / (mean(channel**2) - average**2 + _LEAST_VARIANCE)
         detail += mean(slope) * channel - mean(slope * average)

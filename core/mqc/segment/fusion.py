@@ -1,4 +1,4 @@
-"""Combining a frame's map with SAM's two masks of it, so that the mistakes of neither win."""
+"""Combining an object's rough mask with SAM's two masks of it, so that the mistakes of neither win."""
 
 import cv2
 import numpy as np
@@ -7,8 +7,8 @@ from mqc.imaging.arrays import Floats, Mask
 from mqc.segment.labels import sigmoid
 
 # Chosen on DAVIS train, with the scheme's maps and with the color model's, which have gross errors.
-_SCHEME_SHARE = 0.25
-_FOLLOWED_LOGIT = 0.4
+_ROUGH_SHARE = 0.25
+_FOLLOWED_LOGIT, _TOUCHING_LOGIT = 0.4, 1.5
 _MOTION_WEIGHT = 20
 _REACH = 0.12
 """Of the object's size: how large a disputed part must be for motion to settle it."""
@@ -19,12 +19,15 @@ _FAINT = 0.1
 _SURE = 1e-3
 
 
-def fuse(scheme: Floats, prompted: Floats, followed: Floats, motion: Floats | None) -> Floats:
-    """Logits, from probabilities on one grid. `prompted` started from `scheme`, so the two share one vote."""
-    own = _SCHEME_SHARE * scheme + (1 - _SCHEME_SHARE) * prompted
+def fuse(rough: Floats, prompted: Floats, followed: Floats, motion: Floats | None, *, touches: bool = False) -> Floats:
+    """Logits, from probabilities on one grid. `prompted` started from `rough`, so the two share one vote.
+
+    Where the object `touches` another, both move, and only following can tell them apart.
+    """
+    own = _ROUGH_SHARE * rough + (1 - _ROUGH_SHARE) * prompted
     dispute = followed - own
-    trust = np.full_like(own, _FOLLOWED_LOGIT)
-    if motion is not None:
+    trust = np.full_like(own, _TOUCHING_LOGIT if touches else _FOLLOWED_LOGIT)
+    if motion is not None and not touches:
         reach = _REACH * np.sqrt(np.count_nonzero(np.maximum(own, followed) > 0.5)) + 1
         trust += _MOTION_WEIGHT * cv2.GaussianBlur(dispute * (2 * motion - 1), (0, 0), reach)
     fused = own + sigmoid(trust) * dispute

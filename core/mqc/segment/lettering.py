@@ -1,5 +1,6 @@
 """Burnt-in lettering, such as a clock. It changes, or stays put while the scene pans, and so seems to move."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -46,7 +47,7 @@ class Lettering:
 
 
 class LetteringSearch:
-    """Finds burnt-in text: lines of dense strokes that keep their place near the top or the bottom of a shot."""
+    """Finds burnt-in text: lines of dense strokes that keep their place through a shot."""
 
     def __init__(self, picture: Size) -> None:
         self._size = size = picture.with_area(min(picture.area, _AREA))
@@ -63,22 +64,25 @@ class LetteringSearch:
         self._frames += 1
 
     def found(self) -> Lettering | None:
+        """Scenery can look like text, so a line in the middle of the picture counts only if nothing else changes."""
+        lasting = [each > _LEAST_LASTING * self._frames for each in np.moveaxis(self._lettered, 2, 0)]
+        lines, height = [line for each in lasting for line in _lines(each)], self._size.height
+        outer = [each for each in lines if each.top + each.height <= _BAND * height or each.top >= (1 - _BAND) * height]
+        changed = self._brightest - self._darkest > _CHANGE
+        for place in (self._place(outer), *(self._place([line]) for line in lines)):
+            if changed[place].any() and not changed[~place].any():
+                return Lettering(place, changes_alone=True)
+        return Lettering(self._place(outer), changes_alone=False) if outer else None
+
+    def _place(self, lines: Sequence[Box]) -> Mask:
         place = np.zeros(self._size.shape, bool)
         across = _WORD[0] + _MARGIN  # The digits at a line's end may change too often to be part of it.
-        lasting = [each > _LEAST_LASTING * self._frames for each in np.moveaxis(self._lettered, 2, 0)]
-        for line in (line for each in lasting for line in _lines(each)):
+        for line in lines:
             grown = Box(line.left - across, line.top - _MARGIN, line.width + 2 * across, line.height + 2 * _MARGIN)
             place[grown.within(self._size).slices] = True
-        changed = self._brightest - self._darkest > _CHANGE
-        return Lettering(place, bool(changed[place].any() and not changed[~place].any())) if place.any() else None
+        return place
 
 
 def _lines(lettered: Mask) -> list[Box]:
-    height = lettered.shape[0]
     boxes = [Box(*row[:4]) for row in cv2.connectedComponentsWithStats(lettered.view(np.uint8))[2][1:].tolist()]
-    return [
-        box
-        for box in boxes
-        if box.height <= min(_TALLEST * height, box.width / 2)
-        and (box.top + box.height <= _BAND * height or box.top >= (1 - _BAND) * height)
-    ]
+    return [box for box in boxes if box.height <= min(_TALLEST * lettered.shape[0], box.width / 2)]

@@ -1,160 +1,105 @@
-"""A shot's final maps: by the LIMS scheme, refined by SAM 2, or drawn from its marked objects."""
+"""A shot's final maps: its objects, found or marked, put together."""
 
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from mqc.cache.series import Series, Stored
+from mqc.cache.series import Stored
 from mqc.errors import ModelError, ProjectError
-from mqc.imaging.arrays import Map
-from mqc.imaging.picture_files import decode_image, encode_image
-from mqc.keys import digest
 from mqc.models.hub import SAM2
-from mqc.progress import Progress
-from mqc.reference.kinds import REFERENCES
-from mqc.segment.cues import Cues, KeyFrame, Outcome, ShotInputs, ShotSummary
+from mqc.objects.compose import Layer, Rank, compose
+from mqc.objects.masks import BoxedMask
+from mqc.progress import Job, Progress, timed
+from mqc.segment.cues import Outcome, ShotSummary
 from mqc.segment.key_frames import key_frames, pseudo_label
-from mqc.stages.flows import Flows
-from mqc.stages.maps import ReferenceMaps
-from mqc.stages.stage import Stage, Tools
-from mqc.threads import in_order
-
-
-@dataclass(frozen=True, kw_only=True)
-class ShotPlan:
-    """Which flows, references and frames a shot's final maps are made from."""
-
-    shot: range
-    flows: Flows
-    offsets: Mapping[int, int]
-    """By frame. An excluded frame has none."""
-    references: Mapping[int, ReferenceMaps]
-    """Of the frames that have another than color saliency."""
-    training_frames: Sequence[int]
-    sureness: Mapping[int, float] | None = None
-    """In a marked shot, of each frame's masks."""
-
-    @property
-    def is_marked(self) -> bool:
-        return self.sureness is not None
-
-    @property
-    def inputs(self) -> str:
-        """The window calls final maps outdated once this differs."""
-        references = list(dict.fromkeys(each.key for each in self.references.values()))
-        pictures = self.flows.store.clip.contents(self.shot[0], self.shot[-1])
-        return digest(
-            self.flows.key, pictures, list(map(self.offsets.get, self.shot)), references, self.training_frames
-        )
-
-
-class Run(Series):
-    """Final maps as PNG files at the source's size, with their key frames' pseudo-labels."""
-
-    @property
-    def labels(self) -> Series:
-        """Their facts are their scores."""
-        return self.part("label")
-
-    def png(self, frame: int) -> bytes:
-        if (stored := self.get((frame, 0))) is None:
-            raise ProjectError(f"{self.store.cache.path} changed while its final masks were being read. Try again.")
-        return stored.data
-
-    def summary(self, frames: range) -> ShotSummary | None:
-        """None unless it is finished, and has all these frames."""
-        noted = self.store.cache.note(self.key)
-        is_whole = noted and len(self.facts(frames)) == len(frames)
-        return ShotSummary(Outcome(noted[0]), *noted[1:]) if is_whole else None
-
-    def finish(self, summary: ShotSummary) -> None:
-        self.store.cache.set_note(self.key, summary)
+from mqc.stages.edited import EditedShot
+from mqc.stages.following import TrackMasks
+from mqc.stages.outlines import MAJOR_SHARE, FoundObjects, ObjectMasks, Outlines, marked_track, outlining_steps
+from mqc.stages.run import Run
+from mqc.stages.scheme import SchemeMaps, ShotPlan
+from mqc.stages.stage import ENGINE, Stage, Tools
 
 
 class FinalMaps(Stage, Run):
     """One shot's final maps, which `segmenting_steps` computes together."""
 
     name = "final"
-    changed_in = (5,)
+    changed_in = (5, 7)
 
     def __init__(self, plan: ShotPlan, model: str, seed: int, *, refine: bool) -> None:
         """`model` is the decoder that the scheme starts from."""
-        self.plan, self.inputs, self.seed = plan, plan.inputs, seed
-        self.plain = FinalMaps(plan, model, seed, refine=False) if refine and not plan.is_marked else None
-        if self.plain:
-            super().__init__(plan.flows.store, self.plain, refined_by=SAM2.digest())
-        else:
-            uses_seed = plan.training_frames and not plan.is_marked
-            super().__init__(plan.flows.store, plan=self.inputs, model=model, seed=seed if uses_seed else None)
-
-    def add_label(self, key: KeyFrame, label: Map) -> None:
-        self.labels.put((key.frame, 0), Stored(key.score, self._png(label)))
-
-    def add_maps(self, frames: Sequence[int], maps: Sequence[Map]) -> None:
-        pngs = list(in_order(self._png, maps))
-        with self.store.cache.transaction():
-            for frame, png in zip(frames, pngs, strict=True):
-                self.put((frame, 0), Stored(None, png))
-
-    def cropped_map(self, frame: int) -> Map:
-        return decode_image(self.png(frame))[self.store.clip.survey.crop.slices]
-
-    def _png(self, saliency: Map) -> bytes:
-        return encode_image(self.store.clip.survey.with_bars(saliency), ".png")
+        store = plan.flows.store
+        self.plan, self.inputs = plan, plan.inputs
+        self.scheme = None if plan.edited else SchemeMaps(plan, model, seed)
+        # An earlier version's marks export as they did, until the project is run again.
+        self.refine = refine and (store.engine == ENGINE or not plan.edited)
+        refined_by = [SAM2.digest()] * self.refine
+        super().__init__(store, *filter(None, [self.scheme]), plan=self.inputs, refined_by=refined_by)
 
 
 def segmenting_steps(runs: Sequence[FinalMaps], tools: Tools) -> Iterator[Progress]:
     """The `runs` are of one shot, and share its features."""
     clip, shot = runs[0].store.clip, runs[0].plan.shot
-    for run in (run for run in runs if run.plan.is_marked):
-        yield from _marked_steps(run)
-    if not (runs := [run for run in runs if not run.plan.is_marked]):
-        return
     try:
-        if any(run.plain for run in runs):
+        if any(run.refine and run.scheme for run in runs):
             tools.prompter()  # Before the scheme's work, so that a failure is told at once.
     except ModelError as error:
         raise ModelError(f"{error} `mqc segment --no-refine` makes final masks without it.") from error
-    segmenter = tools.segmenter()
-    with segmenter.features(clip) as features:
-        for run in (run.plain or run for run in runs):
-            if not run.summary(shot):
-                run.finish((yield from segmenter.scheme(clip, _inputs(run.plan, tools), features, run, run.seed)))
+    if schemes := {run.scheme.key: run.scheme for run in runs if run.scheme and not run.scheme.summary(shot)}:
+        segmenter = tools.segmenter()
+        with segmenter.features(clip) as features:
+            for each in schemes.values():
+                each.finish((yield from segmenter.scheme(clip, each.plan.for_scheme(tools), features, each, each.seed)))
     for run in runs:
-        if (plain := run.plain) and (summary := plain.summary(shot)):
-            for place in plain.labels.facts(shot):
-                run.labels.put(place, plain.labels.get(place) or Stored(0))
-            inputs, model = _inputs(run.plan, tools), tools.prompter().model
-            run.finish((yield from segmenter.refine(clip, inputs, summary, plain.cropped_map, model, run)))
+        if run.plan.edited:
+            _, seconds = yield from timed(edited_steps(run, run.plan.edited, tools))
+            run.finish(ShotSummary(Outcome.MARKED, seconds))
+        elif run.scheme and (summary := run.scheme.summary(shot)):
+            count, seconds = yield from timed(_found_steps(run, run.scheme, summary.outcome, tools))
+            outcome = Outcome.TUNED if count and summary.outcome == Outcome.NOTHING_SALIENT else summary.outcome
+            run.finish(summary._replace(outcome=outcome, seconds=summary.seconds + seconds, objects=count))
 
 
-def _marked_steps(run: FinalMaps) -> Iterator[Progress]:
-    start, plan, clip = time.perf_counter(), run.plan, run.store.clip
-    sureness = plan.sureness or {}
-    keys = {key.frame: key for key in key_frames({frame: sureness.get(frame, 0) for frame in plan.offsets})}
+def _found_steps(run: FinalMaps, scheme: SchemeMaps, outcome: Outcome, tools: Tools) -> Job[int]:
+    """It returns how many objects there are."""
+    found, shot, size = FoundObjects(scheme), run.plan.shot, run.store.clip.survey.crop.size
+    shares = dict(enumerate((yield from found.found(tools)), 1))
+    # A minor one may be a part of a major one, which SAM then outlines whole.
+    ranks = {number: Rank.BEHIND if share < MAJOR_SHARE else Rank.FOUND for number, share in shares.items()}
+    masks: dict[int, ObjectMasks] = {number: found.rough(number) for number in shares}
+    if run.refine:
+        outlines = {each: Outlines(masks[each], found.track(each, shares[each], outcome, tools)) for each in shares}
+        yield from outlining_steps(list(outlines.values()), tools)
+        masks.update(outlines)
+    described = {number: each.described() for number, each in masks.items()}
+    for done, frame in enumerate(shot):
+        yield Progress("Putting the objects together", done, len(shot))
+        sureness = {number: own[frame].rating for number, own in described.items() if frame in own}
+        layers = [Layer(number, masks[number].mask(frame), ranks[number]) for number in sureness]
+        run.add_objects(frame, compose(layers, size, size), sureness)
+    for place in scheme.labels.facts(shot):
+        run.labels.put(place, scheme.labels.get(place) or Stored(0))
+    return len(shares)
+
+
+def edited_steps(run: FinalMaps, edited: EditedShot, tools: Tools | None) -> Job[None]:
+    """Without refining, it needs no `tools`."""
+    plan, clip = run.plan, run.store.clip
+    sureness = {track: track.sureness() for track in edited.tracks}
+    if any(len(own) < len(track.frames) for track, own in sureness.items()):
+        raise ProjectError(f"The objects of {clip.source.name} aren't followed through their shot. Run it again.")
+    outlines = {track: Outlines(track, marked_track(track)) for track in edited.marked if run.refine}
+    if tools:
+        yield from outlining_steps(list(outlines.values()), tools)
+    outlined = {(track, frame) for track, each in outlines.items() for frame in each.track.frames}
+
+    def mask_of(track: TrackMasks, frame: int) -> BoxedMask | None:
+        return outlines[track].mask(frame) if (track, frame) in outlined else track.mask(frame)
+
+    by_frame = {frame: {each.object: sureness[each][frame] for each in edited.tracks_at(frame)} for frame in plan.shot}
+    least = {frame: min(by_frame[frame].values(), default=0) for frame in plan.offsets}
+    keys = {key.frame: key for key in key_frames(least)}
     for done, frame in enumerate(plan.shot):
-        yield Progress("Drawing the marked objects", done, len(plan.shot))
-        if (final := plan.references[frame].group.map_of(frame, clip.survey.crop.size)) is None:
-            raise ProjectError(f"The marks of {clip.source.name} aren't followed to frame {frame}. Run it again.")
-        run.add_maps([frame], [final])
-        if frame in keys and final.any():
-            run.add_label(keys[frame], pseudo_label(final))
-    run.finish(ShotSummary(Outcome.MARKED, time.perf_counter() - start))
-
-
-def _inputs(plan: ShotPlan, tools: Tools) -> ShotInputs:
-    return ShotInputs(frames=plan.shot, training_frames=plan.training_frames, cues=partial(_cues, plan, tools))
-
-
-def _cues(plan: ShotPlan, tools: Tools, frame: int) -> Cues:
-    color, maps = plan.flows.color.required(tools, frame), plan.references.get(frame)
-    if (offset := plan.offsets.get(frame)) is None:
-        return Cues(color, np.zeros_like(color))
-    reference = maps.required(tools, frame) if maps else color
-    if maps and (kind := REFERENCES[maps.group.kind]).by_person:
-        # What a person marked takes the motion map's place: it, too, says which of the objects is meant.
-        return Cues(np.maximum(color, reference), reference, marked=True, mask=kind.final_mask(maps.store.clip, frame))
-    return Cues(reference, decode_image(plan.flows.motion.require(tools, (frame, offset))[0].data))
+        yield Progress("Putting the objects together", done, len(plan.shot))
+        if composite := edited.composite(frame, clip.survey.crop.size, mask_of):
+            run.add_objects(frame, composite, by_frame[frame])
+            if frame in keys and composite.saliency.any():
+                run.add_label(keys[frame], pseudo_label(composite.saliency))

@@ -26,7 +26,7 @@ class Flows(Stage):
     """Raw displacement, on the estimator's grid over the picture without its bars. Its facts are its peak."""
 
     name = "flow"
-    changed_in = (5, 6)
+    changed_in = (5, 6, 7)
 
     def __init__(
         self, color: ColorMaps, size: Size, models: Identity, imported: str | None, deviations: Deviations | None

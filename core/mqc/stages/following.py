@@ -1,16 +1,18 @@
 """The masks of marked objects, as they are followed through their shots."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain, zip_longest
+from itertools import zip_longest
 
 from mqc.cache.series import Store, Stored
 from mqc.imaging.arrays import Floats
+from mqc.imaging.geometry import Box
 from mqc.imaging.picture_files import decode_image, encode_image
 from mqc.inference.prompter import Prompter, picture_for_sam
-from mqc.marks.masks import UNSURE, packed, unpacked
+from mqc.marks.masks import UNSURE, filled, packed, unpacked
 from mqc.marks.model import Follower, ObjectMask
 from mqc.marks.tracks import Track
 from mqc.models.hub import SAM2
+from mqc.objects.masks import BoxedMask
 from mqc.progress import Progress, batches
 from mqc.stages.stage import Stage, Tools
 
@@ -19,6 +21,7 @@ _FRAMES_A_TURN = 8
 # A follower depends on all that it has seen. It starts afresh on each leg, so a resumed run equals an unbroken one.
 _LEG_FRAMES = 32
 _REMEMBERED_FRAMES = 2
+_AGREEMENT = 0.85
 
 
 class TrackMasks(Stage):
@@ -27,21 +30,45 @@ class TrackMasks(Stage):
     name = "track"
     changed_in = (5,)
 
-    def __init__(self, store: Store, track: Track) -> None:
-        """The key leaves the track's frames out, so that a new mark spares the masks beyond its own stretch."""
+    def __init__(self, store: Store, track: Track, found: "TrackMasks | None" = None, **uses: object) -> None:
+        """A correction of a `found` object is carried on only until it agrees with that one's masks.
+
+        The key leaves the track's frames out, so that a new mark spares the masks beyond its own stretch.
+        """
+        self.found = found
         self.start, self.origin, self.frames, self.object = track.start, track.origin, track.frames, track.object
         clip = store.clip
         marks = [(clip.contents(frame, frame), mark) for frame, mark in filter(None, (track.start, track.origin))]
-        super().__init__(store, marks=marks, weights=SAM2.digest())
+        super().__init__(store, *filter(None, [found]), marks=marks, weights=SAM2.digest(), **uses)
 
     def logits(self, frame: int) -> Floats | None:
         """Over the picture without its bars."""
         stored = self.get((frame, self.start.frame - frame))
-        return unpacked(decode_image(stored.data)) if stored else None
+        return unpacked(decode_image(stored.data)) if stored and stored.data else None
+
+    def is_as_found(self, frame: int) -> bool:
+        return bool(self.found and (stored := self.get((frame, self.start.frame - frame))) and not stored.data)
+
+    def mask(self, frame: int) -> BoxedMask | None:
+        """None until it is computed."""
+        if self.found and self.is_as_found(frame):
+            return self.found.mask(frame)
+        if (logits := self.logits(frame)) is None:
+            return None
+        crop = self.store.clip.survey.crop
+        if frame == self.start.frame and self.start.mark.mask:
+            return BoxedMask.of_mask(filled(self.start.mark.mask, crop, crop.size))
+        return BoxedMask(Box(0, 0, *crop.size), logits)
 
     def sureness(self) -> dict[int, float]:
         """Of each frame that has its mask."""
         return {frame: sureness for (frame, _), sureness in self.facts(self.frames).items()}
+
+    def frames_seen(self) -> Iterator[int]:
+        for frame in self.frames:
+            mask = self.mask(frame)
+            if mask.bounds if mask else frame == self.start.frame and not self.start.mark.gone:
+                yield frame
 
     def lost_frames(self) -> Iterator[int]:
         """Those whose mask is empty, though the object wasn't seen to leave and nobody said that it is gone."""
@@ -56,8 +83,18 @@ class TrackMasks(Stage):
                 elif not (said_gone or (at_edge and sureness[frame] >= UNSURE)):
                     yield frame
 
-    def add(self, frame: int, mask: ObjectMask) -> None:
-        self.put((frame, self.start.frame - frame), Stored(mask.sureness, encode_image(packed(mask.logits), ".png")))
+    def add(self, frame: int, mask: ObjectMask) -> range:
+        """Returns the frames that now have their masks."""
+        start, frames = self.start.frame, range(frame, frame + 1)
+        stored = Stored(mask.sureness, encode_image(packed(mask.logits), ".png"))
+        if frame != start and self.found and (found := self.found.mask(frame)):
+            whole, shot = Box(0, 0, *self.store.clip.survey.crop.size), self.found.frames
+            if found.overlap(BoxedMask(whole, mask.logits))[0] >= _AGREEMENT:
+                stored, frames = Stored(1.0), range(frame, shot.stop) if frame > start else range(shot.start, frame + 1)
+        with self.store.cache.transaction():
+            for each in frames:
+                self.put((each, start - each), stored)
+        return frames
 
     def add_start(self, prompter: Prompter) -> None:
         if self.logits(self.start.frame) is None:
@@ -112,22 +149,25 @@ class _Following:
     def _turn(
         self, tracks: Mapping[int, Sequence[TrackMasks]], followers: dict[TrackMasks, Follower]
     ) -> Iterator[int | None]:
-        frames, model = list(tracks), self._prompter.model
-        pictures = {frame: picture_for_sam(self._clip, frame) for frame in sorted(frames)}
-        encodings = (
-            model.encode([pictures.pop(each) for each in batch]) for batch in batches(frames, model.frames_a_batch)
-        )
-        for frame, encoded in zip(frames, chain.from_iterable(encodings), strict=True):
-            for track in tracks[frame]:
-                if abs(frame - track.start.frame) % _LEG_FRAMES == 1:
-                    followers[track] = model.follower()
-                    yield from self._remind(followers[track], track, frame)
-                yield None
-                mask = followers[track].follow(encoded)
-                if frame in self._lacking[track]:
-                    track.add(frame, mask)
-                    self._lacking[track].remove(frame)
-            yield frame
+        model = self._prompter.model
+
+        def going_on(frame: int) -> list[TrackMasks]:
+            return [track for track in tracks[frame] if not track.is_as_found(frame)]
+
+        pictures = {frame: picture_for_sam(self._clip, frame) for frame in sorted(filter(going_on, tracks))}
+        for batch in batches(list(tracks), model.frames_a_batch):
+            if not (frames := list(filter(going_on, batch))):
+                continue
+            for frame, encoded in zip(frames, model.encode([pictures.pop(each) for each in frames]), strict=True):
+                for track in going_on(frame):
+                    if abs(frame - track.start.frame) % _LEG_FRAMES == 1:
+                        followers[track] = model.follower()
+                        yield from self._remind(followers[track], track, frame)
+                    yield None
+                    mask = followers[track].follow(encoded)
+                    if frame in self._lacking[track]:
+                        self._lacking[track].difference_update(track.add(frame, mask))
+                yield frame
 
     def _remind(self, follower: Follower, track: TrackMasks, coming: int) -> Iterator[None]:
         """Of the marks, and of the last frames of the leg before that showed the object, as they are stored."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from mqc.cache.series import Place, Store, Stored
-from mqc.imaging.arrays import Map
+from mqc.imaging.arrays import Labels, Map
 from mqc.imaging.geometry import Size
 from mqc.imaging.picture_files import decode_image, encode_image
 from mqc.inference.records import map_size
@@ -23,6 +23,10 @@ class Maps(Stage):
 
     def required(self, tools: Tools, frame: int) -> Map:
         return decode_image(self.require(tools, (frame, 0))[0].data)
+
+    def objects(self, frame: int) -> Labels | None:
+        """Which object each pixel of the map is, if a person has said."""
+        return None
 
     def areas(self, frames: range | None = None) -> dict[int, float]:
         return {frame: area for (frame, _), area in self.facts(frames).items()}
@@ -59,7 +63,8 @@ class ColorMaps(FrameMaps):
     name = "color"
 
     def __init__(self, store: Store, size: Size, models: Identity) -> None:
-        super().__init__(store, size=size, model=[models.get(key) for key in _COLOR_IDENTITY])
+        ignored = {"ignored": store.ignored} if store.ignored else {}
+        super().__init__(store, size=size, model=[models.get(key) for key in _COLOR_IDENTITY], **ignored)
 
     def new_maps(self, tools: Tools, frames: Sequence[int]) -> Iterable[tuple[Map, float]]:
         return ((each.saliency, each.area) for each in tools.scorer.color(frames))
@@ -73,6 +78,10 @@ class ReferenceMaps(Maps):
     def __init__(self, store: Store, size: Size, group: ReferenceGroup) -> None:
         self.group, self.size = group, map_size(size)
         super().__init__(store, size=self.size, kind=group.kind, made_from=group.made_from)
+
+    def objects(self, frame: int) -> Labels | None:
+        composite = self.group.objects.composite(frame, self.size) if self.group.objects else None
+        return composite.labels() if composite else None
 
     def compute(self, tools: Tools, places: Sequence[Place]) -> Iterator[Made]:
         """Leaves out the frames whose objects aren't followed or segmented yet."""

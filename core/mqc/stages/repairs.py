@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from mqc.cache.series import Place, Stored
-from mqc.imaging.arrays import Flow, Map
+from mqc.imaging.arrays import Flow, Labels, Map
 from mqc.imaging.picture_files import decode_image, encode_image
 from mqc.inference.records import RepairInputs
 from mqc.stages.codec import pack_flow, unpack_flow
@@ -15,7 +15,7 @@ from mqc.stages.stage import Made, Stage, Tools
 
 class Repairs(Stage):
     name = "repair"
-    changed_in = (6,)
+    changed_in = (6, 7)
 
     def __init__(self, flows: Flows, outline: Maps) -> None:
         super().__init__(flows.store, flows, outline)
@@ -24,12 +24,17 @@ class Repairs(Stage):
     def compute(self, tools: Tools, places: Sequence[Place]) -> Iterator[Made]:
         """From the flows as they are stored, so that a repair is the same whenever it is made."""
 
-        def unpacked(place: Place, flow: Stored, motion: Stored, outline: Stored) -> RepairInputs:
-            return RepairInputs(*place, unpack_flow(*flow), decode_image(motion.data), decode_image(outline.data))
+        def unpacked(
+            place: Place, flow: Stored, motion: Stored, outline: Stored, objects: Labels | None
+        ) -> RepairInputs:
+            return RepairInputs(
+                *place, unpack_flow(*flow), decode_image(motion.data), decode_image(outline.data), objects
+            )
 
         flows, motion = (stage.require(tools, *places) for stage in (self._flows, self._flows.motion))
         outlines = self._outline.require(tools, *((frame, 0) for frame, _ in places))
-        inputs = list(tools.threads.map(unpacked, places, flows, motion, outlines))
+        objects = [self._outline.objects(frame) for frame, _ in places]
+        inputs = list(tools.threads.map(unpacked, places, flows, motion, outlines, objects))
         deviations = None
         if self._flows.deviations:
             deviations, new_maps = self._flows.deviations.stored_or_made(tools, (frame for frame, _ in places))

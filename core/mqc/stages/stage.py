@@ -13,10 +13,11 @@ from mqc.keys import digest
 from mqc.progress import Progress
 
 if TYPE_CHECKING:
+    from mqc.inference.outliner import Outliner
     from mqc.inference.scorer import Scorer
     from mqc.inference.segmenter import Segmenter
 
-ENGINE = 6
+ENGINE = 7
 """Raise it when any stage would give other results, and add the new number to that stage's `changed_in`."""
 _UNSAVED_RESULTS = 256
 
@@ -37,6 +38,9 @@ class Tools(Protocol):
 
     @property
     def segmenter(self) -> Callable[[], "Segmenter"]: ...
+
+    @property
+    def outliner(self) -> Callable[[], "Outliner"]: ...
 
 
 class Made(NamedTuple):

@@ -41,7 +41,7 @@ def describe_final(frame: int, snapshot: Snapshot) -> str:
     if shot.frames in snapshot.outdated:
         parts.append("outdated: segment again")
     elif shot.outcome == Outcome.MARKED:
-        parts.append("the marked objects")
+        parts.append("the edited objects")
     elif shot.outcome != Outcome.TUNED:
         parts.append(shot.outcome)
     elif frame in shot.key_frames:

@@ -11,14 +11,14 @@ from mqc.errors import FootageError
 from mqc.imaging.arrays import Floats, Flow, Map, Picture
 from mqc.imaging.flow_field import resize_flow, warp
 from mqc.imaging.geometry import Box, Size, resize
-from mqc.imaging.picture_files import decode_image
+from mqc.imaging.regions import resize_labels
 from mqc.imaging.render import tinted
 from mqc.pick.records import FrameReview
+from mqc.project.objects import Objects
 from mqc.project.output import Output, Variant
-from mqc.project.segments import shown_map
 from mqc.project.sequence import OpenSequence
 from mqc.view.flows import ColorScale, FlowView, ScaleMode, flow_views, load_flow
-from mqc.view.objects import ObjectView, load_objects
+from mqc.view.objects import ObjectsView, load_objects
 
 _LARGEST_AREA = 1920 * 1080
 _ERROR_GAIN = 4
@@ -68,7 +68,7 @@ class FrameView:
     """The compared flow model's adjacent flow, on the same color scale as `shown`."""
     contours: Mapping[Contour, Sequence[Floats]]
     """Closed lines of (x, y) in source pixels."""
-    objects: Sequence[ObjectView]
+    objects: ObjectsView
     small_object: Box | None
     """Round the object, in source pixels, if a tile would show it too small."""
     mask_error: str | None
@@ -116,7 +116,8 @@ def load_frame(
         mask, mask_error = clip.mask(number), None
     except FootageError as error:
         mask, mask_error = None, str(error)
-    final = shown_map(sequence.results.store, number) if final_mask else None
+    objects = Objects(sequence.references)
+    final = objects.final_labels(number, crop.size) if final_mask else None
     source = clip.file(number).name
     return FrameView(
         frame=number,
@@ -125,7 +126,9 @@ def load_frame(
         size=size,
         crop=crop,
         picture=picture,
-        with_final_mask=tinted(picture, resize(decode_image(final), shown_size)) if final else None,
+        with_final_mask=None
+        if final is None
+        else tinted(picture, resize_labels(clip.survey.with_bars(final), shown_size)),
         partner=partner,
         warp_error=errors[-1] if errors else None,
         unrepaired_warp_error=errors[0] if len(errors) > 1 else None,
@@ -142,7 +145,7 @@ def load_frame(
             Contour.MOTION: _contour(shown.motion_map if shown else None, crop),
             Contour.TRUE_MASK: _contour(None if mask is None else mask * np.uint8(255), Box(0, 0, *size)),
         },
-        objects=load_objects(sequence, number),
+        objects=load_objects(sequence.references, objects, number, found_too=final_mask),
         mask_error=mask_error,
     )
 

@@ -1,24 +1,37 @@
-"""The marked objects on one frame."""
+"""The objects on one frame."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from mqc.marks.masks import traced
+from mqc.imaging.geometry import Box
 from mqc.marks.records import Mark, Polygon, mark_of
-from mqc.project.sequence import OpenSequence
+from mqc.project.objects import Objects
+from mqc.project.references import References
 
 
 @dataclass(frozen=True)
 class ObjectView:
+    number: int
     mark: Mark
-    """Empty on a frame that the object was only followed to."""
+    """Empty on a frame that the object was only found on, or followed to."""
     contour: tuple[Polygon, ...] | None
     """None until it is computed."""
 
 
-def load_objects(sequence: OpenSequence, frame: int) -> list[ObjectView]:
-    marks, crop = sequence.references.marks.get(frame, ()), sequence.clip.survey.crop
-    logits = {track.object: track.logits(frame) for track in sequence.references.tracks_at(frame)}
-    return [
-        ObjectView(mark_of(marks, number), None if (own := logits.get(number)) is None else traced(own, crop))
-        for number in sorted({*logits, *(mark.object for mark in marks)})
-    ]
+@dataclass(frozen=True)
+class ObjectsView:
+    shown: Sequence[ObjectView] = ()
+    names: Mapping[int, str] = field(default_factory=dict)
+    """Of all objects of the frame's shot, by number. The last is one that no object has yet."""
+    ignored: Sequence[Box] = ()
+
+
+def load_objects(references: References, objects: Objects, frame: int, *, found_too: bool) -> ObjectsView:
+    marks = references.marks.get(frame, ())
+    contours = objects.contours(frame) if found_too or references.edited_at(frame) else {}
+    numbers = {first: objects.number(first, frame) for first in sorted({*contours, *(mark.object for mark in marks)})}
+    return ObjectsView(
+        [ObjectView(number, mark_of(marks, first), contours.get(first)) for first, number in numbers.items() if number],
+        {each: objects.name(each) for each in (*sorted(objects.first_numbers(frame).values()), objects.new_number)},
+        references.results.store.ignored,
+    )

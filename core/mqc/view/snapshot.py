@@ -75,6 +75,7 @@ class Snapshot:
     settings: Settings
     reference: Reference
     marks: Mapping[int, Marks]
+    has_object_edits: bool
     unsure: Sequence[int]
     """The frames on which a followed object's mask may be wrong."""
     available_references: Collection[Reference]
@@ -125,6 +126,7 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
         settings=sequence.settings,
         reference=chosen if chosen in available else Reference.COLOR,
         marks=marks,
+        has_object_edits=bool(marks or references.pins or references.numbering.used),
         unsure=unsure,
         available_references=available,
         size=sequence.clip.survey.size,

@@ -1,4 +1,4 @@
-"""COCO's instance annotations, with run-length masks. A marked object keeps its number as its track."""
+"""COCO's instance annotations, with run-length masks. An object keeps its number as its track."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -11,12 +11,12 @@ from pycocotools import mask as run_lengths
 from mqc.export.layout import Content, Layout, Naming, Sample, Tree
 from mqc.export.mask_formats import object_masks, polygon_of
 from mqc.export.splits import frames_by_split
-from mqc.imaging.arrays import Map
+from mqc.imaging.arrays import Labels
 
 _CATEGORY = {"id": 1, "name": "object", "supercategory": ""}
 
 
-def _instances(objects: Map) -> list[dict[str, Any]]:
+def _instances(objects: Labels) -> list[dict[str, Any]]:
     found = []
     for number, mask in object_masks(objects).items():
         runs = run_lengths.encode(np.asfortranarray(mask))

@@ -4,19 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from mqc.export.layout import Content, Layout, Naming, Sample, Tree
 from mqc.export.mask_formats import object_masks, polygon_of
-from mqc.export.splits import (
-    UNLABELED,
-    frames_by_split,
-    is_test_split,
-)
-from mqc.imaging.arrays import Map
+from mqc.export.splits import UNLABELED, frames_by_split, is_test_split
+from mqc.imaging.arrays import Labels
 from mqc.imaging.geometry import Size
 
 
-def _polygons(objects: Map) -> bytes:
+def _polygons(objects: Labels) -> bytes:
     lines = []
     for mask in object_masks(objects).values():
-        corners = (polygon_of(mask)) / Size.of(mask)
+        corners = polygon_of(mask) / Size.of(mask)
         lines.append(" ".join(["0", *(f"{value:.6f}" for value in corners.flat)]) + "\n")
     return "".join(lines).encode()
 

@@ -15,9 +15,9 @@ from mqc.models.hub import SAM2
 from mqc.project.references import References
 from mqc.project.results import Results
 from mqc.reference.base import Reference
-from mqc.stages.final import ShotPlan
 from mqc.stages.following import TrackMasks
 from mqc.stages.maps import ReferenceMaps
+from mqc.stages.scheme import ShotPlan
 
 Box = namedtuple("Box", "left top width height")
 Point = namedtuple("Point", "x y")
@@ -54,7 +54,7 @@ def reference_key(maps: ReferenceMaps, references: References) -> str:
     if group.kind == Reference.IMPORTED and clip.imported_maps:
         return f"imported:{_import_stamp(clip.imported_maps)}"
     if group.kind == Reference.MARKED:
-        return f"marked:{_digest([track_key(track) for track in references.tracks_at(group.frames[0])])}"
+        return f"marked:{_digest([track_key(track) for track in references.tracks if group.frames[0] in track.frames])}"
     if group.kind == Reference.FINAL:
         picking = settings.n, settings.policy.value, settings.screening
         return f"final:{_refined(_digest(_SCHEME, _contents(clip, group.frames), picking))}"

@@ -12,12 +12,13 @@ from typing import Any
 from mqc.cache.database import Cache
 from mqc.cache.series import Series, Stored
 from mqc.diagnosis.symptoms import Symptoms
-from mqc.errors import FootageError, ModelError
+from mqc.errors import FootageError, ModelError, ProjectError
 from mqc.files import PARTIAL, move
 from mqc.footage.clip import Clip
 from mqc.footage.source import Source
 from mqc.footage.survey import open_reader
 from mqc.pick.records import Pick, PickedBy
+from mqc.progress import finish, silent
 from mqc.project.catalog import old_catalog
 from mqc.project.edit_file import WHOLE_SEQUENCE
 from mqc.project.edits import Change
@@ -34,8 +35,10 @@ from mqc.reference.base import Reference
 from mqc.reference.kinds import CHOICES
 from mqc.segment.cues import ShotSummary
 from mqc.stages import repairs
-from mqc.stages.final import FinalMaps, Run, ShotPlan
+from mqc.stages.final import FinalMaps, edited_steps
 from mqc.stages.maps import Maps
+from mqc.stages.run import Run
+from mqc.stages.scheme import ShotPlan
 
 # A run's key doesn't tell its seed, so these are tried. The masks of another seed are still shown and exported.
 _LIKELY_SEEDS = range(100)
@@ -141,6 +144,8 @@ class _Filing:
         ):
             plan = plans.get(inputs)
             known = self._choice(key, inputs, plan) if plan else None
+            if plan and plan.edited:
+                known = SegmentChoice(), FinalMaps(plan, "", 0, refine=False)
             if not (known or is_shown):
                 continue
             run = known[1] if known else Run(store, f"final:{key}")
@@ -148,10 +153,13 @@ class _Filing:
                 _copy(run, self.located("final_maps", "frame, NULL, png", "run = ?", key))
                 _copy(run.labels, self.located("pseudo_labels", "frame, score, png", "run = ?", key))
                 run.finish(ShotSummary(*summary))
+            if known and plan and plan.edited:  # The old maps didn't tell the objects apart.
+                with suppress(ProjectError):
+                    finish(edited_steps(known[1], plan.edited, None), silent)
             frames = [frame for frame, number in enumerate(store.clip.numbers) if first <= number <= last]
             if is_shown and frames and (shot := SegmentedShot.of(run, inputs, range(frames[0], frames[-1] + 1))):
                 show(store, [replace(shot, inputs=plan.inputs) if plan else shot])
-                if known and plan and not plan.is_marked:
+                if known and plan and not plan.edited:
                     known[0].save(sequence.files)
 
     def _choice(self, key: str, inputs: str, plan: ShotPlan) -> tuple[SegmentChoice, FinalMaps] | None:

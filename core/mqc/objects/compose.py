@@ -1,0 +1,61 @@
+"""A frame's objects together: one saliency map, and the object that each pixel belongs to."""
+
+from collections.abc import Iterable, Mapping
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from mqc.imaging.arrays import Labels, Map
+from mqc.imaging.geometry import Size, resize
+from mqc.marks.masks import SURE_LOGIT
+from mqc.objects.masks import BoxedMask, levels_of
+
+_MOST_COVERED = 0.75
+"""What is left of a mask that others cover more is only their rim."""
+
+
+class Rank(IntEnum):
+    """Who gets a pixel that two objects claim. Among equals, the surer does."""
+
+    BEHIND = 0
+    """It takes nothing from the found objects."""
+    FOUND = 1
+    SPLIT_OFF = 2
+    """It was marked on a found object."""
+
+
+class Layer(NamedTuple):
+    object: int
+    """0 takes its pixels out."""
+    mask: BoxedMask
+    rank: Rank = Rank.FOUND
+
+
+class Composite(NamedTuple):
+    saliency: Map
+    owners: Labels
+    """Also of the faint pixels round a mask."""
+
+    def labels(self, numbers: Mapping[int, int] | None = None) -> Labels:
+        """With each owner's number, if `numbers` are given."""
+        table = np.arange(int(self.owners.max()) + 1, dtype=np.uint16)
+        if numbers is not None:
+            table = np.array([numbers.get(owner, 0) for owner in range(len(table))], np.uint16)
+        return np.asarray(table[self.owners] * (self.saliency > 127), np.uint16)
+
+
+def compose(layers: Iterable[Layer], picture: Size, size: Size) -> Composite:
+    best = np.full(size.shape, -SURE_LOGIT, np.float32)
+    owners, ranks = np.zeros(size.shape, np.uint16), np.zeros(size.shape, np.uint8)
+    for number, mask, rank in sorted(layers, key=lambda layer: -layer.rank):
+        box = mask.box.scaled(picture, size)
+        logits, so_far = resize(mask.logits, box.size), best[box.slices]
+        taken = (ranks[box.slices] > rank) & (so_far > 0)
+        if np.count_nonzero(taken & (logits > 0)) <= _MOST_COVERED * np.count_nonzero(logits > 0):
+            wins = (logits > so_far) & ~taken
+            so_far[wins], owners[box.slices][wins], ranks[box.slices][wins] = logits[wins], number, rank
+    saliency = levels_of(best) * (owners > 0)
+    # Scores and trainers stretch a map, which would turn a faint one into an object.
+    saliency *= saliency.max() > 127
+    return Composite(saliency, owners * (saliency > 0))

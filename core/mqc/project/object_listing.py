@@ -1,0 +1,47 @@
+"""What can be told of each of a sequence's objects."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from mqc.imaging.geometry import Size
+from mqc.project.objects import Objects
+from mqc.project.sequence import OpenSequence
+from mqc.score.objects import object_scores
+
+_SCORED_FRAMES = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListedObject:
+    number: int
+    name: str
+    frames: Sequence[int]
+    """Those on which it is seen."""
+    is_marked: bool
+    """Whether a person has marked it, or corrected it."""
+    flow_score: float | None
+    """How well the picked flows show it, on up to twenty of its frames."""
+
+
+def list_objects(sequence: OpenSequence) -> list[ListedObject]:
+    objects, frames = Objects(sequence.references), sequence.review().frames
+    seen = {number: sorted(own) for number, own in objects.frames_seen.items()}
+    scores = defaultdict(list)
+    for frame in sorted({frame for own in seen.values() for frame in own[:: (len(own) - 1) // _SCORED_FRAMES + 1]}):
+        motion_map = sequence.results.motion.map(frame, frames[frame].pick.offset)
+        if motion_map is not None and (labels := objects.labels(frame, Size.of(motion_map))) is not None:
+            for number, score in object_scores(motion_map, labels).items():
+                scores[number].append(score)
+    marked = {objects.number(mark.object, frame) for frame, own in sequence.references.marks.items() for mark in own}
+    return [
+        ListedObject(
+            number=number,
+            name=objects.name(number),
+            frames=own,
+            is_marked=number in marked,
+            flow_score=fmean(scores[number]) if scores[number] else None,
+        )
+        for number, own in seen.items()
+    ]

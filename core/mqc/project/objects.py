@@ -1,0 +1,136 @@
+"""A sequence's objects as the user sees them: found or marked, under their numbers."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from itertools import count, islice
+
+from mqc.errors import ProjectError
+from mqc.imaging.arrays import Labels
+from mqc.imaging.geometry import Size
+from mqc.imaging.regions import resize_labels
+from mqc.marks.masks import polygons_of, traced
+from mqc.marks.records import Mark, Marks, Polygon, with_mark
+from mqc.marks.tracks import MarkedFrame
+from mqc.objects.masks import BoxedMask
+from mqc.objects.numbering import REMOVED
+from mqc.progress import listed
+from mqc.project.references import References
+from mqc.project.segments import SegmentedShot, shown
+from mqc.segment.cues import Outcome
+from mqc.stages.pins import PinnedMasks
+from mqc.stages.run import Run, RunObjects
+
+
+class Objects:
+    """A found object's number is the lowest that no edit and no earlier shot has taken."""
+
+    def __init__(self, references: References, segmented: Sequence[SegmentedShot] | None = None) -> None:
+        """Without `segmented`, the found objects are those of the final masks on show."""
+        self._references, self._store = references, references.results.store
+        edits = (*references.marks.values(), *references.pins.values())
+        self.frames = range(len(references.clip))
+        self._taken = {mark.object for marks in edits for mark in marks} | references.numbering.used
+        free = (number for number in count(1) if number not in self._taken)
+        self._segmented = shown(self._store) if segmented is None else segmented
+        self._found = [
+            (shot, dict(enumerate(islice(free, shot.objects), 1)))
+            for shot in self._segmented
+            if shot.outcome != Outcome.MARKED and not references.edited_at(shot.frames.start)
+        ]
+        self._taken.update(number for _, own in self._found for number in own.values())
+
+    @property
+    def new_number(self) -> int:
+        return max(self._taken, default=0) + 1
+
+    def is_taken(self, number: int) -> bool:
+        return number in self._taken
+
+    def name(self, number: int) -> str:
+        return self._references.numbering.names.get(number, "")
+
+    def number(self, first_number: int, frame: int) -> int:
+        return self._references.numbering.number(first_number, self._store.clip.numbers[frame])
+
+    def are_found(self, frame: int) -> bool:
+        """Whether any of its shot's objects were found, and not marked."""
+        edited = self._references.edited_at(frame)
+        return bool(edited.pins if edited else self._found_at(frame))
+
+    def first_numbers(self, frame: int) -> dict[int, int]:
+        """Of its shot's objects that aren't removed there: the number that each began with, and the one that it has."""
+        edited = self._references.edited_at(frame)
+        firsts = [track.object for track in edited.tracks_at(frame)] if edited else self._found_at(frame).values()
+        return {first: self.number(first, frame) for first in firsts}
+
+    def contours(self, frame: int) -> dict[int, tuple[Polygon, ...] | None]:
+        """In source pixels, by the number that each began with. One that isn't followed there yet has None."""
+        masks: dict[int, BoxedMask | None] = {}
+        if edited := self._references.edited_at(frame):
+            masks = {track.object: track.mask(frame) for track in edited.tracks_at(frame)}
+        for shot, numbers in self._found:
+            if frame in shot.frames and not edited:
+                objects = RunObjects(Run(self._store, shot.run), range(frame, frame + 1))
+                masks = {numbers[owner]: objects.mask(owner, frame) for owner in objects.presences}
+        corner = self._store.clip.survey.crop[:2]
+        return {first: mask and traced(mask.logits, mask.box.shifted(*corner)) for first, mask in masks.items()}
+
+    def owner_numbers(self, shot: SegmentedShot, frame: int) -> dict[int, int]:
+        """The number of each object in these final masks."""
+        if shot.outcome != Outcome.MARKED:
+            return self._found_at(frame)
+        return {owner: self.number(owner, frame) for owner in self._taken}
+
+    def labels(self, frame: int, size: Size) -> Labels | None:
+        """Over the picture without its bars. None if its objects are neither found nor followed yet."""
+        if edited := self._references.edited_at(frame):
+            return (composite := edited.composite(frame, size)) and composite.labels(self.first_numbers(frame))
+        return self.final_labels(frame, size)
+
+    def final_labels(self, frame: int, size: Size) -> Labels | None:
+        """As `labels`, from the final masks. Those that were found give way to the objects as they are edited."""
+        if (shot := next((each for each in self._segmented if frame in each.frames), None)) is None:
+            return None
+        if shot.outcome != Outcome.MARKED and self._references.edited_at(frame):
+            return self.labels(frame, size)
+        composite = Run(self._store, shot.run).composite(frame)
+        return resize_labels(composite.labels(self.owner_numbers(shot, frame)), size)
+
+    @cached_property
+    def frames_seen(self) -> dict[int, set[int]]:
+        """By number. An object that isn't followed yet is seen only where it is marked."""
+        seen: dict[int, set[int]] = defaultdict(set)
+        for shot, numbers in self._found:
+            for owner, own in Run(self._store, shot.run).presences(shot.frames).items():
+                seen[numbers[owner]].update(own)
+        for track in (track for edited in self._references.edited for track in edited.tracks):
+            for frame in track.frames_seen():
+                seen[self.number(track.object, frame)].add(frame)
+        return {number: seen[number] for number in sorted(seen.keys() - {REMOVED})}
+
+    def shots_with(self, number: int) -> list[range]:
+        if number not in self.frames_seen:
+            known = f"Its objects are {listed(list(self.frames_seen))}." if self.frames_seen else "Segment it first."
+            raise ProjectError(f"{self._store.clip.source.name} has no object {number}. {known}")
+        return [shot for shot in self._references.shots if not self.frames_seen[number].isdisjoint(shot)]
+
+    def new_pins(self, frames: Iterable[int], numbers: Collection[int] = ()) -> dict[int, Marks]:
+        """For all found objects in the shots that hold these frames or numbers, so that an edit changes no other."""
+        pins: dict[int, Marks] = {}
+        wanted, references = set(frames), self._references
+        for shot, own in self._found:
+            if wanted.isdisjoint(shot.frames) and set(numbers).isdisjoint(own.values()):
+                continue
+            objects, crop = RunObjects(Run(self._store, shot.run), shot.frames), self._store.clip.survey.crop
+            for owner, seen in objects.presences.items():
+                frame = max(seen, key=lambda each: seen[each].area * seen[each].sureness)
+                box, logits = objects.mask(owner, frame)
+                pin = Mark(object=own[owner], mask=polygons_of(logits > 0, box.shifted(*crop[:2]), tolerance=0))
+                pins[frame] = with_mark(pins.get(frame, ()), pin)
+                current = next(each for each in references.shots if frame in each)
+                PinnedMasks(self._store, MarkedFrame(frame, pin), current, {}).adopt(shot.run, owner)
+        return pins
+
+    def _found_at(self, frame: int) -> dict[int, int]:
+        return next((numbers for shot, numbers in self._found if frame in shot.frames), {})

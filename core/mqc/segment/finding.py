@@ -1,0 +1,175 @@
+"""Finding a shot's objects in the scheme's maps and the motion maps, each with a rough mask where it is seen."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from mqc.imaging.arrays import Flow, Labels, Map, Mask
+from mqc.imaging.geometry import Size, resize
+from mqc.imaging.picture_files import decode_image, encode_image
+from mqc.imaging.regions import nearest_labels, numbers_in, pieces_of, resize_labels
+from mqc.objects.masks import BoxedMask
+from mqc.objects.scenery import background_velocity, moves_as_no_object
+from mqc.progress import Job, Progress
+from mqc.score.davis import region_similarity
+from mqc.segment.grouping import Contact, group_fragments
+from mqc.segment.linking import Linker, Sighting, divided, neighbors
+from mqc.segment.tally import Sums, Tally
+
+_MOST_EXPLAINED = 0.4
+"""A moving piece that the scheme marks more of is the scheme's object, with a wider outline."""
+_NEAR = 0.3
+"""Of a fragment's size."""
+_TOUCHING, _HALO = 1.5, 4
+_LEAST_HIDDEN = 0.5
+
+
+class Evidence(NamedTuple):
+    scheme: Map
+    """At the picture's size."""
+    motion: Map
+    changes: Mask
+    """What stands out from a still background, on the motion map's grid."""
+
+
+class RoughMask(NamedTuple):
+    mask: BoxedMask
+    agreement: float
+    """With the motion on it and round it."""
+    touches: bool
+    """Another object."""
+
+
+class Finder:
+    """For one shot. It keeps each frame's fragments as a small PNG, so a long shot takes little memory."""
+
+    def __init__(self, frames: range, evidence: Callable[[int], Evidence], flow: Callable[[int], Flow]) -> None:
+        """`flow` leads to the next frame, on the motion maps' grid."""
+        self._frames, self._evidence, self._flow = frames, evidence, lru_cache(2)(flow)
+        self._fragments: dict[int, tuple[list[int], bytes]] = {}
+        self._tallies: dict[int, Tally] = defaultdict(Tally)
+        self._contacts: dict[tuple[int, int], Contact] = defaultdict(Contact)
+
+    def steps(self, add: Callable[[int, Mapping[int, RoughMask]], None]) -> Job[list[float]]:
+        """Gives `add` each frame's objects, numbered from 1. It returns each one's share of them all."""
+        yield from self._link()
+        groups = group_fragments(
+            {each: {frame: sums.area for frame, sums in tally.sums.items()} for each, tally in self._tallies.items()},
+            self._contacts,
+        )
+        objects = self._objects(groups)
+        numbers = {group: number for number, group in enumerate(objects, 1)}
+        table = {fragment: numbers.get(group, 0) for fragment, group in groups.items()}
+        later = np.zeros((1, 1), np.uint16)
+        for done, frame in enumerate(reversed(self._frames)):
+            yield Progress("Telling the objects apart", done, len(self._frames))
+            fragments, png = self._fragments.pop(frame)
+            local = decode_image(png)
+            labels = np.array([0, *map(table.get, fragments)], np.uint16)[local]
+            for number in numbers_in(later):
+                if np.count_nonzero(labels == number) < _LEAST_HIDDEN * np.count_nonzero(later == number):
+                    _carry_back(labels, later, number, -self._flow_of(frame + 1), -self._flow_of(frame))
+            add(frame, dict(_rough_masks(self._evidence(frame), labels, others=(local > 0) & (labels == 0))))
+            later = labels
+        return [tally.mass / sum(each.mass for each in objects.values()) for tally in objects.values()]
+
+    def _link(self) -> Iterator[Progress]:
+        numbers = count(1)
+        linker, tiny_linker = Linker(numbers), Linker(numbers)
+        for done, frame in enumerate(self._frames):
+            yield Progress("Finding the objects", done, len(self._frames))
+            scheme, motion, changes = self._evidence(frame)
+            salient = resize(scheme, Size.of(motion)) > 127
+            flow = self._flow_of(frame)
+            seen = linker.link(salient | _unexplained(motion > 127, salient, flow), flow)
+            # Most changes are leaves or ripples, so they are linked among themselves, and never join an object.
+            tiny = tiny_linker.link(_apart(changes, salient | (motion > 127)), flow)
+            labels = np.zeros(motion.shape, np.uint16)
+            for index, sighting in enumerate(seen.values(), 1):
+                labels[sighting.pixels(Size.of(motion))] = index
+            self._note_contacts(frame, labels, seen)
+            for index, (fragment, sighting) in enumerate((seen | tiny).items(), 1):
+                labels[pixels := sighting.pixels(Size.of(motion))] = index
+                sums = sighting.area, salient[pixels].sum(), motion[pixels].sum() / 255
+                place = complex(pixels[1].sum(), pixels[0].sum())
+                velocity = complex(*np.median(flow[pixels], 0) - background_velocity(flow)) * sighting.area
+                self._tallies[fragment].sums[frame] = Sums(*sums, place, velocity)
+            self._fragments[frame] = [*seen, *tiny], encode_image(labels, ".png")
+
+    def _note_contacts(self, frame: int, labels: Labels, seen: Mapping[int, Sighting]) -> None:
+        """`labels` count the fragments that are `seen` from 1."""
+        fragments = [0, *seen]
+        for index, (fragment, sighting) in enumerate(seen.items(), 1):
+            touching = neighbors(labels, index, _TOUCHING)
+            for other in neighbors(labels, index, max(_NEAR * math.sqrt(sighting.area), _TOUCHING)):
+                contact = self._contacts[min(fragment, fragments[other]), max(fragment, fragments[other])]
+                contact.near.add(frame)
+                contact.touching.update([frame] * (other in touching))
+
+    def _flow_of(self, frame: int) -> Flow:
+        """The last frame has none of its own."""
+        return self._flow(max(min(frame, self._frames.stop - 2), self._frames.start))
+
+    def _objects(self, groups: Mapping[int, int]) -> dict[int, Tally]:
+        """By group, in the order in which they appear, and the larger first. If none moves, the chief one counts."""
+        tallies: dict[int, Tally] = defaultdict(Tally)
+        for fragment, group in groups.items():
+            tallies[group].add(self._tallies[fragment])
+        kept = [group for group, tally in tallies.items() if tally.is_object(len(self._frames))]
+        if not any(tallies[group].is_salient for group in kept):
+            salient = [group for group, tally in tallies.items() if tally.is_salient]
+            kept += [] if kept else sorted(salient, key=lambda group: tallies[group].mass)[-1:]
+        order = sorted(kept, key=lambda group: (min(tallies[group].sums), -tallies[group].mass))
+        return {group: tallies[group] for group in order}
+
+
+def _unexplained(moving: Mask, salient: Mask, flow: Flow) -> Mask:
+    """The moving pieces that the scheme doesn't mark, and that aren't near scenery or an overlay."""
+    pieces = pieces_of(moving)
+    areas, explained, doubted = (
+        np.bincount(pieces.ravel(), each.ravel()) for each in (moving, salient, moves_as_no_object(flow))
+    )
+    return np.asarray(moving & ((explained <= _MOST_EXPLAINED * areas) & (doubted < areas / 2))[pieces], bool)
+
+
+def _apart(changes: Mask, foreground: Mask) -> Mask:
+    """The pieces that are neither a part of the foreground nor its shadow."""
+    pieces, objects = pieces_of(changes), pieces_of(foreground)
+    nearest, distances = nearest_labels(objects)
+    near = distances <= 2 * _NEAR * np.sqrt(np.bincount(objects.ravel()))[nearest] * (nearest > 0)
+    return np.asarray(changes & (np.bincount(pieces.ravel(), near.ravel()) == 0)[pieces], bool)
+
+
+def _carry_back(labels: Labels, later: Labels, number: int, later_flow: Flow, flow: Flow) -> None:
+    """An object that came out of another's outline was part of that outline before. The flows lead backward."""
+    size, expected = Size.of(labels), Sighting.of(later == number).carried(later_flow)
+    under = np.bincount(labels[expected.pixels(size)], minlength=2)[1:]
+    host = int(under.argmax()) + 1
+    if host != number and under.max() >= _LEAST_HIDDEN * expected.area and (later == host).any():
+        both = {host: Sighting.of(later == host).carried(later_flow), number: expected}
+        if len(parts := divided(labels == host, both, flow)) == len(both):
+            labels[parts[number].pixels(size)] = number
+
+
+def _rough_masks(evidence: Evidence, labels: Labels, *, others: Mask) -> Iterator[tuple[int, RoughMask]]:
+    """`others` is the foreground that isn't any object's."""
+    if not labels.any():
+        return
+    picture, moving = Size.of(evidence.scheme), evidence.motion > 127
+    salient = resize(evidence.scheme, Size.of(labels)) > 127
+    nearest, distances = nearest_labels(labels)
+    signs = np.where(moving, evidence.motion, np.maximum(evidence.motion, (labels > 0) * np.uint8(255)))
+    own_motion = signs * (nearest_labels((salient + 2 * (labels * ~salient > 0)).astype(np.uint16))[0] == 2)
+    saliency = np.maximum(evidence.scheme, resize(own_motion, picture))
+    owners = resize_labels(nearest * ((distances <= _HALO) & ~others), picture)
+    for number in numbers_in(labels):
+        own = labels == number
+        around = (nearest == number) & (distances <= math.sqrt(np.count_nonzero(own)))
+        agreement = region_similarity(own, (moving | evidence.changes) & around)
+        touches = bool(neighbors(labels, number, _TOUCHING))
+        yield number, RoughMask(BoxedMask.of_map(saliency, owners == number), agreement, touches)
