@@ -87,6 +87,7 @@ def test_a_correction_changes_only_its_object_and_only_until_it_agrees_again(fou
     assert np.array_equal(np.delete(after, 3, 0), np.delete(before, 3, 0))
     assert np.array_equal(after[3][~(TRUTH[3] == 1)] > 0, (before[3] * (before[3] != numbers[0]))[TRUTH[3] != 1] > 0)
     api.clear_marks(project)
+    assert [each.is_marked for each in api.objects(project)] == [False] * 3
     assert np.array_equal(segmented(project), before)
 
 
@@ -210,6 +211,7 @@ def test_a_still_bystander_doesnt_lower_a_moving_objects_score(found):
         (("mark", "PROJECT", "--frame", 0, "--mask", "nowhere.png"), "nowhere.png"),
         (("ignore", "PROJECT", "--box", "0,0,192,112"), "next to nothing"),
         (("ignore", "PROJECT", "--box", "0,0,200,20"), "lies outside"),
+        (("mark", "PROJECT", "--frame", 2, "--gone"), "Say which"),
         (("ignore", "PROJECT"), "Give --box or --clear"),
     ],
 )

@@ -29,7 +29,7 @@ def test_birdfall(new_window, datasets, tmp_path):
     user.press("Home", "B")
     user.wheel(user.viewer.frame_panel, user.place(86, 89), 4)
     user.sweep((74, 73), (98, 104))
-    (bird,) = user.viewer.view.objects
+    (bird,) = user.viewer.view.objects.shown
     assert 15 < np.ptp(bird.contour[0], 0).max() < 40
     user.press("B")
     assert user.snapshot.summary.avg_sm > 0.85

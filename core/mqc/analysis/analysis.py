@@ -13,7 +13,7 @@ from mqc.pick.records import FrameReview
 from mqc.progress import Progress
 from mqc.project.output import Output, Variant
 from mqc.project.segment_plan import plan_shots
-from mqc.project.segments import SegmentChoice, shown
+from mqc.project.segments import SegmentChoice, last_found, shown
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.stages.flows import VIEWED_FLOWS
@@ -60,6 +60,7 @@ class Analysis:
     def collect(self) -> None:
         """After `steps`, which read all that is in use but the final masks."""
         shown(self._results.store)
+        last_found(self._results.store)
         self._results.store.cache.collect(self._results.store.reached)
 
     def picked_steps(self, frames: Sequence[FrameReview], *, timer: str = "") -> Iterator[Progress]:

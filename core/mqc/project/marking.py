@@ -14,7 +14,7 @@ from mqc.objects.masks import box_round
 from mqc.objects.numbering import REMOVED, Numbering
 from mqc.project.edits import Change
 from mqc.project.objects import Objects
-from mqc.project.pointing import first_number, is_near, lost_near, only_marked, pointed_at
+from mqc.project.pointing import is_near, meant_object
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
@@ -78,14 +78,7 @@ def add_marks(
     check_places(sequence, new)
     objects, marks = Objects(sequence.references), sequence.edits.marks().get(frame, ())
     contours = objects.contours(frame)
-    if number is None:
-        first = (
-            pointed_at(new, contours) if objects.are_found(frame) else only_marked(sequence.references, objects, frame)
-        )
-        first = first or lost_near(objects, frame, new) or objects.new_number
-    else:
-        check_number(number)
-        first = first_number(objects, frame, number, pointed_at(new, contours))
+    first = meant_object(sequence.references, objects, frame, replace(new, gone=gone), number, contours)
     check_number(number := objects.number(first, frame))
     if gone:
         elsewhere = (track for track in sequence.references.tracks if frame in track.frames and track.object == first)

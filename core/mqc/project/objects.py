@@ -16,7 +16,7 @@ from mqc.objects.masks import BoxedMask
 from mqc.objects.numbering import REMOVED
 from mqc.progress import listed
 from mqc.project.references import References
-from mqc.project.segments import SegmentedShot, shown
+from mqc.project.segments import SegmentedShot, last_found, shown
 from mqc.segment.cues import Outcome
 from mqc.stages.pins import PinnedMasks
 from mqc.stages.run import Run, RunObjects
@@ -32,7 +32,7 @@ class Objects:
         self.frames = range(len(references.clip))
         self._taken = {mark.object for marks in edits for mark in marks} | references.numbering.used
         free = (number for number in count(1) if number not in self._taken)
-        self._segmented = shown(self._store) if segmented is None else segmented
+        self._segmented = _on_show(references) if segmented is None else segmented
         self._found = [
             (shot, dict(enumerate(islice(free, shot.objects), 1)))
             for shot in self._segmented
@@ -134,3 +134,9 @@ class Objects:
 
     def _found_at(self, frame: int) -> dict[int, int]:
         return next((numbers for shot, numbers in self._found if frame in shot.frames), {})
+
+
+def _on_show(references: References) -> list[SegmentedShot]:
+    store = references.results.store
+    found = {shot.frames: shot for shot in last_found(store) if not references.edited_at(shot.frames.start)}
+    return [found.get(shot.frames, shot) for shot in shown(store)]

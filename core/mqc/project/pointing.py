@@ -22,7 +22,22 @@ _LONGEST_LOSS = 15
 """Frames."""
 
 
-def pointed_at(mark: Mark, contours: Contours) -> int | None:
+def meant_object(
+    references: References, objects: Objects, frame: int, mark: Mark, number: int | None, contours: Contours
+) -> int:
+    """The one with this `number`, or without one, the one that the mark points at. It may be a new one."""
+    if number is not None:
+        return _first_number(objects, frame, number, _pointed_at(mark, contours))
+    if not objects.are_found(frame):
+        return _only_marked(references, objects, frame) or objects.new_number
+    if not mark.gone:
+        return _pointed_at(mark, contours) or _lost_near(objects, frame, mark) or objects.new_number
+    if len(firsts := list(objects.first_numbers(frame))) != 1:
+        raise ProjectError(f"The shot of frame {frame} has {len(firsts)} objects. Say which one is gone.")
+    return firsts[0]
+
+
+def _pointed_at(mark: Mark, contours: Contours) -> int | None:
     """The object that fills the mark's box, or else lies under its first point."""
     seen = {first: contour for first, contour in contours.items() if contour}
     if box := mark.box:
@@ -33,7 +48,7 @@ def pointed_at(mark: Mark, contours: Contours) -> int | None:
     return max((first for first in fits if fits[first] >= 0), key=fits.__getitem__, default=None)
 
 
-def lost_near(objects: Objects, frame: int, mark: Mark) -> int | None:
+def _lost_near(objects: Objects, frame: int, mark: Mark) -> int | None:
     """An object of this shot that isn't seen on this frame, but was about there a moment before or after."""
     box = mark.box or (Box(*mark.points[0], 1, 1) if mark.points else None)
     firsts, here = objects.first_numbers(frame), objects.contours(frame)
@@ -49,7 +64,7 @@ def lost_near(objects: Objects, frame: int, mark: Mark) -> int | None:
     return None
 
 
-def only_marked(references: References, objects: Objects, frame: int) -> int | None:
+def _only_marked(references: References, objects: Objects, frame: int) -> int | None:
     """In a shot without found objects, marks are for object 1, unless that is another shot's."""
     shot, firsts = next(each for each in references.shots if frame in each), objects.first_numbers(frame)
     own = {mark.object for each in shot for mark in references.marks.get(each, ())}
@@ -58,7 +73,7 @@ def only_marked(references: References, objects: Objects, frame: int) -> int | N
     return min(firsts, default=None)
 
 
-def first_number(objects: Objects, frame: int, number: int, pointed: int | None) -> int:
+def _first_number(objects: Objects, frame: int, number: int, pointed: int | None) -> int:
     """Of the object that has this number on this frame. A merged one has several, so the `pointed` one is taken."""
     firsts = [first for first, own in objects.first_numbers(frame).items() if own == number]
     if firsts:

@@ -18,7 +18,7 @@ from mqc.stages.final import FinalMaps
 from mqc.stages.run import Run
 from mqc.stages.scheme import ShotPlan
 
-_SHOWN = "shown"
+_SHOWN, _FOUND = "shown", "found"
 _MOST_NAMED = 5
 _EXPLANATIONS = {
     Outcome.NOTHING_SALIENT: ("nothing salient was found, so the masks are empty. If there is an object, mark it."),
@@ -82,27 +82,32 @@ def show(store: Store, shots: Sequence[SegmentedShot]) -> None:
     """Makes them the ones that the window draws on their frames, and that are exported."""
     numbers = store.clip.numbers
     with store.cache.transaction():
-        listing = store.cache.note(_SHOWN) or []
-        for shot in shots:
-            first, last = numbers[shot.frames[0]], numbers[shot.frames[-1]]
-            listing = [each for each in listing if each[0] > last or each[1] < first]
-            listing.append([first, last, shot.run, shot.inputs])
-        store.cache.set_note(_SHOWN, sorted(listing))
+        for note, own in ((_SHOWN, shots), (_FOUND, [shot for shot in shots if shot.outcome != Outcome.MARKED])):
+            listing = store.cache.note(note) or []
+            for shot in own:
+                first, last = numbers[shot.frames[0]], numbers[shot.frames[-1]]
+                listing = [each for each in listing if each[0] > last or each[1] < first]
+                listing.append([first, last, shot.run, shot.inputs])
+            store.cache.set_note(note, sorted(listing))
 
 
 def shown(store: Store) -> list[SegmentedShot]:
-    """Checking a long shot takes a while, so each is checked once."""
-    runs = {(run.key, inputs, frames): run for run, inputs, frames in _shown_runs(store)}
-    for key, run in runs.items():
-        store.finished[key] = store.finished.get(key) or SegmentedShot.of(run, *key[1:])
-    return [shot for key in runs if (shot := store.finished[key])]
+    return list(_listed(store, _SHOWN))
 
 
-def _shown_runs(store: Store) -> Iterator[tuple[Run, str, range]]:
-    numbers = store.clip.numbers
-    for first, last, key, inputs in store.cache.note(_SHOWN) or ():
+def last_found(store: Store) -> list[SegmentedShot]:
+    """Each shot's objects as they were found. They are back once the edits to them are taken back."""
+    return list(_listed(store, _FOUND))
+
+
+def _listed(store: Store, note: str) -> Iterator[SegmentedShot]:
+    numbers, checked = store.clip.numbers, store.finished
+    for first, last, run, inputs in store.cache.note(note) or ():
         if frames := range(bisect_left(numbers, first), bisect_right(numbers, last)):
-            yield Run(store, key), inputs, frames
+            # Checking a long shot takes a while, so each is checked once.
+            key = run, inputs, frames
+            checked[key] = checked.get(key) or SegmentedShot.of(Run(store, run), inputs, frames)
+            yield from filter(None, [checked[key]])
 
 
 def shortfalls(name: str, shots: Sequence[SegmentedShot]) -> Iterator[str]:

@@ -26,6 +26,7 @@ _MOST_EXPLAINED = 0.4
 _NEAR = 0.3
 """Of a fragment's size."""
 _TOUCHING, _HALO = 1.5, 4
+_MOST_CHANGES = 40
 _LEAST_HIDDEN = 0.5
 
 
@@ -76,7 +77,8 @@ class Finder:
                     _carry_back(labels, later, number, -self._flow_of(frame + 1), -self._flow_of(frame))
             add(frame, dict(_rough_masks(self._evidence(frame), labels, others=(local > 0) & (labels == 0))))
             later = labels
-        return [tally.mass / sum(each.mass for each in objects.values()) for tally in objects.values()]
+        masses = np.array([tally.mass for tally in objects.values()])
+        return [float(share) for share in masses / masses.sum()]
 
     def _link(self) -> Iterator[Progress]:
         numbers = count(1)
@@ -116,14 +118,12 @@ class Finder:
         return self._flow(max(min(frame, self._frames.stop - 2), self._frames.start))
 
     def _objects(self, groups: Mapping[int, int]) -> dict[int, Tally]:
-        """By group, in the order in which they appear, and the larger first. If none moves, the chief one counts."""
+        """By group, in the order in which they appear, and the larger first. If none moves, still ones count."""
         tallies: dict[int, Tally] = defaultdict(Tally)
         for fragment, group in groups.items():
             tallies[group].add(self._tallies[fragment])
         kept = [group for group, tally in tallies.items() if tally.is_object(len(self._frames))]
-        if not any(tallies[group].is_salient for group in kept):
-            salient = [group for group, tally in tallies.items() if tally.is_salient]
-            kept += [] if kept else sorted(salient, key=lambda group: tallies[group].mass)[-1:]
+        kept = kept or [group for group, tally in tallies.items() if tally.is_subject(len(self._frames))]
         order = sorted(kept, key=lambda group: (min(tallies[group].sums), -tallies[group].mass))
         return {group: tallies[group] for group in order}
 
@@ -138,11 +138,12 @@ def _unexplained(moving: Mask, salient: Mask, flow: Flow) -> Mask:
 
 
 def _apart(changes: Mask, foreground: Mask) -> Mask:
-    """The pieces that are neither a part of the foreground nor its shadow."""
+    """The largest pieces that are neither a part of the foreground nor its shadow."""
     pieces, objects = pieces_of(changes), pieces_of(foreground)
     nearest, distances = nearest_labels(objects)
     near = distances <= 2 * _NEAR * np.sqrt(np.bincount(objects.ravel()))[nearest] * (nearest > 0)
-    return np.asarray(changes & (np.bincount(pieces.ravel(), near.ravel()) == 0)[pieces], bool)
+    areas = np.bincount(pieces.ravel(), changes.ravel()) * (np.bincount(pieces.ravel(), near.ravel()) == 0)
+    return np.asarray((areas > np.sort(np.pad(areas, _MOST_CHANGES))[-_MOST_CHANGES - 1])[pieces], bool)
 
 
 def _carry_back(labels: Labels, later: Labels, number: int, later_flow: Flow, flow: Flow) -> None:

@@ -53,18 +53,15 @@ def group_fragments(areas: dict[int, dict[int, int]], contacts: dict[tuple[int, 
     return {fragment: group_of(fragment) for fragment in areas}
 
 
-def _in_full_view(areas: Mapping[int, int]) -> set[int]:
-    """Not the frames on which a fragment is only a speck of what it is within a second or so."""
-    return {
-        frame
-        for frame, area in areas.items()
-        if area > _PART_SHARE * max(areas.get(other, 0) for other in range(frame - _MOMENT, frame + _MOMENT + 1))
-    }
+def _is_whole(areas: Mapping[int, int], frame: int) -> bool:
+    """As opposed to a speck of what it is a moment before or after."""
+    around = range(frame - _MOMENT, frame + _MOMENT + 1)
+    return areas[frame] > _PART_SHARE * max(areas.get(other, 0) for other in around)
 
 
 def _are_distinct(contact: Contact, first: Mapping[int, int], second: Mapping[int, int]) -> bool:
     """They are far apart at times, or are alike in size and don't touch for a while."""
-    together = _in_full_view(first) & _in_full_view(second)
+    together = {frame for frame in first.keys() & second.keys() if _is_whole(first, frame) and _is_whole(second, frame)}
     alike = (frame for frame in together if _PART_SHARE < first[frame] / second[frame] < 1 / _PART_SHARE)
     apart = sorted(set(alike) - contact.touching)
     stay_apart = any(

@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from mqc.imaging.arrays import Flow, Labels, Mask
+from mqc.imaging.arrays import Floats, Flow, Labels, Mask
 from mqc.imaging.geometry import Box, Size
 from mqc.imaging.regions import numbers_in, pieces_of
 from mqc.objects.masks import box_round
@@ -44,7 +45,7 @@ class Sighting:
         box = box_round(mask) or Box(0, 0, 1, 1)
         return cls(mask[box.slices].copy(), box[:2])
 
-    @property
+    @cached_property
     def area(self) -> int:
         return int(np.count_nonzero(self.mask))
 
@@ -115,13 +116,13 @@ class Linker:
             else:
                 homeless.append(number)
         claimed = {piece: sum(self._expected[each].full_area for each in own) for piece, own in claims.items()}
-        free = {piece for piece, each in found.items() if each.area > 2 * claimed.get(piece, 0)}
-        pairs = ((_distance(self._expected[number], found[each]), number, each) for number in homeless for each in free)
-        for distance, number, piece in sorted(pairs):
-            if distance < 1 and number in homeless and piece in free:
-                free.remove(piece)
-                claims[piece].append(number)
-                homeless.remove(number)
+        free = [piece for piece, each in found.items() if each.area > 2 * claimed.get(piece, 0)]
+        if homeless and free:
+            distances = _distances([self._expected[each] for each in homeless], [found[each] for each in free])
+            while distances.min() < 1:
+                row, column = np.unravel_index(distances.argmin(), distances.shape)
+                claims[free[column]].append(homeless[row])
+                distances[row] = distances[:, column] = np.inf
         return claims
 
 
@@ -150,10 +151,12 @@ def neighbors(labels: Labels, number: int, reach: float) -> list[int]:
     return [other for other in numbers_in(around[distances <= reach]) if other != number]
 
 
-def _distance(expected: Sighting, found: Sighting) -> float:
-    """In units of how far the one could be from the other. It may have kept its course, or its place."""
-    smaller, larger = sorted((expected.full_area, found.area))
-    reach = (math.sqrt(larger) + _LEAST_PIXELS) * (1 + _REACH_A_FRAME * expected.absence)
-    places = expected.middle, np.subtract(expected.middle, expected.drift)
-    distance = min(math.dist(place, found.middle) for place in places)
-    return math.inf if larger > _LARGEST_AREA_RATIO * smaller else distance / reach
+def _distances(expected: Sequence[Sighting], found: Sequence[Sighting]) -> Floats:
+    """In units of how far each could be from each. It may have kept its course, or its place."""
+    full_areas, absences = np.array([(each.full_area, each.absence) for each in expected]).T[..., None]
+    areas, middles = np.array([each.area for each in found]), np.array([each.middle for each in found])
+    places = np.array([(each.middle, np.subtract(each.middle, each.drift)) for each in expected])
+    distances = np.linalg.norm(places[:, :, None] - middles, axis=3).min(1)
+    smaller, larger = np.minimum(full_areas, areas), np.maximum(full_areas, areas)
+    reach = (np.sqrt(larger) + _LEAST_PIXELS) * (1 + _REACH_A_FRAME * absences)
+    return np.asarray(np.where(larger > _LARGEST_AREA_RATIO * smaller, np.inf, distances / reach), np.float32)

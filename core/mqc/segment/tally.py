@@ -40,16 +40,17 @@ class Tally:
     def mass(self) -> int:
         return sum(each.area for each in self.sums.values())
 
-    @property
-    def is_salient(self) -> bool:
-        return sum(each.salient for each in self.sums.values()) > self.mass / 4
+    def is_subject(self, length: int) -> bool:
+        """Whether the scheme marks it, and not just for a moment of a shot of this `length`."""
+        salient = sum(each.salient for each in self.sums.values())
+        return salient > self.mass / 4 and len(self.sums) >= min(_LEAST_FRAMES, length / 2)
 
     def is_object(self, length: int) -> bool:
-        """In a shot of this `length`. What the scheme marks must move at times. The rest must last, and travel."""
+        """What the scheme marks must move at times. The rest must last, and travel."""
         seen = [self.sums[frame] for frame in sorted(self.sums)]
         moving = sum(each.motion > _MOVES * each.area for each in seen)
-        if self.is_salient:
-            return len(seen) >= min(_LEAST_FRAMES, length / 2) and moving >= min(_LEAST_FRAMES, length / 10)
+        if self.is_subject(length):
+            return moving >= min(_LEAST_FRAMES, length / 10)
         steady = max(min(_LEAST_STEADY_FRAMES, 0.75 * length), _LEAST_DENSITY * (max(self.sums) - min(self.sums) + 1))
         if moving >= steady:
             travel = abs(sum(each.velocity / each.area for each in seen))

@@ -54,7 +54,9 @@ def segmenting_steps(runs: Sequence[FinalMaps], tools: Tools) -> Iterator[Progre
             run.finish(ShotSummary(Outcome.MARKED, seconds))
         elif run.scheme and (summary := run.scheme.summary(shot)):
             count, seconds = yield from timed(_found_steps(run, run.scheme, summary.outcome, tools))
-            outcome = Outcome.TUNED if count and summary.outcome == Outcome.NOTHING_SALIENT else summary.outcome
+            outcome = summary.outcome
+            if outcome in (Outcome.TUNED, Outcome.NOTHING_SALIENT):  # Finding may see more than the scheme, or less.
+                outcome = Outcome.TUNED if count else Outcome.NOTHING_SALIENT
             run.finish(summary._replace(outcome=outcome, seconds=summary.seconds + seconds, objects=count))
 
 
