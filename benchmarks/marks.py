@@ -3,6 +3,7 @@
 import resource
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -14,6 +15,7 @@ from mqc import api
 from mqc.analysis.engine import Engine
 from mqc.demo.clip import demo_frames
 from mqc.evaluate.records import MARKED_FINAL, MARKED_MOTION, REPAIRED
+from mqc.footage.clip import Clip
 from mqc.footage.discover import discover
 from mqc.imaging.arrays import Mask
 from mqc.imaging.geometry import Box, Size, resize
@@ -31,9 +33,15 @@ def _box_round(mask: Mask) -> Box:
     return Box(*cv2.boundingRect(mask.astype(np.uint8)))
 
 
+def _true_boxes(clip: Clip) -> Iterator[Box]:
+    numbers = clip.masks.annotation(clip.numbers[0], numbered=True).numbers if clip.masks else None
+    if numbers is not None:
+        yield from (_box_round(numbers == number) for number in np.unique(numbers[numbers > 0]))
+
+
 @app.command()
 def quality(sequences: list[Path]) -> None:
-    """S-measure against the masks, unaided and from the true box on the first frame."""
+    """S-measure against the masks, unaided and from a true box round each object on the first frame."""
     models = api.load_models()
     options = api.EvaluationOptions(seeds=0, stored_only=True)
     for source in sequences:
@@ -42,9 +50,13 @@ def quality(sequences: list[Path]) -> None:
             final = api.segment(project, Path(scratch) / "final", models=models).folder / "saliency"
             before = api.evaluate(project, options).overall(REPAIRED), api.evaluate_maps(source, final).overall()
             with Project(project) as opened, opened.sequence(opened.names[0]) as sequence:
-                box = _box_round(sequence.clip.fitted_mask(0))
-            api.mark(project, 0, box=(box.left, box.top, box.left + box.width, box.top + box.height))
-            api.run(None, project, models=models)
+                boxes = list(_true_boxes(sequence.clip))
+            # In a shot that has masks, a box would only correct one of its objects.
+            project = api.run(source, Path(scratch) / "marked", api.Settings(n=0), models=models).project
+            for number, (left, top, width, height) in enumerate(boxes, 1):
+                api.mark(project, 0, box=(left, top, left + width, top + height), object=number)
+            api.run(None, project, api.Settings(), models=models)
+            api.segment(project, Path(scratch) / "marked final", models=models)
             after = api.evaluate(project, options).sequences[0].marked
         print(
             f"{source.name}: exported motion maps {before[0].s_measure:.3f} to {after[MARKED_MOTION].s_measure:.3f}, "

@@ -110,15 +110,12 @@ def cleared(sequence: OpenSequence, frame: int | None, number: int | None) -> di
     if frame is not None:
         sequence.check_frame(frame)
     numbering, numbers = sequence.references.numbering, sequence.clip.numbers
-    return {
-        each: left
-        for each, marks in sequence.edits.marks().items()
-        if frame in (None, each)
-        and (
-            left := tuple(mark for mark in marks if number not in (None, numbering.number(mark.object, numbers[each])))
-        )
-        != marks
-    }
+
+    def left_of(each: int, marks: Marks) -> Marks:
+        return tuple(mark for mark in marks if number not in (None, numbering.number(mark.object, numbers[each])))
+
+    own = {each: marks for each, marks in sequence.edits.marks().items() if frame in (None, each)}
+    return {each: left for each, marks in own.items() if (left := left_of(each, marks)) != marks}
 
 
 def check_number(number: int) -> None:

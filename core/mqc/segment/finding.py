@@ -1,7 +1,7 @@
 """Finding a shot's objects in the scheme's maps and the motion maps, each with a rough mask where it is seen."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import count
@@ -57,12 +57,9 @@ class Finder:
         self._contacts: dict[tuple[int, int], Contact] = defaultdict(Contact)
 
     def steps(self, add: Callable[[int, Mapping[int, RoughMask]], None]) -> Job[list[float]]:
-        """Gives `add` each frame's objects, numbered from 1. It returns each one's share of them all."""
+        """Gives `add` each frame's objects, numbered from 1. It returns each one's share of all that are seen with it."""
         yield from self._link()
-        groups = group_fragments(
-            {each: {frame: sums.area for frame, sums in tally.sums.items()} for each, tally in self._tallies.items()},
-            self._contacts,
-        )
+        groups = group_fragments({each: tally.areas for each, tally in self._tallies.items()}, self._contacts)
         objects = self._objects(groups)
         numbers = {group: number for number, group in enumerate(objects, 1)}
         table = {fragment: numbers.get(group, 0) for fragment, group in groups.items()}
@@ -77,8 +74,10 @@ class Finder:
                     _carry_back(labels, later, number, -self._flow_of(frame + 1), -self._flow_of(frame))
             add(frame, dict(_rough_masks(self._evidence(frame), labels, others=(local > 0) & (labels == 0))))
             later = labels
-        masses = np.array([tally.mass for tally in objects.values()])
-        return [float(share) for share in masses / masses.sum()]
+        areas = Counter[int]()
+        for tally in objects.values():
+            areas.update(tally.areas)
+        return [tally.mass / sum(areas[frame] for frame in tally.sums) for tally in objects.values()]
 
     def _link(self) -> Iterator[Progress]:
         numbers = count(1)
@@ -164,9 +163,11 @@ def _rough_masks(evidence: Evidence, labels: Labels, *, others: Mask) -> Iterato
     picture, moving = Size.of(evidence.scheme), evidence.motion > 127
     salient = resize(evidence.scheme, Size.of(labels)) > 127
     nearest, distances = nearest_labels(labels)
-    signs = np.where(moving, evidence.motion, np.maximum(evidence.motion, (labels > 0) * np.uint8(255)))
-    own_motion = signs * (nearest_labels((salient + 2 * (labels * ~salient > 0)).astype(np.uint16))[0] == 2)
-    saliency = np.maximum(evidence.scheme, resize(own_motion, picture))
+    # Where the scheme missed an object, its motion or its change stands in, with the soft rim of that map.
+    missed = (labels > 0) & ~salient
+    nearer_missed = nearest_labels(np.select([missed, salient], [2, 1]).astype(np.uint16))[0] == 2
+    stand_in = np.where(missed & ~moving, np.uint8(255), evidence.motion) * nearer_missed
+    saliency = np.maximum(evidence.scheme, resize(stand_in, picture))
     owners = resize_labels(nearest * ((distances <= _HALO) & ~others), picture)
     for number in numbers_in(labels):
         own = labels == number

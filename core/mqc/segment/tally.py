@@ -37,8 +37,12 @@ class Tally:
             self.sums[frame] = Sums._make(map(add, sums, self.sums[frame])) if frame in self.sums else sums
 
     @property
+    def areas(self) -> dict[int, int]:
+        return {frame: each.area for frame, each in self.sums.items()}
+
+    @property
     def mass(self) -> int:
-        return sum(each.area for each in self.sums.values())
+        return sum(self.areas.values())
 
     def is_subject(self, length: int) -> bool:
         """Whether the scheme marks it, and not just for a moment of a shot of this `length`."""

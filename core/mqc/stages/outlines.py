@@ -68,7 +68,7 @@ class FoundObjects(Stage):
         return ObjectMasks(self.store, self.part(f"rough {number}").key)
 
     def found(self, tools: Tools) -> Job[list[float]]:
-        """Finds them, unless they are stored. It returns each one's share of them all."""
+        """Finds them, unless they are stored. It returns each one's share of all that are seen with it."""
         counts, shares = self.store.cache.note(self.key) or (None, [])
         if counts != self._counts(len(shares)):
             size = Size.of(self._motion(tools, self._plan.shot.start))
@@ -135,7 +135,8 @@ class Outlines(Stage, ObjectMasks):
     name = "outline"
 
     def __init__(self, rough: Series, track: RoughTrack) -> None:
-        super().__init__(rough.store, rough, frames=track.frames, weights=SAM2.digest())
+        pictures = [rough.store.clip.checksum(frame) for frame in track.frames]
+        super().__init__(rough.store, rough, frames=track.frames, pictures=pictures, weights=SAM2.digest())
         self.track = track
 
 
