@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from mqc.imaging.geometry import Box, Size
 from mqc.objects.compose import Layer, Rank, compose
+from mqc.objects.duplicates import distinct_numbers
 from mqc.objects.masks import BoxedMask
 from mqc.objects.scenery import object_motion
 from mqc.progress import finish, silent
@@ -107,6 +108,13 @@ def test_shared_pixels_go_by_rank(rank, owner):
         owner,
         2,
     ]
+
+
+def test_an_object_that_lies_inside_another_joins_it_and_its_neighbor_doesnt():
+    boxes = {1: Box(20, 20, 10, 10), 2: Box(10, 10, 40, 40), 3: Box(45, 10, 30, 40)}
+    bounds = {number: dict.fromkeys(range(3), box) for number, box in boxes.items()}
+    numbers = distinct_numbers(bounds | {4: {}}, lambda number, frame: BoxedMask.of_mask(drawn(boxes[number])))
+    assert numbers == {1: 1, 2: 1, 3: 2}
 
 
 def test_true_objects_are_paired_one_to_one_and_absence_counts_when_both_agree():

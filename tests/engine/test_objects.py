@@ -9,6 +9,7 @@ from PIL import Image
 
 import kit
 from mqc import api
+from mqc.marks.model import ObjectMask
 from mqc.project.edits import Change
 
 FRAMES = 8
@@ -221,3 +222,12 @@ def test_a_bad_edit_is_refused_and_changes_nothing(found, mqc, arguments, messag
     code, printed = mqc(*(project if each == "PROJECT" else each for each in arguments))
     assert (code, message in " ".join(printed.split())) == (1, True), printed
     assert kit.contents(project / "edits") == before
+
+
+def test_touching_objects_keep_their_masks_where_following_loses_them(quick, tmp_path, monkeypatch):
+    paths = [(85 - 5 * frame, 50) for frame in range(8)], [(100 + 5 * frame, 60) for frame in range(8)]
+    pictures, truth = kit.crowd(paths, radius=16)
+    api.run(kit.write_frames(tmp_path / "two", pictures), tmp_path / "project", api.Settings(n=1))
+    monkeypatch.setattr(kit.HueFollower, "follow", lambda *_: ObjectMask(np.full((8, 8), -9, np.float32)))
+    first = segmented(tmp_path / "project", run=False)[0]
+    assert (overlap(first > 0, truth[0] > 0) > 0.85, len(np.unique(first))) == (True, 3)

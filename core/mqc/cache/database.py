@@ -117,6 +117,9 @@ class Cache:
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
         """Everything inside is saved together or not at all, and reads inside see one state."""
+        if self._connection.in_transaction:
+            yield
+            return
         self._rows("BEGIN IMMEDIATE" if write else "BEGIN")
         with self._explained(), self._connection:
             yield

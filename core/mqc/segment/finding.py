@@ -21,8 +21,8 @@ from mqc.segment.grouping import Contact, group_fragments
 from mqc.segment.linking import Linker, Sighting, divided, neighbors
 from mqc.segment.tally import Sums, Tally
 
-_MOST_EXPLAINED = 0.4
-"""A moving piece that the scheme marks more of is the scheme's object, with a wider outline."""
+_LEAST_EXPLAINED, _MOST_EXPLAINED = 0.15, 0.4
+"""A moving piece that the scheme marks less of is a smear round its object. With more, it is that object."""
 _NEAR = 0.3
 """Of a fragment's size."""
 _TOUCHING, _HALO = 1.5, 4
@@ -57,7 +57,7 @@ class Finder:
         self._contacts: dict[tuple[int, int], Contact] = defaultdict(Contact)
 
     def steps(self, add: Callable[[int, Mapping[int, RoughMask]], None]) -> Job[list[float]]:
-        """Gives `add` each frame's objects, numbered from 1. It returns each one's share of all that are seen with it."""
+        """Gives `add` each frame's objects, numbered from 1. It returns each one's share of those seen with it."""
         yield from self._link()
         groups = group_fragments({each: tally.areas for each, tally in self._tallies.items()}, self._contacts)
         objects = self._objects(groups)
@@ -133,7 +133,8 @@ def _unexplained(moving: Mask, salient: Mask, flow: Flow) -> Mask:
     areas, explained, doubted = (
         np.bincount(pieces.ravel(), each.ravel()) for each in (moving, salient, moves_as_no_object(flow))
     )
-    return np.asarray(moving & ((explained <= _MOST_EXPLAINED * areas) & (doubted < areas / 2))[pieces], bool)
+    is_new = (explained == 0) | ((explained > _LEAST_EXPLAINED * areas) & (explained <= _MOST_EXPLAINED * areas))
+    return np.asarray(moving & (is_new & (doubted < areas / 2))[pieces], bool)
 
 
 def _apart(changes: Mask, foreground: Mask) -> Mask:

@@ -9,6 +9,8 @@ from itertools import chain
 from operator import call
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mqc.imaging.arrays import Floats, Picture
 from mqc.imaging.geometry import Box, Size, resize
 from mqc.marks.model import Follower, ObjectMask, ObjectModel, Prompt
@@ -16,6 +18,7 @@ from mqc.marks.prompts import bounds_of
 from mqc.models.batches import BatchRunner
 from mqc.objects.masks import BoxedMask
 from mqc.progress import batches
+from mqc.score.davis import region_similarity
 from mqc.segment.edges import along_color_edges, sharpened
 from mqc.segment.fusion import fuse
 from mqc.segment.labels import probabilities, sigmoid
@@ -27,6 +30,7 @@ _GRID, _SMALL_GRID = Size(256, 256), Size(112, 112)
 _STRETCH = 40
 """So many frames at most are followed from the same anchors."""
 _ANCHOR_SLACK = 0.05
+_LEAST_AGREEMENT = 0.4
 _MARGIN = 0.15
 """Of the object's size. The next three are of the picture's."""
 _LEAST_MARGIN = 0.02
@@ -136,7 +140,11 @@ class Refinement:
             followed = prompted = self._prompted(each)
             if mask := follower and follower.follow(each.encoded):
                 followed = self._on_grid(mask)
-            logits = fuse(each.rough, prompted, followed, each.motion, touches=frame in self.track.touching)
+            touches = frame in self.track.touching
+            if follower and touches and region_similarity(followed > 0.5, prompted > 0.5) < _LEAST_AGREEMENT:
+                # It has lost the object, or gone over to the neighbor.
+                follower.remember(each.encoded, (followed := prompted) - np.float32(0.5), marked=False)
+            logits = fuse(each.rough, prompted, followed, each.motion, touches=touches)
             self._last_sight = (each.encoded, logits) if logits.max() > 0 else None
             fine = along_color_edges(logits, each.picture, Size(2 * grid.width, 2 * grid.height))
             stored = resize(fine, Size(*map(min, box.size, Size.of(fine))))

@@ -6,6 +6,7 @@ from mqc.cache.series import Stored
 from mqc.errors import ModelError, ProjectError
 from mqc.models.hub import SAM2
 from mqc.objects.compose import Layer, Rank, compose
+from mqc.objects.duplicates import distinct_numbers
 from mqc.objects.masks import BoxedMask
 from mqc.progress import Job, Progress, timed
 from mqc.segment.cues import Outcome, ShotSummary
@@ -64,22 +65,30 @@ def _found_steps(run: FinalMaps, scheme: SchemeMaps, outcome: Outcome, tools: To
     """It returns how many objects there are."""
     found, shot, size = FoundObjects(scheme), run.plan.shot, run.store.clip.survey.crop.size
     shares = dict(enumerate((yield from found.found(tools)), 1))
-    # A minor one may be a part of a major one, which SAM then outlines whole.
-    ranks = {number: Rank.BEHIND if share < MAJOR_SHARE else Rank.FOUND for number, share in shares.items()}
     masks: dict[int, ObjectMasks] = {number: found.rough(number) for number in shares}
     if run.refine:
         outlines = {each: Outlines(masks[each], found.track(each, shares[each], outcome, tools)) for each in shares}
         yield from outlining_steps(list(outlines.values()), tools)
         masks.update(outlines)
     described = {number: each.described() for number, each in masks.items()}
+    bounds = {
+        each: {frame: facts.bounds for frame, facts in own.items() if facts.bounds} for each, own in described.items()
+    }
+    numbers = distinct_numbers(bounds, lambda each, frame: masks[each].mask(frame))
     for done, frame in enumerate(shot):
         yield Progress("Putting the objects together", done, len(shot))
-        sureness = {number: own[frame].rating for number, own in described.items() if frame in own}
-        layers = [Layer(number, masks[number].mask(frame), ranks[number]) for number in sureness]
+        present = [each for each in numbers if frame in described[each]]
+        layers = [Layer(numbers[each], masks[each].mask(frame), _rank(shares[each])) for each in present]
+        sureness = {numbers[each]: described[each][frame].rating for each in reversed(present)}
         run.add_objects(frame, compose(layers, size, size), sureness)
     for place in scheme.labels.facts(shot):
         run.labels.put(place, scheme.labels.get(place) or Stored(0))
-    return len(shares)
+    return max(numbers.values(), default=0)
+
+
+def _rank(share: float) -> Rank:
+    """A minor object's outline is the coarser."""
+    return Rank.BEHIND if share < MAJOR_SHARE else Rank.FOUND
 
 
 def edited_steps(run: FinalMaps, edited: EditedShot, tools: Tools | None) -> Job[None]:
