@@ -90,7 +90,7 @@ MENUS: dict[str, list[Command | None]] = {
         _toggle("mark", "Mark the Object", "B", "Mark"),
         Command("next_object", "Mark the Next Object", ("D",)),
         Command("object_gone", "The Object Isn't in This Frame", ("Shift+D",), "Not here"),
-        Command("remove_object", "Remove the Chosen Object", ("Shift+Del",), "Remove object"),
+        Command("remove_object", "Remove the Chosen Object", ("Shift+Del",)),
         Command("remove_marks", "Remove This Frame's Marks", ("Shift+B",), "Clear frame"),
         Command("remove_all_marks", "Remove All Marks and Edits to Objects"),
         Command("ignore_region", "Draw a Region to Ignore"),

@@ -38,7 +38,7 @@ class MarkBar(QWidget):
         row.setSpacing(3)
         row.addWidget(self.objects)
         row.addWidget(hint, 1)
-        for name in ("object_gone", "remove_object", "remove_marks"):
+        for name in ("object_gone", "remove_marks"):
             row.addWidget(action_button(actions[name]))
 
     @property

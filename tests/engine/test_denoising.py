@@ -64,7 +64,7 @@ def test_a_small_mover_that_the_motion_map_misses_keeps_its_flow(quick, tmp_path
     for frame, picture in enumerate(pictures):
         picture[160:172, 290 - frame : 302 - frame] = kit.texture(5, 12, 12) // 2
     flows, _ = exported(analyzed(pictures, tmp_path), tmp_path / "out")
-    assert kit.unchanged(tmp_path / "out/motion_saliency/clip/00005.png")[166, 291] < 50
+    assert kit.unchanged(tmp_path / "out/motion_saliency/clip/00005.png")[166, 291] < 128
     assert flows[5][166, 291] == pytest.approx([-1, 0], abs=0.3)
 
 

@@ -11,6 +11,7 @@ import kit
 from mqc import api
 from mqc.marks.model import ObjectMask
 from mqc.project.edits import Change
+from mqc.view.snapshot import take_snapshot
 
 FRAMES = 8
 PATHS = [
@@ -231,3 +232,16 @@ def test_touching_objects_keep_their_masks_where_following_loses_them(quick, tmp
     monkeypatch.setattr(kit.HueFollower, "follow", lambda *_: ObjectMask(np.full((8, 8), -9, np.float32)))
     first = segmented(tmp_path / "project", run=False)[0]
     assert (overlap(first > 0, truth[0] > 0) > 0.85, len(np.unique(first))) == (True, 3)
+
+
+def test_a_name_or_a_merge_doesnt_outdate_the_masks_and_a_removal_does(found):
+    def outdated():
+        with api.Project(project) as opened, opened.sequence("three") as sequence:
+            return bool(take_snapshot(sequence).outdated)
+
+    project = found[0]
+    api.rename_object(project, 1, "cat")
+    api.merge_objects(project, 1, 2)
+    assert not outdated()
+    api.remove_objects(project, 3)
+    assert outdated()

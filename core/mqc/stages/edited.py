@@ -41,6 +41,11 @@ class EditedShot:
     def number(self, first_number: int, frame: int) -> int:
         return self._numbering.number(first_number, self._clip.numbers[frame])
 
+    @property
+    def is_as_found(self) -> bool:
+        """Whether the edits only change numbers and names."""
+        return not self.marked and all(len(self.tracks_at(own[0])) == len(self.tracks) for own, _ in self.stretches())
+
     def tracks_at(self, frame: int) -> list[TrackMasks]:
         """Without those of removed objects."""
         return [each for each in self.tracks if frame in each.frames and self.number(each.object, frame) != REMOVED]

@@ -20,6 +20,7 @@ from mqc.project.segments import SegmentedShot, shown
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import CHOICES, REFERENCES
+from mqc.segment.cues import Outcome
 from mqc.settings import Settings
 
 _LISTED_LANES = ("key frames", "marks", "unsure")
@@ -107,6 +108,8 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
     chosen, available = references.chosen, {name for name in CHOICES if REFERENCES[name].is_available(references)}
     segmented = shown(sequence.results.store)
     current = {plan.inputs for plan in plan_shots(sequence, review)} if segmented else set()
+    as_found = [each.shot for each in references.edited if each.is_as_found]
+    current |= {shot.inputs for shot in segmented if shot.frames in as_found and shot.outcome != Outcome.MARKED}
     key_frames = {frame: score for shot in segmented for frame, score in shot.key_frames.items()}
     marks, unsure = references.marks, references.unsure_frames()
     peaks = [peak for (_, offset), peak in sequence.results.flows.facts().items() if offset == 1]
