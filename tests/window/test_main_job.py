@@ -204,8 +204,8 @@ def test_help_opens_the_manual_and_its_links_work(user):
     user.press("F1")
     manual = user.dialog(Manual)
     assert "Walk-through: libby" in manual.text.toPlainText()
-    manual.text.anchorClicked.emit(QUrl("marking.md#how-it-works-and-its-limits"))
-    assert manual.text.toPlainText().startswith("Marking the object")
+    manual.text.anchorClicked.emit(QUrl("objects.md#limits"))
+    assert manual.text.toPlainText().startswith("Objects")
     assert manual.text.verticalScrollBar().value() > 0
     user.click(manual.contents)
     assert "make run" in manual.text.toPlainText()

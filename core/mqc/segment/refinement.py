@@ -138,7 +138,7 @@ class Refinement:
         for each in close_ups:
             frame, box, grid = each.view
             followed = prompted = self._prompted(each)
-            if mask := follower and follower.follow(each.encoded):
+            if (mask := follower and follower.follow(each.encoded)) and frame != self.track.marked:
                 followed = self._on_grid(mask)
             touches = frame in self.track.touching
             if follower and touches and region_similarity(followed > 0.5, prompted > 0.5) < _LEAST_AGREEMENT:

@@ -20,6 +20,8 @@ class RoughTrack:
     """Where it is seen."""
     ratings: Mapping[int, float]
     """How good each frame is to follow from."""
+    marked: int | None = None
+    """The frame of its mark, on which following has no say."""
     is_minor: bool = False
     """One of many. It is outlined on a coarser grid, in a sixth of the time."""
     touching: Collection[int] = ()

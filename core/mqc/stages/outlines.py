@@ -126,6 +126,7 @@ def marked_track(track: TrackMasks) -> RoughTrack:
         mask=lambda frame: track.mask(frame) or NOT_SEEN,
         boxes=boxes,
         ratings={frame: sureness[frame] + (frame == track.start.frame) for frame in boxes},
+        marked=track.start.frame,
     )
 
 
