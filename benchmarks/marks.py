@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 import numpy as np
 import typer
 
@@ -17,8 +16,7 @@ from mqc.demo.clip import demo_frames
 from mqc.evaluate.records import MARKED_FINAL, MARKED_MOTION, REPAIRED
 from mqc.footage.clip import Clip
 from mqc.footage.discover import discover
-from mqc.imaging.arrays import Mask
-from mqc.imaging.geometry import Box, Size, resize
+from mqc.imaging.geometry import Box, Size, box_round, resize
 from mqc.marks.records import Point
 from mqc.project.marking import add_marks, marking
 from mqc.project.project import Project
@@ -29,14 +27,10 @@ _SIZE = Size(854, 480)
 _CLICKS = 5
 
 
-def _box_round(mask: Mask) -> Box:
-    return Box(*cv2.boundingRect(mask.astype(np.uint8)))
-
-
 def _true_boxes(clip: Clip) -> Iterator[Box]:
     numbers = clip.masks.annotation(clip.numbers[0], numbered=True).numbers if clip.masks else None
     if numbers is not None:
-        yield from (_box_round(numbers == number) for number in np.unique(numbers[numbers > 0]))
+        yield from filter(None, (box_round(numbers == number) for number in np.unique(numbers[numbers > 0])))
 
 
 @app.command()
@@ -69,7 +63,7 @@ def quality(sequences: list[Path]) -> None:
 def speed(cache: Path, frames: int = 40, device: str = "auto") -> None:
     """On 480p video, with the model loaded and saving included. CACHE keeps the video between runs."""
     video = write_long_video(cache / f"480p-{frames}.mp4", _SIZE, frames)
-    box = _box_round(resize(next(demo_frames())[1].astype(np.uint8), _SIZE) > 0)
+    box = box_round(resize(next(demo_frames())[1].astype(np.uint8), _SIZE) > 0) or Box(0, 0, *_SIZE)
     prompter = (engine := Engine(device)).prompter()
     with (
         tempfile.TemporaryDirectory() as scratch,

@@ -10,7 +10,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,7 +20,7 @@ from mqc.errors import ModelError
 from mqc.export.writer import versions
 from mqc.footage.discover import discover
 from mqc.imaging.arrays import Mask
-from mqc.imaging.geometry import Box
+from mqc.imaging.geometry import box_round
 from mqc.imaging.picture_files import write_image
 from mqc.jobs.pools import analyze_sequence
 from mqc.marks.records import Mark
@@ -159,7 +158,7 @@ def _segmented(sequence: OpenSequence, engine: Engine) -> dict[str, Results]:
 
 
 def _followed(sequence: OpenSequence, engine: Engine, first: Mask) -> Results:
-    sequence.apply(marking(sequence, {0: (Mark(box=Box(*cv2.boundingRect(first.view(np.uint8)))),)}))
+    sequence.apply(marking(sequence, {0: (Mark(box=box_round(first)),)}))
     (track,), size = sequence.references.tracks, sequence.clip.survey.crop.size
     for progress in following_steps([track], engine.tools(sequence), lambda frame: None):
         engine.report(progress)

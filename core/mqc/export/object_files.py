@@ -6,10 +6,9 @@ from mqc.export import manifest
 from mqc.export.labels import FinalLabels
 from mqc.export.mask_formats import MOST_IN_PALETTE, davis_palette
 from mqc.imaging.arrays import Labels, Map
-from mqc.imaging.geometry import Box, Size
+from mqc.imaging.geometry import Box, Size, box_round
 from mqc.imaging.picture_files import encode_image
 from mqc.imaging.regions import numbers_in, resize_labels
-from mqc.objects.masks import box_round
 from mqc.project.sequence import OpenSequence
 from mqc.score.objects import object_scores
 from mqc.stages.run import Run

@@ -85,6 +85,11 @@ class Box(NamedTuple):
         return Box(round(self.left * x), round(self.top * y), round(self.width * x), round(self.height * y)).within(to)
 
 
+def box_round(mask: NDArray[np.bool_]) -> Box | None:
+    box = Box(*cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8)))
+    return box if box.width else None
+
+
 def resize(image: NDArray[Scalar], size: Size) -> NDArray[Scalar]:
     """Averages when shrinking, so that fine texture doesn't alias."""
     if Size.of(image) == size:

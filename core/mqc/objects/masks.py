@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mqc.imaging.arrays import Floats, Map, Mask
-from mqc.imaging.geometry import Box, Size, resize
+from mqc.imaging.geometry import Box, Size, box_round, resize
 from mqc.marks.masks import SURE_LOGIT
 
 _LOGITS = (2 * np.arctanh(np.clip((np.arange(256) - 127.5) / 127.5, -0.999999, 0.999999))).astype(np.float32)
@@ -14,11 +14,6 @@ _LOGITS = (2 * np.arctanh(np.clip((np.arange(256) - 127.5) / 127.5, -0.999999, 0
 
 def levels_of(logits: Floats) -> Map:
     return np.asarray(128 + 127.5 * np.tanh(logits / 2), np.uint8)
-
-
-def box_round(mask: Mask) -> Box | None:
-    box = Box(*cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8)))
-    return box if box.width else None
 
 
 class BoxedMask(NamedTuple):
@@ -43,8 +38,7 @@ class BoxedMask(NamedTuple):
         """Round the object itself. None where it isn't seen."""
         if (found := box_round(self.logits > 0)) is None:
             return None
-        inner = found.scaled(Size.of(self.logits), self.box.size)
-        return Box(self.box.left + inner.left, self.box.top + inner.top, *inner.size)
+        return found.scaled(Size.of(self.logits), self.box.size).shifted(*self.box[:2])
 
     def over(self, view: Box, size: Size) -> Floats:
         """Its logits over another box."""

@@ -45,7 +45,7 @@ def object_motion(motion_map: Map, outline: Map, flow: Flow) -> Map:
     def by_piece(values: np.ndarray) -> np.ndarray:
         return np.asarray(np.bincount(pieces.ravel(), values.ravel()) / np.bincount(pieces.ravel()).clip(1))
 
-    on_its_own = (by_piece(moves_as_no_object(flow)) < _PARTLY) & (by_piece(motion_map) > 255 * _SURE_MOTION)
+    on_its_own = (by_piece(near | (speeds < _OVERLAY_SPEED)) < _PARTLY) & (by_piece(motion_map) > 255 * _SURE_MOTION)
     objects = outlined | (moving & ((by_piece(outlined) > _MOSTLY) | on_its_own)[pieces])
     if (speeds[objects & moving] < _FOLLOWED_SPEED).mean() > _SOME:  # The camera follows one, past near things.
         objects &= cv2.morphologyEx(near.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) == 0

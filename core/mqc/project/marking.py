@@ -7,10 +7,9 @@ import numpy as np
 
 from mqc.errors import ProjectError
 from mqc.imaging.arrays import Mask
-from mqc.imaging.geometry import Box
+from mqc.imaging.geometry import Box, box_round
 from mqc.marks.masks import polygons_of
 from mqc.marks.records import MOST_OBJECTS, Mark, Marks, Point, Polygon, mark_of, with_mark
-from mqc.objects.masks import box_round
 from mqc.objects.numbering import REMOVED, Numbering
 from mqc.project.edits import Change
 from mqc.project.objects import Objects

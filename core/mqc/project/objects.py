@@ -70,7 +70,7 @@ class Objects:
         if edited := self._references.edited_at(frame):
             masks = {track.object: track.mask(frame) for track in edited.tracks_at(frame)}
         for shot, numbers in self._found:
-            if frame in shot.frames and not edited:
+            if frame in shot.frames:
                 objects = RunObjects(Run(self._store, shot.run), range(frame, frame + 1))
                 masks = {numbers[owner]: objects.mask(owner, frame) for owner in objects.presences}
         corner = self._store.clip.survey.crop[:2]

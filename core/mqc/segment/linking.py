@@ -10,9 +10,8 @@ import cv2
 import numpy as np
 
 from mqc.imaging.arrays import Floats, Flow, Labels, Mask
-from mqc.imaging.geometry import Box, Size
+from mqc.imaging.geometry import Box, Size, box_round
 from mqc.imaging.regions import numbers_in, pieces_of
-from mqc.objects.masks import box_round
 
 _LEAST_PIXELS = 5
 _LEAST_OVERLAP = 0.15

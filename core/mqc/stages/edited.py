@@ -57,11 +57,8 @@ class EditedShot:
         borders |= {bisect_left(numbers, border) for change in self._numbering.changes for border in change[2:]}
         shared = [pin.key for pin in self.pins.values()], self._clip.contents(shot[0], shot[-1])
         for first, stop in pairwise(sorted(border for border in borders if shot.start <= border <= shot.stop)):
-            kept = self.tracks_at(first)
-            yield (
-                range(first, stop),
-                ([(each.key, each in kept) for each in self.tracks if first in each.frames], shared),
-            )
+            kept, own = self.tracks_at(first), (each for each in self.tracks if first in each.frames)
+            yield range(first, stop), ([(each.key, each in kept, self._rivals(each)) for each in own], shared)
 
     def composite(self, frame: int, size: Size, mask_of: MaskOf = followed_mask) -> Composite | None:
         """None until all its objects are followed there."""
@@ -74,13 +71,18 @@ class EditedShot:
                 layers.append(Layer(track.object if track in kept else REMOVED, mask, rank))
         return compose(layers, self._clip.survey.crop.size, size)
 
+    def _rivals(self, track: TrackMasks) -> list[int]:
+        """The found objects that a marked one may have been split off from."""
+        if isinstance(track, PinnedMasks):
+            return []
+        return [pin for pin in self.pins if pin != track.object and self.number(pin, track.start.frame) != REMOVED]
+
     def _rank(self, track: TrackMasks, frame: int) -> Rank | None:
         if isinstance(track, PinnedMasks) or track.is_as_found(frame):
             return Rank.FOUND
         if track not in self._ranks:
             start = track.start.frame
-            others = [pin for pin in self.pins if pin != track.object and self.number(pin, start) != REMOVED]
-            marked, found = track.mask(start), [self.pins[number].mask(start) for number in others]
+            marked, found = track.mask(start), [self.pins[number].mask(start) for number in self._rivals(track)]
             if marked is None or any(each is None for each in found):
                 return None
             taken = sum(marked.overlap(each)[1] for each in found if each)

@@ -33,8 +33,10 @@ class PinnedMasks(TrackMasks):
         (frame, mark), crop = self.start, self.store.clip.survey.crop
         pinned = BoxedMask.of_mask(filled(mark.mask, crop, crop.size))
         overlaps = {owner: pinned.overlap(objects.mask(owner, frame))[0] for owner in objects.presences}
-        matches = [[objects.key, owner] for owner, overlap in overlaps.items() if overlap > _SAME_OBJECT]
-        self.store.cache.set_note(self.key, matches[0] if matches else [])
+        if matches := [owner for owner, overlap in overlaps.items() if overlap > _SAME_OBJECT]:
+            self.adopt(objects.key, matches[0])
+        else:
+            self.store.cache.set_note(self.key, [])
 
     def mask(self, frame: int) -> BoxedMask | None:
         return source[0].mask(source[1], frame) if (source := self._source()) else super().mask(frame)

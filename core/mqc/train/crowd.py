@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mqc.imaging.arrays import Floats
-from mqc.imaging.geometry import Box, Size, resize
+from mqc.imaging.geometry import Box, Size, box_round, resize
 from mqc.train.scenes import CANVAS, Scene, Still, fitted, floats, log_uniform, pulled, smooth_flow
 from mqc.train.subjects import whole_object
 
@@ -56,7 +56,7 @@ def _shadow(random: np.random.Generator) -> Floats:
 def _look(random: np.random.Generator, still: Still) -> tuple[Floats, Floats]:
     """A still's object, cut to its box."""
     picture, mask = whole_object(still)
-    area = Box(*cv2.boundingRect(mask.view(np.uint8))).within(Size.of(mask)).slices
+    area = (box_round(mask) or Box(0, 0, 1, 1)).slices
     return floats(picture[area]), floats(mask[area])
 
 

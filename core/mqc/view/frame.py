@@ -10,7 +10,7 @@ import numpy as np
 from mqc.errors import FootageError
 from mqc.imaging.arrays import Floats, Flow, Map, Picture
 from mqc.imaging.flow_field import resize_flow, warp
-from mqc.imaging.geometry import Box, Size, resize
+from mqc.imaging.geometry import Box, Size, box_round, resize
 from mqc.imaging.regions import resize_labels
 from mqc.imaging.render import tinted
 from mqc.pick.records import FrameReview
@@ -160,13 +160,12 @@ def _rival(frame: FrameReview, offset: int) -> int | None:
 def _small_object(sequence: OpenSequence, frame: FrameReview, reference: Map | None) -> Box | None:
     """By the reference, or where that is distrusted, by what moves."""
     shown = sequence.results.motion.map(frame.frame, frame.adjacent_offset) if frame.doubt else reference
-    if shown is None or shown.max() <= 127:
+    if shown is None or (found := box_round(shown > 127)) is None:
         return None
-    found, size, crop = Box(*cv2.boundingRect((shown > 127).view(np.uint8))), Size.of(shown), sequence.clip.survey.crop
+    size, crop = Size.of(shown), sequence.clip.survey.crop
     if max(found.width / size.width, found.height / size.height) > _SMALL_SHARE:
         return None
-    inside = found.scaled(size, crop.size)
-    return Box(inside.left + crop.left, inside.top + crop.top, *inside.size)
+    return found.scaled(size, crop.size).shifted(*crop[:2])
 
 
 def _warp_error(picture: Picture, partner: Picture, flow: Flow) -> Picture:
