@@ -53,7 +53,12 @@ def render(data: TrainingData, seed: int, *, with_bystander: bool) -> Rendered:
 
     scene = synthetic_scene(random, still, subjects, camera_moves=random.random() < 0.75)
     subject = scene.mask > 0.5
-    return Rendered(photograph(scene, random, clean=False), np.asarray(scene.flow), subject, (alpha > 0.5) & ~subject)
+    return Rendered(
+        photograph((scene.first, scene.second), random, clean=False),
+        np.asarray(scene.flow),
+        subject,
+        (alpha > 0.5) & ~subject,
+    )
 
 
 def measure(scene: Rendered, models: Models, wrong: str) -> Iterator[Measured]:

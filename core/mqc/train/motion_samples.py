@@ -45,14 +45,15 @@ def motion_sample(data: TrainingData, random: np.random.Generator) -> tuple[NDAr
     if scene.flow is not None and random.random() < _TRUE_FLOW_SHARE:
         flow = np.asarray(cv2.GaussianBlur(scene.flow, (0, 0), random.uniform(0.3, 2)), np.float32)
     else:
-        flow = _estimate(photograph(scene, random, clean=real), scene.mask, random)
+        flow = _estimate(photograph((scene.first, scene.second), random, clean=real), scene.mask, random)
     return resize_flow(flow, GRID).transpose(2, 0, 1).astype(np.float16), _mask(scene)
 
 
 def pair_sample(data: TrainingData, random: np.random.Generator) -> tuple[NDArray[Any], ...]:
     """Two frames (3, H, W), and the first one's mask on the network's grid."""
     scene, real = _scene(data, random)
-    return *(picture.transpose(2, 0, 1) for picture in photograph(scene, random, clean=real)), _mask(scene)
+    pictures = photograph((scene.first, scene.second), random, clean=real)
+    return *(picture.transpose(2, 0, 1) for picture in pictures), _mask(scene)
 
 
 def _scene(data: TrainingData, random: np.random.Generator) -> tuple[Scene, bool]:

@@ -56,27 +56,50 @@ def fitted(picture: Picture | Floats, size: Size = CANVAS) -> Floats:
     return floats(resize(np.asarray(picture), size)).copy()
 
 
-def photograph(scene: Scene, random: np.random.Generator, *, clean: bool) -> list[Picture]:
-    """Both frames as a camera would give them: soft, noisy, compressed, and not equally bright.
+@dataclass(frozen=True, kw_only=True)
+class Camera:
+    """Its frames are soft, noisy, compressed, and not equally bright."""
 
-    A poor camera's are small too, and often gray or hazy.
-    """
+    blur: float
+    noise: float
+    size: Size
+    quality: int
+    gray: bool
+    contrast: float
+
+    @classmethod
+    def drawn(cls, random: np.random.Generator, *, poor: bool) -> "Camera":
+        """A poor camera's frames are small too, and often gray or hazy."""
+        return cls(
+            blur=random.uniform(0.2, 0.8),
+            noise=log_uniform(random, 0.1, 3 if poor else 2),
+            size=CANVAS.with_area(CANVAS.area * log_uniform(random, 0.2, 0.9)) if poor else CANVAS,
+            quality=int(random.integers(50 if poor else 70, 101)),
+            gray=poor and random.random() < 0.6,
+            contrast=log_uniform(random, 0.25, 1) if poor and random.random() < 0.4 else 1,
+        )
+
+    def take(self, frame: Floats, random: np.random.Generator) -> Picture:
+        soft = resize(floats(cv2.GaussianBlur(frame, (3, 3), self.blur)), self.size)
+        exposed = soft * np.float32(random.normal(1, 0.004))
+        grain = floats(cv2.merge([self.noise * random.standard_normal(self.size.shape, np.float32)] * 3))
+        noisy = cv2.convertScaleAbs(exposed * self.contrast + 128 * (1 - self.contrast) + grain)
+        stored = cv2.cvtColor(noisy, cv2.COLOR_RGB2GRAY) if self.gray else noisy
+        return resize(compressed(np.asarray(stored, np.uint8), self.quality), CANVAS)
+
+
+def compressed(picture: Picture, quality: int) -> Picture:
+    jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.uint8)
+
+
+def photograph(frames: Sequence[Floats], random: np.random.Generator, *, clean: bool) -> list[Picture]:
+    """`clean` frames are real footage, and mostly stay as they are."""
     poor = random.random() < (0.2 if clean else 0.5)
     if clean and not poor:
-        return [frame.clip(0, 255).astype(np.uint8) for frame in (scene.first, scene.second)]
-    blur, noise = random.uniform(0.2, 0.8), log_uniform(random, 0.1, 3 if poor else 2)
-    size = CANVAS.with_area(CANVAS.area * log_uniform(random, 0.2, 0.9)) if poor else CANVAS
-    quality, gray = int(random.integers(50 if poor else 70, 101)), poor and random.random() < 0.6
-    contrast = log_uniform(random, 0.25, 1) if poor and random.random() < 0.4 else 1
-    frames = []
-    for frame in (scene.first, scene.second):
-        exposed = resize(floats(cv2.GaussianBlur(frame, (3, 3), blur)), size) * np.float32(random.normal(1, 0.004))
-        grain = floats(cv2.merge([noise * random.standard_normal(size.shape, np.float32)] * 3))
-        noisy = cv2.convertScaleAbs(exposed * contrast + 128 * (1 - contrast) + grain)
-        stored = cv2.cvtColor(noisy, cv2.COLOR_RGB2GRAY) if gray else noisy
-        compressed = cv2.imencode(".jpg", stored, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
-        frames.append(resize(np.asarray(cv2.imdecode(compressed, cv2.IMREAD_COLOR), np.uint8), CANVAS))
-    return frames
+        return [frame.clip(0, 255).astype(np.uint8) for frame in frames]
+    camera = Camera.drawn(random, poor=poor)
+    return [camera.take(frame, random) for frame in frames]
 
 
 def affine_flow(random: np.random.Generator, shift: float, distortion: float, center: tuple[float, float]) -> Floats:
