@@ -1,13 +1,14 @@
 """Large projects for timing the window. Most results are made up or copied, as computing them would take hours."""
 
 import shutil
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from mqc import api
+from mqc.cache.series import Stored
 from mqc.demo.clip import demo_frames
 from mqc.footage.discover import discover
 from mqc.footage.source import Selection
@@ -56,6 +57,10 @@ def long_project(video: Path, folder: Path, *, real: int) -> Path:
                     *(own.made(*each) for each in scores),
                 ):
                     made.series.put(made.place, made.pack())
+            for estimates, shot in sequence.references.estimating(frames):
+                for frame, offset in product(shot, (-4, -3, -2, -1, 1, 2, 3, 4)):
+                    if frame + offset in frames:
+                        estimates.put((frame, offset), Stored(0.6 if frame % 200 < 5 else 0.9))
             for frame in frames:
                 track.add(frame, ObjectMask(np.ones((2, 2), np.float32), random.uniform(0.65, 1)))
     return folder

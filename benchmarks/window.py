@@ -168,7 +168,7 @@ def overview(cache: Path, sequences: int = 3000) -> None:
     """A data set whose overviews are cached, as they are from its second opening on."""
     project = large_project(cache / f"set-{sequences}", sequences)
     with _window() as app:
-        start, page, listed = time.perf_counter(), app.window.overview, app.window.flagged
+        start, page, listed = time.perf_counter(), app.window.overview, app.window.review_list
         app.projects.open(project)
         delays = _wait(app, lambda: len(app.session.finished()) == sequences)
         print(f"All {sequences} overviews are in after {time.perf_counter() - start:.1f} s")

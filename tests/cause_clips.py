@@ -13,7 +13,9 @@ from mqc.footage.discover import discover
 from mqc.imaging.arrays import Mask, Picture
 from mqc.imaging.picture_files import write_image
 from mqc.progress import silent
+from mqc.project.edits import Change
 from mqc.project.project import Project
+from mqc.reference.base import Reference
 from mqc.settings import Settings
 from mqc.view.snapshot import take_snapshot
 
@@ -46,7 +48,7 @@ def _repeated(seed: int) -> CauseClip:
 
 
 def _too_small(seed: int) -> CauseClip:
-    return CauseClip(_walk(seed, [4] * 7, scale=0.13 + 0.02 * (seed % 3), start=300), range(8))
+    return CauseClip(_walk(seed, [4] * 7, scale=0.06 + 0.01 * (seed % 3), start=300), range(8))
 
 
 def _too_fast(seed: int) -> CauseClip:
@@ -85,15 +87,18 @@ CLIPS: dict[Cause, Callable[[int], CauseClip]] = {
 
 
 def told_causes(cause: Cause, seed: int, engine: Engine, folder: Path) -> list[Cause | None]:
-    """What the program says of each affected frame; None where it isn't flagged."""
+    """What the program says of each affected frame; None where it names no cause."""
     clip, name = CLIPS[cause](seed), f"{cause.name}-{seed}"
-    for frame, (picture, _) in enumerate(clip.frames):
-        write_image(folder / name / f"{frame:05d}.png", picture)
+    for frame, (picture, mask) in enumerate(clip.frames):
+        write_image(folder / name / f"frames/{frame:05d}.png", picture)
+        write_image(folder / name / f"masks/{frame:05d}.png", mask * np.uint8(255))
     with Project.open_or_create(folder / "project") as project:
         project.configure(engine.prepare(_SETTINGS))
         with project.sequence(project.add(discover(folder / name))[0], silent) as sequence:
+            if cause == Cause.TOO_SMALL:  # The color model misses so small an object, and is rightly doubted.
+                sequence.apply(Change(reference=Reference.MASK))
             for steps in (engine.analyze(sequence), engine.analysis(sequence).explanation_steps()):
                 for _ in steps:
                     pass
             diagnoses = take_snapshot(sequence).diagnoses
-    return [diagnoses[frame].cause if frame in diagnoses else None for frame in clip.affected]
+    return [found.cause if (found := diagnoses.get(frame)) else None for frame in clip.affected]

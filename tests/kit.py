@@ -32,6 +32,9 @@ from mqc.progress import silent
 # It walks, rests from frame 3 to frame 6, and walks on.
 PAUSING = [50, 55, 60, 65, 65, 65, 65, 70, 75, 80, 85]
 AT_REST = [3, 4, 5]
+# With n = 1, no candidate of frames 3 to 6 shows any motion.
+LONG_PAUSE = [50, 55, 60, 60, 60, 60, 60, 60, 65, 70]
+STRANDED = [3, 4, 5, 6]
 SIZE = (192, 112)
 SIGN = np.s_[10:50, 140:180]
 

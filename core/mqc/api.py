@@ -1,5 +1,6 @@
 """The Python API. The `mqc` command is a thin layer over these functions."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
@@ -45,6 +46,7 @@ from mqc.project.entries import Frames, selected
 from mqc.project.object_listing import ListedObject
 from mqc.project.project import Project
 from mqc.project.recovery import recover as recover_project
+from mqc.project.review_list import review_notice
 from mqc.reference.base import Reference
 from mqc.reference.kinds import CHOICES
 from mqc.settings import Settings
@@ -105,6 +107,8 @@ def _untold(message: str) -> None:
 class RunResult:
     project: Path
     sequences: dict[str, Summary] = field(default_factory=dict)
+    to_review: Counter[str] = field(default_factory=Counter)
+    """How many frames need review, by cause."""
 
 
 class IncompleteRunError(MqcError):
@@ -171,7 +175,7 @@ def run(
         for outcome in pool.analyze(opened, names, Reference(reference) if reference else None):
             outcomes.append(outcome)
             _announce(outcome, notify)
-        return _gathered(opened.folder, names, outcomes)
+        return _gathered(opened.folder, names, outcomes, notify)
 
 
 def _discover(
@@ -217,9 +221,12 @@ def _announce(outcome: Analyzed, notify: Notify) -> None:
         notify(notice)
 
 
-def _gathered(folder: Path, names: list[str], outcomes: Iterable[Analyzed]) -> RunResult:
+def _gathered(folder: Path, names: list[str], outcomes: Iterable[Analyzed], notify: Notify) -> RunResult:
     by_name = {outcome.name: outcome for outcome in outcomes}
-    result = RunResult(folder, {name: summary for name in names if (summary := by_name[name].summary)})
+    summaries = {name: summary for name in names if (summary := by_name[name].summary)}
+    result = RunResult(folder, summaries, sum((by_name[name].to_review for name in names), Counter[str]()))
+    if summaries:
+        notify(review_notice(result.to_review, sum(each.frames for each in summaries.values())))
     if problems := {name: problem for name in names if (problem := by_name[name].problem)}:
         raise IncompleteRunError(problems, result)
     return result

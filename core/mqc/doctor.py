@@ -29,8 +29,7 @@ from mqc.progress import Progress, Report, finish, silent
 from mqc.project.marking import marking
 from mqc.project.output import Output
 from mqc.project.project import Project
-from mqc.project.segment_plan import plan_shots
-from mqc.project.segments import SegmentChoice
+from mqc.project.segment_plan import SegmentChoice, plan_shots
 from mqc.project.sequence import OpenSequence
 from mqc.score.davis import region_similarity
 from mqc.settings import Settings

@@ -21,6 +21,7 @@ from mqc_gui.controllers.marking import MarkingController
 from mqc_gui.controllers.navigation import NavigationController
 from mqc_gui.controllers.projects import ProjectController
 from mqc_gui.controllers.reference import ReferenceController
+from mqc_gui.controllers.remedies import RemedyController
 from mqc_gui.controllers.resume import ResumeController
 from mqc_gui.controllers.review import ReviewController
 from mqc_gui.controllers.segmentation import SegmentationController
@@ -76,6 +77,7 @@ class App(QObject):
             SequenceController(window, history),
             NavigationController(window, session, playhead, snapshots),
             ReviewController(window, session, playhead, editor, self.candidates),
+            RemedyController(window, editor, frames),
             ReferenceController(window, session, editor),
             MarkingController(window, history, threads, frames),
             ViewerController(window, session, display, frames),

@@ -53,7 +53,6 @@ class CommandEnabler(QObject):
             "contour_mask": snapshot.has_masks,
             "next_key": bool(snapshot.key_frames),
             "previous_key": bool(snapshot.key_frames),
-            "next_unsure": bool(snapshot.unsure),
             "next_marked": bool(snapshot.marks),
             "object_gone": bool(snapshot.has_object_edits or snapshot.segmented),
             "remove_object": bool(snapshot.has_object_edits or snapshot.segmented),

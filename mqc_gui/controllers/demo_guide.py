@@ -28,7 +28,9 @@ def _next_step(snapshot: Snapshot) -> str:
     if snapshot.summary.unapplied and not any(frame.by_hand for frame in snapshot.frames):
         return "on a frame in the dip, click the ★ tile to see a better flow, and press Enter to use it."
     if snapshot.summary.unapplied:
-        return "N goes to the next flagged frame. Or press Ctrl+Enter to apply all the proposals."
+        return "PgDown goes to the next flagged frame. Or press Ctrl+Enter to apply all the proposals."
+    if snapshot.summary.to_review:
+        return "N goes to the frames that need you. Do what the button by the sentence offers, or accept with Enter."
     if not snapshot.segmented:
         return "press W and drag the divider to see what repair changed. Then press Ctrl+G to make the final masks."
     return "press Ctrl+E to export the flows. Then open a video of your own; Help ▸ Manual has more."

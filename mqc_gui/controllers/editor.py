@@ -1,9 +1,9 @@
 """Turning what the user asked for into a change to the frames at the playhead."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from mqc.pick.records import FrameReview, Pick, PickedBy
-from mqc.project.edits import Change, proposals_of
+from mqc.project.edits import Change, acceptance_of, proposals_of
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
 from mqc_gui.controllers.history import History
@@ -15,24 +15,27 @@ class Editor:
     def __init__(self, session: Session, playhead: Playhead, history: History) -> None:
         self._session, self._playhead, self.history = session, playhead, history
 
-    def accept(self) -> None:
+    def accept(self, frames: Sequence[FrameReview] = ()) -> None:
         """The chosen candidate; with none chosen, the frame's hand pick or else its proposal."""
         chosen = self._playhead.offset if self._playhead.has_choice else None
-        frames = [frame for frame in self._targets() if chosen is not None or not frame.missing]
-        self._pick("Accept", frames, lambda frame: frame.preferred_offset if chosen is None else chosen)
+        frames = [frame for frame in frames or self._targets() if chosen is not None or not frame.missing]
+        change = acceptance_of(frames, chosen)
+        if accepted := [frame for frame in frames if frame.frame in change.picks or frame.frame in change.accepted]:
+            self.history.edit(f"Accept {_named(accepted)}", change)
 
     def keep_adjacent(self) -> None:
-        self._pick("Keep the adjacent flow of", self._targets(), lambda frame: frame.adjacent_offset)
+        if frames := [frame for frame in self._targets() if frame.adjacent_offset]:
+            picks = {each.frame: Pick(each.adjacent_offset, PickedBy.USER, each.reference) for each in frames}
+            self.history.edit(f"Keep the adjacent flow of {_named(frames)}", Change(picks=picks))
 
     def clear_pick(self) -> None:
-        if frames := [frame for frame in self._targets() if frame.by_hand]:
-            self.history.edit(
-                f"Clear the pick of {_named(frames)}", Change(picks={frame.frame: None for frame in frames})
-            )
+        if frames := [frame for frame in self._targets() if frame.by_hand or frame.accepted is not None]:
+            cleared = dict.fromkeys(frame.frame for frame in frames)
+            self.history.edit(f"Clear the pick of {_named(frames)}", Change(picks=cleared, accepted=cleared))
             self._playhead.choose(None)
 
-    def toggle_excluded(self) -> None:
-        if frames := self._targets():
+    def toggle_excluded(self, frames: Sequence[FrameReview] = ()) -> None:
+        if frames := frames or self._targets():
             excludes = not all(frame.excluded for frame in frames)
             change = Change(excluded={frame.frame: excludes for frame in frames})
             self.history.edit(f"{'Exclude' if excludes else 'Include'} {_named(frames)}", change)
@@ -78,12 +81,6 @@ class Editor:
             return []
         span = span or range(self._playhead.frame, self._playhead.frame + 1)
         return snapshot.frames[span.start : span.stop]
-
-    def _pick(self, verb: str, frames: Sequence[FrameReview], offset_of: Callable[[FrameReview], int]) -> None:
-        fitting = [frame for frame in frames if offset_of(frame) and frame.frame + offset_of(frame) in frame.shot]
-        if fitting:
-            picks = {frame.frame: Pick(offset_of(frame), PickedBy.USER, frame.reference) for frame in fitting}
-            self.history.edit(f"{verb} {_named(fitting)}", Change(picks=picks))
 
 
 def _named(frames: Sequence[FrameReview]) -> str:

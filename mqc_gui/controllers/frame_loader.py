@@ -41,9 +41,10 @@ class FrameLoader(QObject):
         # As text, since NaN equals nothing.
         compared = options.mode == FrameMode.COMPARE and str(snapshot.curves.compared[review.frame])
         segmented = snapshot.segmented_at(review.frame) if options.final_mask else None
+        diagnosis = snapshot.diagnoses.get(review.frame)
         wanted = (
             (review.frame, review.reference, review.offsets, review.candidates, compared, segmented and segmented.run),
-            (review.repairs(offset), review.outline),
+            (review.repairs(offset), review.outline, diagnosis),
             (offset, scale, options.mode, options.wipe),
         )
         if wanted == self._asked:
@@ -51,7 +52,14 @@ class FrameLoader(QObject):
         self._asked = wanted
         self.job = self._threads.read(
             lambda sequence: load_frame(
-                sequence, review, offset, scale=scale, mode=options.mode, wipe=options.wipe, final_mask=bool(segmented)
+                sequence,
+                review,
+                offset,
+                scale=scale,
+                mode=options.mode,
+                wipe=options.wipe,
+                final_mask=bool(segmented),
+                diagnosis=diagnosis,
             ),
             Priority.NOW,
             self._show,

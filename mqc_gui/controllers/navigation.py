@@ -1,4 +1,4 @@
-"""Joins the playhead to the Go menu, the timeline and the list of flagged frames."""
+"""Joins the playhead to the Go menu, the timeline and the review list."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -18,7 +18,7 @@ class NavigationController(QObject):
         super().__init__(session)
         self._session, self._playhead, self._snapshots = session, playhead, snapshots
         self._overview = window.commands["overview"]
-        timeline, flagged = self._timeline, self._flagged = window.workspace.timeline, window.flagged
+        timeline, listed = self._timeline, self._list = window.workspace.timeline, window.review_list
         window.on_commands(
             next_frame=partial(playhead.step, 1),
             previous_frame=partial(playhead.step, -1),
@@ -26,14 +26,13 @@ class NavigationController(QObject):
             back=partial(playhead.step, -10),
             first_frame=partial(playhead.go, 0),
             last_frame=lambda: playhead.go(len(session.snapshot.frames) if session.snapshot else 0),
-            next_flagged=partial(self._next_flagged, 1),
-            previous_flagged=partial(self._next_flagged, -1),
+            next_flagged=partial(playhead.next_flagged, 1),
+            previous_flagged=partial(playhead.next_flagged, -1),
             next_key=partial(playhead.next_key_frame, 1),
             previous_key=partial(playhead.next_key_frame, -1),
-            next_unsure=playhead.next_unsure,
             next_marked=playhead.next_marked,
-            next_listed=partial(flagged.step, 1),
-            previous_listed=partial(flagged.step, -1),
+            next_listed=partial(listed.step, 1),
+            previous_listed=partial(listed.step, -1),
             next_candidate=partial(playhead.choose_next, 1),
             previous_candidate=partial(playhead.choose_next, -1),
             range_start=playhead.start_range,
@@ -45,8 +44,8 @@ class NavigationController(QObject):
         window.on_toggles(play=playhead.play, loop=playhead.set_looping, true_score=timeline.show_true_scores)
         window.commands["true_score"].setChecked(True)
         timeline.frame_clicked.connect(playhead.go)
-        flagged.frame_clicked.connect(self._go)
-        session.opened.connect(lambda: flagged.clear(several=len(session.names) > 1))
+        listed.frame_clicked.connect(self._go)
+        session.opened.connect(lambda: listed.clear(several=len(session.names) > 1))
         session.summarized.connect(self._show_listed)
         timeline.candidate_clicked.connect(playhead.choose)
         timeline.range_swept.connect(playhead.set_range)
@@ -57,9 +56,6 @@ class NavigationController(QObject):
         playhead.playing_changed.connect(window.commands["play"].setChecked)
         self._show_range()
 
-    def _next_flagged(self, direction: int) -> None:
-        (self._flagged.step if self._flagged.everywhere.isChecked() else self._playhead.next_flagged)(direction)
-
     def _go(self, name: str, frame: int) -> None:
         self._overview.setChecked(False)
         if name == self._session.name and self._session.snapshot:
@@ -69,18 +65,18 @@ class NavigationController(QObject):
             self._playhead.go_once_loaded(name, frame)
 
     def _show_listed(self, outcomes: Mapping[str, Overview | str | None]) -> None:
-        self._flagged.show_listed(
+        self._list.show_listed(
             {name: each.listed if isinstance(each, Overview) else () for name, each in outcomes.items()}
         )
 
     def _show_snapshot(self) -> None:
         self._timeline.show_snapshot(self._session.snapshot)
         self._show_range()
-        self._flagged.show_frame(self._session.name, self._playhead.frame if self._session.snapshot else -1)
+        self._list.show_frame(self._session.name, self._playhead.frame if self._session.snapshot else -1)
 
     def _show_position(self) -> None:
         self._timeline.show_frame(self._playhead.frame)
-        self._flagged.show_frame(self._session.name, self._playhead.frame)
+        self._list.show_frame(self._session.name, self._playhead.frame)
 
     def _show_range(self) -> None:
         self._timeline.show_range(self._playhead.range)

@@ -24,7 +24,6 @@ class ReviewController(QObject):
             undo=editor.history.undo,
             redo=editor.history.redo,
             accept=editor.accept,
-            accept_next=self._accept_and_go_on,
             keep_adjacent=self._keep_adjacent,
             clear_pick=editor.clear_pick,
             exclude=editor.toggle_excluded,
@@ -39,7 +38,7 @@ class ReviewController(QObject):
         )
         grid = window.workspace.candidates
         grid.chosen.connect(playhead.choose)
-        grid.accepted.connect(editor.accept)
+        grid.accepted.connect(lambda: editor.accept())
         window.workspace.timeline.threshold_dragged.connect(editor.set_threshold)
         candidates.loaded.connect(grid.show_tiles)
         for signal in (session.selected, session.refreshed, playhead.moved, playhead.range_changed):
@@ -67,10 +66,6 @@ class ReviewController(QObject):
     def _keep_adjacent(self) -> None:
         self._editor.keep_adjacent()
         self._playhead.choose(None)
-
-    def _accept_and_go_on(self) -> None:
-        self._editor.accept()
-        self._commands["next_flagged"].trigger()
 
     def _escape(self) -> None:
         self._commands["mark"].setChecked(False)

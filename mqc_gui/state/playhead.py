@@ -71,9 +71,6 @@ class Playhead(QObject):
     def next_key_frame(self, direction: int) -> None:
         self._next_of(sorted(self._session.snapshot.key_frames) if self._session.snapshot else [], direction)
 
-    def next_unsure(self) -> None:
-        self._next_of(self._session.snapshot.unsure if self._session.snapshot else [], 1)
-
     def next_marked(self) -> None:
         self._next_of(sorted(self._session.snapshot.marks) if self._session.snapshot else [], 1)
 
@@ -87,7 +84,11 @@ class Playhead(QObject):
     def show_worst(self, name: str) -> None:
         """Once an analysis ends, a user who hasn't moved yet is taken to where it matters."""
         snapshot = self._session.snapshot
-        if snapshot and snapshot.name == name and snapshot.flagged and self._untouched:
+        if not (snapshot and snapshot.name == name and self._untouched):
+            return
+        if worst := next(iter(snapshot.entries.values()), None):
+            self.go(worst.worst.frame)
+        elif snapshot.flagged:
             self.go(min(snapshot.flagged, key=lambda frame: snapshot.frames[frame].adjacent_score or 0))
 
     def choose(self, offset: int | None) -> None:

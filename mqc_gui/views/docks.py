@@ -25,7 +25,7 @@ class Docks:
         layouts: LayoutStore,
         *,
         sequences: QWidget,
-        flagged: QWidget,
+        review_list: QWidget,
         settings: QWidget,
     ) -> None:
         self._window, self._layouts = window, layouts
@@ -34,12 +34,12 @@ class Docks:
         scroll = QScrollArea(widgetResizable=True)
         scroll.setWidget(settings)
         self._sequences = self._add("Sequences", sequences)
-        self._flagged = self._add("Flagged frames", flagged)
-        self._flagged.setWindowTitle("Frames to review")
+        self._review = self._add("Flagged frames", review_list)  # Saved layouts know it by this name.
+        self._review.setWindowTitle("Frames to review")
         self._settings = self._add("Settings", scroll)
-        self._all = (self._sequences, self._flagged, self._settings)
-        window.tabifyDockWidget(self._flagged, self._settings)
-        window.resizeDocks([self._flagged], [_WIDTH], Qt.Orientation.Horizontal)
+        self._all = (self._sequences, self._review, self._settings)
+        window.tabifyDockWidget(self._review, self._settings)
+        window.resizeDocks([self._review], [_WIDTH], Qt.Orientation.Horizontal)
         window.restoreGeometry(layouts.layout("window"))
         for name, splitter in self._splitters.items():
             splitter.restoreState(layouts.layout(name))
@@ -56,13 +56,13 @@ class Docks:
                 dock.setVisible(sequences > 0)
         arranged = True
         if sequences and not self._shown:
-            self._flagged.raise_()
+            self._review.raise_()
             arranged = self._window.restoreState(self._layouts.layout("docks"))
         appears = sequences > 1 and (self._sequences.isHidden() or not arranged)
         self._sequences.setVisible(sequences > 1)
         if appears:
             # The docks have no size to share until the layout has run.
-            QTimer.singleShot(0, self._window, lambda: self._share_height(self._flagged))
+            QTimer.singleShot(0, self._window, lambda: self._share_height(self._review))
         self._shown = sequences > 0
 
     def show_settings(self) -> None:

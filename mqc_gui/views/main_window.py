@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QMainWindow, QStacked
 from mqc_gui.views.actions import MENUS, OTHER_CONTROLS, build_actions, key_text
 from mqc_gui.views.banner import Banner
 from mqc_gui.views.docks import Docks, LayoutStore
-from mqc_gui.views.flagged import FlaggedList
 from mqc_gui.views.help import ShortcutSheet
 from mqc_gui.views.manual import Manual
 from mqc_gui.views.overview import OverviewPage
+from mqc_gui.views.review_list import ReviewList
 from mqc_gui.views.sequences import SequenceList
 from mqc_gui.views.settings_panel import SettingsPanel
 from mqc_gui.views.status import StatusBar
@@ -61,10 +61,15 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
 
         self.sequences = SequenceList(self.commands["overview"], self.commands["analyze_all"])
-        self.flagged, self.settings = FlaggedList(), SettingsPanel(device)
+        self.review_list, self.settings = ReviewList(), SettingsPanel(device)
         self.resize(first_size(self.screen().availableSize()))
         self.docks = Docks(
-            self, self.workspace, layouts, sequences=self.sequences, flagged=self.flagged, settings=self.settings
+            self,
+            self.workspace,
+            layouts,
+            sequences=self.sequences,
+            review_list=self.review_list,
+            settings=self.settings,
         )
         menus["&View"].addActions(self.docks.toggles())
         self.setWindowIcon(QIcon(str(ICON)))

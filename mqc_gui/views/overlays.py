@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygon
 from mqc.imaging.arrays import Floats, Flow
 from mqc.imaging.flow_picture import flow_picture
 from mqc.imaging.geometry import Box
+from mqc.view.faults import FaultView
 from mqc.view.flows import FlowView
 from mqc.view.frame import Contour
 from mqc_gui.views.common import to_image
@@ -19,6 +20,7 @@ CONTOURS = {
     Contour.MOTION: ("#ffb52e", Qt.PenStyle.DashLine, "╌╌"),
     Contour.TRUE_MASK: ("#ffffff", Qt.PenStyle.DotLine, "···"),
 }
+_FAULT = "#ff7a6b"
 _ARROW_SPACING = 20
 _WHEEL = 38
 _SHADE = QColor(0, 0, 0, 150)
@@ -51,6 +53,24 @@ def draw_contour(painter: QPainter, transform: QTransform, kind: Contour, shapes
     painter.setPen(QPen(QColor(color), 1.5, style))
     for shape in shapes:
         painter.drawPolygon(transform.map(shape))
+
+
+def draw_faults(painter: QPainter, transform: QTransform, area: QRectF, faults: Sequence[FaultView]) -> None:
+    """Each cause is named once, at its largest region."""
+    shapes = [transform.map(each) for each in polygons([fault.contour for fault in faults])]
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setPen(QPen(QColor(_FAULT), 1.5))
+    for shape in shapes:
+        painter.drawPolygon(shape)
+    taken: dict[str, QRectF] = {}
+    for fault, shape in zip(faults, shapes, strict=True):
+        text = fault.cause + f" · object {fault.object}" * bool(fault.object)
+        place = QRectF(painter.fontMetrics().boundingRect(text).adjusted(0, 0, 16, 8))
+        place.moveLeft(max(min(shape.boundingRect().left(), area.right() - place.width()), area.left()))
+        place.moveBottom(max(shape.boundingRect().top(), area.top() + place.height()))
+        if fault.cause not in taken and not any(place.intersects(each) for each in taken.values()):
+            taken[fault.cause] = draw_tag(painter, place, Qt.AlignmentFlag.AlignLeft, text, _FAULT)
 
 
 def draw_arrows(painter: QPainter, transform: QTransform, area: QRectF, flow: FlowView, crop: Box) -> None:

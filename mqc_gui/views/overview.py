@@ -45,13 +45,13 @@ _REVIEWED = Column[SequenceRow](
 )
 _COLUMNS = (
     *(_THUMBNAIL, sequence_rows.NAME, _CURVE, sequence_rows.FRAMES, sequence_rows.AVG_SM, sequence_rows.GAIN),
-    *(sequence_rows.UNRESOLVED, sequence_rows.CAUSE, sequence_rows.STATE, _REVIEWED),
+    *(sequence_rows.TO_REVIEW, sequence_rows.CAUSE, sequence_rows.STATE, _REVIEWED),
 )
 _FILTERS: dict[str, Callable[[SequenceRow], object]] = {
     "All sequences": lambda row: True,
     "Not reviewed": lambda row: not _is_reviewed(row),
     "Reviewed": _is_reviewed,
-    "With unresolved frames": lambda row: row.overview and row.overview.summary.unresolved,
+    "With frames to review": lambda row: row.overview and row.overview.summary.to_review,
     "With proposals to apply": lambda row: row.overview and row.overview.summary.unapplied,
     "Not analyzed": lambda row: not (row.overview and row.overview.summary.complete),
     "Failed": lambda row: row.problem,

@@ -1,97 +1,80 @@
 """The list of frames to review, of one sequence or of all."""
 
 import heapq
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
-from mqc.diagnosis.causes import Cause
-from mqc.project.overview import ListedFrame, State
-from mqc_gui.views.common import signed, tooltip
+from mqc.project.review_list import Entry, ListedFrame, State, entries_of, quality_of, to_review
+from mqc_gui.views.common import plain_label, tooltip
 from mqc_gui.views.tables import Column, RowModel, table_of
-from mqc_gui.views.words import CAUSE_HELP, S_M_HELP, STATE_HELP
+from mqc_gui.views.words import CAUSE_HELP, QUALITY_HELP, STATE_HELP
 
-_ANY = "Flagged or proposed"
 _MOST_OF_OTHERS = 3000
-_SHOWN_FIRST = (State.EXCLUDED, State.HAND_PICKED, State.UNRESOLVED, State.PROPOSED, State.REPLACED, State.FLAGGED)
-_SHORT_CAUSES: dict[str, str] = {
-    Cause.AT_REST: "at rest",
-    Cause.REPEATED: "repeated",
-    Cause.TOO_SMALL: "too small",
-    Cause.TOO_FAST: "too fast",
-    Cause.TEXTURELESS: "textureless",
-    Cause.DOUBTFUL: "reference",
-}
 
 
-def _state(row: ListedFrame) -> str:
-    return next((state for state in _SHOWN_FIRST if state in row.states), row.states[0])
+def _quality(entry: Entry) -> float:
+    return quality_of(entry.worst)
 
 
-def _state_tip(row: ListedFrame) -> str:
-    states = " ".join(f"{state.capitalize()}: {STATE_HELP[state]}" for state in row.states)
-    return states + f" The gain is that of offset {signed(row.offset)}." * bool(row.gain)
-
-
-def _score(row: ListedFrame) -> float:
-    return row.score or 0
-
-
-_COLUMNS: tuple[Column[ListedFrame], ...] = (
-    Column("Sequence", "The frame's sequence.", "Sequence", lambda row: row.sequence, tip=lambda row: row.sequence),
-    Column("#", "The frame's number.", "0000", lambda row: str(row.frame), lambda row: row.frame),
+_COLUMNS: tuple[Column[Entry], ...] = (
     Column(
-        "S-M",
-        f"The score of the flow to the next frame. {S_M_HELP}",
-        "S-M ▲",
-        lambda row: "" if row.score is None else f"{row.score:.2f}",
-        _score,
+        "Sequence",
+        "The frames' sequence.",
+        "Sequence",
+        lambda row: row.worst.sequence,
+        tip=lambda row: row.worst.sequence,
     ),
     Column(
-        "Gain",
-        "How much higher the proposal or your pick scores.",
-        "+0.00",
-        lambda row: f"{row.gain:+z.2f}" if row.gain else "",
-        lambda row: row.gain,
+        "Frames",
+        "A run of like frames is one entry.",
+        "0000–0000",
+        lambda row: row.span,
+        lambda row: row.frames[0],
+        tip=lambda row: " ".join(f"{state.capitalize()}: {STATE_HELP[state]}" for state in row.worst.states),
     ),
-    Column("State", "What is decided about the frame.", "hand-picked", _state, tip=_state_tip),
+    Column(
+        "Quality",
+        f"That of the entry's worst frame. {QUALITY_HELP}",
+        "Quality ▲",
+        lambda row: "" if row.worst.quality is None else f"{row.worst.quality:.2f}",
+        _quality,
+    ),
     Column(
         "Cause",
-        "Why the flow is bad. It is measured for flagged frames, once their sequence is opened.",
+        "What is wrong. For frames that are only flagged, it is measured once their sequence is opened.",
         "",
-        lambda row: _SHORT_CAUSES.get(row.cause, str(row.cause)),
-        tip=lambda row: CAUSE_HELP.get(row.cause, ""),
+        lambda row: str(row.worst.cause),
+        tip=lambda row: CAUSE_HELP.get(row.worst.cause, ""),
     ),
 )
 
 
-class FlaggedList(QWidget):
+class ReviewList(QWidget):
     frame_clicked = Signal(str, int)
     """With its sequence."""
 
     def __init__(self) -> None:
         super().__init__()
         self._listed: dict[str, Sequence[ListedFrame]] = {}
-        self._others: list[ListedFrame] | None = None
+        self._others: list[Entry] | None = None
         self._name, self._frame = "", 0
         self._row_of: dict[int, int] = {}
         self._last_row: int | None = None
         self._from_top = False
         self.filter = QComboBox()
-        helps: dict[str, str] = {
-            _ANY: "Every frame that may need a decision.",
-            **{each: STATE_HELP[each] for each in State},
-            **CAUSE_HELP,
-        }
+        helps: dict[str, str] = {**{each: STATE_HELP[each] for each in State}, **CAUSE_HELP}
         for position, (name, text) in enumerate(helps.items()):
             self.filter.addItem(name.capitalize())
             self.filter.setItemData(position, tooltip(text), Qt.ItemDataRole.ToolTipRole)
-        self.filter.insertSeparator(1 + len(State))
+        self.filter.insertSeparator(len(State))
         self.filter.setToolTip(tooltip("Which frames are listed: by state, or by cause."))
         self.filter.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.everywhere = QCheckBox("All sequences")
-        self.everywhere.setToolTip(tooltip("One list for the whole project. N and P then follow its order."))
+        self.everywhere.setToolTip(tooltip("One list for the whole project. N and P follow its order."))
+        self.count = plain_label()
         self.model = RowModel(self, _COLUMNS)
         self.table = table_of(self.model, sorted_by=2)
         self.table.horizontalHeader().setStretchLastSection(True)
@@ -111,6 +94,7 @@ class FlaggedList(QWidget):
         layout.setContentsMargins(4, 4, 0, 0)
         layout.addLayout(choices)
         layout.addWidget(self.table)
+        layout.addWidget(self.count)
 
     def clear(self, *, several: bool) -> None:
         """For another project, which has `several` sequences or one."""
@@ -152,37 +136,37 @@ class FlaggedList(QWidget):
 
     def _go(self, position: int) -> None:
         row, self._from_top = self.model.rows[position], False
-        self.frame_clicked.emit(row.sequence, row.frame)
+        self.frame_clicked.emit(row.worst.sequence, row.worst.frame)
 
     def _change_choice(self) -> None:
         self._others = self._last_row = None
         self._from_top = everywhere = self.everywhere.isChecked()
-        # There is room for the sequence or the gain.
         self.table.setColumnHidden(0, not everywhere)
-        self.table.setColumnHidden(3, everywhere)
         self._rebuild()
 
-    def _keeps(self) -> Callable[[ListedFrame], bool]:
-        chosen = self.filter.currentText().lower()
-        if chosen == _ANY.lower():
-            return lambda row: State.FLAGGED in row.states or State.PROPOSED in row.states
-        return lambda row: chosen in row.states or chosen == row.cause
+    def _entries(self, listed: Sequence[ListedFrame]) -> list[Entry]:
+        if (chosen := self.filter.currentText().lower()) == State.TO_REVIEW:
+            return entries_of(to_review(listed))
+        return [Entry([each.frame], each) for each in listed if chosen in each.states or chosen == each.cause]
 
     def _rebuild(self) -> None:
-        keeps, scroll = self._keeps(), self.table.verticalScrollBar().value()
+        scroll = self.table.verticalScrollBar().value()
         if self._others is None:
             others = (rows for name, rows in self._listed.items() if name != self._name and self.everywhere.isChecked())
-            self._others = heapq.nsmallest(
-                _MOST_OF_OTHERS, (row for rows in others for row in rows if keeps(row)), _score
-            )
-        rows = [*self._others, *filter(keeps, self._listed.get(self._name, ()))]
-        if self._others:  # Ties keep one order, whichever sequence is on show.
-            rows.sort(key=lambda row: (row.sequence, row.frame))
-        self.model.set_rows(rows)
+            self._others = heapq.nsmallest(_MOST_OF_OTHERS, chain.from_iterable(map(self._entries, others)), _quality)
+        rows = [*self._others, *self._entries(self._listed.get(self._name, ()))]
+        # Ties keep one order, whichever sequence is on show.
+        self.model.set_rows(sorted(rows, key=lambda row: (row.worst.sequence, row.frames[0])))
         self.table.verticalScrollBar().setValue(scroll)
+        frames, chosen = sum(len(row.frames) for row in rows), self.filter.currentText().lower()
+        counted = f"{frames:,} frame{'s' * (frames != 1)}" if frames else "No frames"
+        self.count.setText(f"{counted} to review." if chosen == State.TO_REVIEW else f"{counted}: {chosen}.")
 
     def _index_rows(self) -> None:
         self._row_of = {
-            row.frame: position for position, row in enumerate(self.model.rows) if row.sequence == self._name
+            frame: position
+            for position, row in enumerate(self.model.rows)
+            if row.worst.sequence == self._name
+            for frame in row.frames
         }
         self.show_frame(self._name, self._frame)

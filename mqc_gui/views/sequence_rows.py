@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mqc.project.overview import Overview, State
+from mqc.project.overview import Overview
+from mqc.project.review_list import State
 from mqc_gui.views.tables import Column
 from mqc_gui.views.words import CAUSE_HELP, STATE_HELP
 
@@ -71,11 +72,11 @@ STATE = Column[SequenceRow](
 FRAMES = _figure("Frames", "How many frames are analyzed.", "Frames ▲", "frames", ",")
 AVG_SM = _figure("avgSM", "The mean score of the flows to the next frame.", "avgSM ▲", "avg_sm", ".3f")
 GAIN = _figure("Gain", "How much the proposals and your picks add to the mean score.", "+0.000 ▲", "gain", "+z.3f")
-UNRESOLVED = _figure("Unresolved", STATE_HELP[State.UNRESOLVED], "Unresolved ▲", "unresolved", ",")
+TO_REVIEW = _figure("To review", STATE_HELP[State.TO_REVIEW], "To review ▲", "to_review", ",")
 CAUSE = Column[SequenceRow](
     "Main cause",
-    "The most frequent cause of its bad frames. Until the sequence is opened, that of its three worst.",
-    "textureless background",
+    "The cause that most of its frames to review have.",
+    "moving background  ",
     lambda row: str(row.overview.main_cause) if row.overview else "",
     tip=lambda row: CAUSE_HELP.get(row.overview.main_cause, "") if row.overview else "",
 )

@@ -261,7 +261,7 @@ class Timeline(QWidget):
         starts = np.arange(0, len(frames), math.ceil(len(frames) / max(self.plots[0].vb.width(), 200)))
         marks = (theme.low, theme.picked, theme.adjacent, theme.alarm, theme.faint, theme.text, theme.true)
         shown = [LANES.index(name) for name in self.lane_names]
-        colors = [QColor((*marks, theme.text, theme.low)[row]).getRgb() for row in shown]
+        colors = [QColor((*marks, theme.text)[row]).getRgb() for row in shown]
         spans = np.logical_or.reduceat(curves.lanes[shown, window], starts, axis=1)
         rows = np.repeat(spans[..., None] * np.array(colors, np.uint8)[:, None], 6, axis=0)
         rows[::6] = rows[5::6] = 0

@@ -132,7 +132,8 @@ class Viewer(QWidget):
         self.motion_panel.title = "Motion saliency" + ("" if score is None else f" · S-M {score:.3f}")
         self.repaired_panel.title = f"Repaired flow {signed(offset)}"
         # It has seen the reference, so a score against that would mean nothing.
-        self.repaired_motion_panel.title = "Repaired motion · not scored"
+        quality = frame.quality_of(offset, repaired=True)
+        self.repaired_motion_panel.title = "Repaired motion" + ("" if quality is None else f" · expect {quality:.2f}")
         self.update()
 
     def describe_repair(self, status: RepairStatus, *, beside: bool) -> None:
@@ -182,6 +183,7 @@ class Viewer(QWidget):
                     self._shapes[kind] = overlays.polygons(view.contours[kind])
                 overlays.draw_contour(painter, transform, kind, self._shapes[kind])
                 legend.setLeft(draw_tag(painter, legend, _BOTTOM | _LEFT, f"{sample} {kind}", color).right() + 3)
+        overlays.draw_faults(painter, transform, area, view.faults)
         self.tool.draw_contours(painter, transform)
         if not self.tool.active:  # While it is, every panel shows them.
             self.tool.draw_marks(painter, transform)

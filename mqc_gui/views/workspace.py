@@ -109,8 +109,8 @@ class Workspace(QWidget):
         moving = self._row(
             "play",
             "loop",
-            "previous_flagged",
-            "next_flagged",
+            "previous_listed",
+            "next_listed",
             None,
             QLabel("Reference"),
             self.reference,
@@ -120,13 +120,16 @@ class Workspace(QWidget):
             "export",
         )
 
+        advising = self._row(self.explanation, "remedy")
+        advising.setStretchFactor(self.explanation, 1)
+
         self.columns = QSplitter(childrenCollapsible=False)
         self.columns.addWidget(_column(looking, self.viewer, self._row(self._under_viewer)))
         self.columns.addWidget(_column(deciding, self.candidates))
         self.columns.setSizes([640, 400])
         self.rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self.rows.addWidget(self.columns)
-        self.rows.addWidget(_column(self._row(self.explanation), moving, self.timeline))
+        self.rows.addWidget(_column(advising, moving, self.timeline))
         self.rows.setSizes([400, 330])
         self.rows.setStretchFactor(0, 1)
         layout = QVBoxLayout(self)
@@ -178,8 +181,8 @@ class Workspace(QWidget):
 
 _BUTTONS = (
     *("without_camera", "wipe", "flicker", "warp_error", "compare", "fit"),
-    *("accept", "keep_adjacent", "exclude", "apply"),
-    *("play", "loop", "previous_flagged", "next_flagged", "mark", "analyze", "segment", "export", "repair"),
+    *("accept", "keep_adjacent", "exclude", "apply", "remedy"),
+    *("play", "loop", "previous_listed", "next_listed", "mark", "analyze", "segment", "export", "repair"),
 )
 
 

@@ -6,6 +6,7 @@ _WEIGHTS = Path(__file__).parent / "weights"
 
 COLOR_WEIGHTS = _WEIGHTS / "color.safetensors"
 MOTION_WEIGHTS = _WEIGHTS / "motion.safetensors"
+QUALITY_WEIGHTS = _WEIGHTS / "quality.safetensors"
 ICON = Path(__file__).parent / "icon.svg"
 REPORT_TEMPLATE = Path(__file__).parent / "report.html"
 # A wheel holds a copy. An editable install reads the checkout's.

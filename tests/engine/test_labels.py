@@ -123,6 +123,6 @@ def test_a_lost_object_gets_no_label_and_one_that_left_or_is_gone_gets_an_empty_
     present, told = exported("lost")
     assert present == [True, True, None, None, True, True, False]
     assert "lost on frames 2, 3," in told
-    assert "unsure on frames 5." in told
+    assert "5 (mask unsure)" in told
     api.mark(project, 2, gone=True)
     assert exported("gone")[0] == [True, True, False, False, True, True, False]

@@ -190,7 +190,7 @@ def test_unsure_frames_are_named_and_an_object_can_be_called_gone(quick, mqc, tm
     pictures, _ = kit.scene([150, 160, 170, 195, 230, 195, 170], pan=0)
     project = api.run(kit.write_frames(tmp_path / "leaves", pictures), tmp_path / "project").project
     mqc("mark", project, "--frame", 0, "--box", "128,34,172,78")
-    assert "unsure on frames 3, 5." in " ".join(mqc("run", project)[1].split())
+    assert "3–5 (mask unsure)" in " ".join(mqc("run", project)[1].split())
     assert mqc("mark", project, "--frame", 3, "--gone")[0] == 0
     assert followed_by_a_run(project) == 3
     present = [each.any() for each in maps(api.segment(project, tmp_path / "final").folder / "saliency")]

@@ -43,7 +43,7 @@ def test_a_failed_match_scores_well_is_marked_and_only_the_paper_takes_it(quick,
     clip = kit.write_frames(tmp_path / "walk", pictures)
     frame = reviewed(clip, tmp_path / "guarded")[0]
     assert frame.candidates[2].score > 0.85
-    assert (frame.candidates[2].kind, frame.proposal, frame.needs_person) == (FlowKind.MISMATCHED, None, True)
+    assert (frame.candidates[2].kind, frame.proposal, frame.left_unresolved) == (FlowKind.MISMATCHED, None, True)
     assert reviewed(clip, tmp_path / "paper", policy=Policy.PAPER)[0].proposal == 2
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from mqc.pick.guards import Guards
 from mqc.pick.policies import POLICIES, GuardedPolicy
-from mqc.pick.records import Candidate, FlowKind, Pick, PickedBy, Unresolved
+from mqc.pick.records import Candidate, FlowKind, MaskFault, MaskQuality, Pick, PickedBy, Refusal, Unresolved
 from mqc.pick.review import ReviewInputs, review
 from mqc.reference.base import Reference
 from mqc.settings import Policy
@@ -163,7 +163,7 @@ def test_a_fair_frame_searches_outward_and_only_its_contenders_compete(scores, c
 
 def test_a_trivial_gain_replaces_nothing_and_a_small_one_leaves_a_weak_frame_unresolved():
     frames = [reviewed([0.9, 0.5, 0.9, 0.9], {(1, 2): score})[1] for score in (0.508, 0.53, 0.6)]
-    assert [(frame.proposal, frame.needs_person) for frame in frames] == [(None, True), (2, True), (2, False)]
+    assert [(frame.proposal, frame.left_unresolved) for frame in frames] == [(None, True), (2, True), (2, False)]
 
 
 def test_a_vaguer_map_wins_by_a_large_gain():
@@ -194,3 +194,27 @@ def test_only_masks_leave_the_outline_to_the_color_map(reference, outline):
 def test_a_blurrier_candidate_counts_only_with_a_large_gain(score, credible):
     adjacent = Candidate(1, 0.5, 0.8, confidence=0.9)
     assert Guards().is_credible(Candidate(2, score, 0.8, confidence=0.7), adjacent) == credible
+
+
+def test_a_pick_that_is_expected_to_do_harm_is_withdrawn_with_its_reason():
+    def frame(expected, policy=Policy.GUARDED):
+        estimates = {1: {(1, False): 0.8, (2, False): expected}}
+        return reviewed([0.9, 0.6, 0.9, 0.9], {(1, 2): 0.9}, estimates=estimates, policy=policy)[1]
+
+    assert (frame(0.79).proposal, frame(0.79).quality) == (2, 0.79)
+    assert (frame(0.6).proposal, frame(0.6).quality, frame(0.6).refusals) == (None, 0.8, {2: Refusal.HARMFUL})
+    assert frame(0.6, Policy.PAPER).proposal == 2
+
+
+def test_a_repair_that_is_expected_to_do_harm_is_left_out():
+    frames = reviewed([0.9] * 3, repairs=True, estimates={0: {(1, False): 0.9, (1, True): 0.7}, 1: {(1, True): 0.7}})
+    assert [(frame.repaired, frame.quality, frame.needs_review) for frame in frames[:2]] == [
+        (False, 0.9, False),
+        (True, 0.7, True),
+    ]
+
+
+def test_an_accepted_mask_comes_back_only_if_it_gets_worse():
+    masks = {frame: MaskQuality(j, {}, MaskFault.INCOMPLETE) for frame, j in enumerate([0.5, 0.5, 0.2, 0.9])}
+    frames = reviewed([0.9] * 4, estimates={}, mask_qualities=masks, accepted={1: 0.5, 2: 0.5})
+    assert [frame.needs_review for frame in frames] == [True, False, True, False]

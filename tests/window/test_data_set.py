@@ -49,7 +49,7 @@ def click_cell(user, page, row, title):
 def test_the_overview_shows_sorts_filters_and_opens(user):
     user.click(user.window.sequences.overview)
     page = user.window.overview
-    assert (column(page, "Frames")[1], column(page, "Main cause")[1][1:]) == (["4", "5", "5"], ["object at rest"] * 2)
+    assert (column(page, "Frames")[1], column(page, "To review")[1]) == (["4", "5", "5"], ["0"] * 3)
     assert pixels(page.table.viewport())[5:45, 10:70].std() > 10, "a thumbnail"
     header = page.table.horizontalHeader()
     user.click(header.viewport(), QPoint(header.sectionViewportPosition(column(page, "avgSM")[0]) + 12, 6))
@@ -86,11 +86,11 @@ def test_a_second_look_reads_no_unchanged_sequence_and_keeps_the_reviewed_mark(u
 
 
 def test_one_list_leads_through_all_sequences_worst_first_and_all_proposals_are_applied(user):
-    listed = user.window.flagged
+    listed = user.window.review_list
     user.tick(listed.everywhere)
-    user.choose(listed.filter, "Object at rest")
-    rows = list(listed.model.rows)
-    assert [row.score for row in rows] == sorted(row.score for row in rows)
+    user.choose(listed.filter, "Proposed")
+    rows = [entry.worst for entry in listed.model.rows]
+    assert [row.quality for row in rows] == sorted(row.quality for row in rows)
     assert {(row.sequence, row.frame) for row in rows} == {("b-rests", 1), ("b-rests", 2), ("c-stops", 2)}
     for row in rows[:2]:
         user.press("N")
@@ -98,13 +98,13 @@ def test_one_list_leads_through_all_sequences_worst_first_and_all_proposals_are_
         user.press("Return")
     user.press("Shift+Return")
     assert (user.snapshot.name, user.at) == (rows[2].sequence, rows[2].frame)
-    assert column(listed, "State")[1] == ["hand-picked", "hand-picked", "proposed"]
+    assert [entry.worst.quality for entry in listed.model.rows] == [rows[2].quality]
 
     user.press("Ctrl+Shift+Return")
     assert not any(summary.unapplied for summary in user.app.session.finished().values())
     assert not user.window.commands["apply_all"].isEnabled()
     user.press("Ctrl+Z")
-    assert column(listed, "State")[1][2] == "proposed"
+    assert [entry.worst.quality for entry in listed.model.rows] == [rows[2].quality]
 
 
 def test_reopening_finds_the_footage_by_name_and_the_sequence_frame_and_overlays(user, new_window):
@@ -127,8 +127,9 @@ def test_reopening_finds_the_footage_by_name_and_the_sequence_frame_and_overlays
 
 
 def test_another_project_starts_with_no_row_selected_and_no_picture_enlarged(user, tmp_path):
+    user.choose(user.window.review_list.filter, "Flagged")
     user.press("Ctrl+PgDown", "Home", "N")
-    assert user.window.flagged.table.selectionModel().hasSelection()
+    assert user.window.review_list.table.selectionModel().hasSelection()
     panel = user.viewer.flow_panel
     for undo in (lambda: user.press("Escape"), lambda: user.open(kit.write_clip(tmp_path / "other", [50, 55, 55, 60]))):
         user.click(panel)
@@ -137,4 +138,4 @@ def test_another_project_starts_with_no_row_selected_and_no_picture_enlarged(use
         undo()
         assert user.viewer.frame_panel.isVisible()
     user.press("Home")
-    assert not user.window.flagged.table.selectionModel().hasSelection()
+    assert not user.window.review_list.table.selectionModel().hasSelection()

@@ -28,7 +28,7 @@ def test_the_demo_goes_from_opening_to_export_on_the_real_models(new_window, tmp
     assert user.grid.texts(frame.proposal)[1] == "★ proposed"
     assert not any(each.replaced for each in user.frames)
     assert "press Enter" in user.workspace.hint.text()
-    assert len(user.window.flagged.model.rows) >= user.snapshot.summary.unapplied
+    assert sum(len(entry.frames) for entry in user.window.review_list.model.rows) == user.snapshot.summary.to_review
     user.click_tile(-4)
     user.click(user.workspace.buttons["accept"])
     user.click(user.workspace.buttons["apply"])

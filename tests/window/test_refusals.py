@@ -12,7 +12,7 @@ from mqc.diagnosis.causes import Cause, Diagnosis
 from mqc.pick.policies import POLICIES
 from mqc.pick.records import Candidate, FlowKind
 from mqc.pick.review import ReviewInputs, review
-from mqc.project.overview import listed_frames
+from mqc.project.review_list import listed_frames
 from mqc.settings import Policy
 
 FRAME = 5
@@ -32,7 +32,7 @@ def invent(user, adjacent, *rivals, policy=Policy.GUARDED, screening=False, over
     )
     decided = review(inputs, 4, POLICIES[policy])
     flagged = [FRAME] * decided.frames[FRAME].flagged
-    diagnosis = Diagnosis(Cause.OCCLUSION, "forward and backward flow disagree on 100% of the object")
+    diagnosis = Diagnosis(Cause.OCCLUSION, "the object is in pieces, and 50% as large as in the frames round it")
     settings = replace(user.snapshot.settings, policy=policy)
     user.app.session.set_snapshot(
         replace(
@@ -77,18 +77,16 @@ def test_a_higher_score_that_is_refused_is_given_its_reason(user):
         assert reason in sentence.split(f"Offset −2 scores {rival.score:.3f}, but ")[1]
         assert "no candidate helps" not in sentence
         assert reason in tip(user, -2)
-    assert invent(user, 0.5).endswith("no candidate helps.")
+    assert "no candidate helps." in invent(user, 0.5)
 
 
-def test_a_small_gain_is_proposed_and_leaves_the_frame_unresolved(user):
+def test_the_longest_sentence_fits(user):
     sentence = invent(user, 0.5, Candidate(-2, 0.53, 0.8), Candidate(3, 0.56, 0.8, confidence=0.5))
-    assert "offset −2 scores 0.03 higher, too little to resolve it. Offset +3" in sentence
-    model, label = user.window.flagged.model, user.workspace.explanation
-    assert model.index(0, 4).data() == "unresolved"
-    label.setText(f"Excluded from training. {sentence}")
+    assert "offset −2 scores 0.03 higher." in sentence
+    assert "Mark the object, or press Enter to accept it. Offset +3" in sentence
+    label = user.workspace.explanation
+    label.setText(f"{sentence} Expect S-M 0.50 for its exported flow and J 0.50 for its mask.")
     assert label.heightForWidth(label.width()) <= label.height()
-    invent(user, 0.5, Candidate(-2, 0.6, 0.8))
-    assert model.index(0, 4).data() == "proposed"
 
 
 def test_a_failed_match_is_marked_on_its_tile(user):

@@ -61,7 +61,7 @@ def test_the_repair_stands_beside_the_pick_unscored_and_marked_as_exported(user)
     view, viewer = user.viewer.view, user.viewer
     assert exported(user) is view.repaired
     assert view.repaired.scale == view.shown.scale
-    assert not re.search(r"\d\.\d", viewer.repaired_panel.title + viewer.repaired_motion_panel.title)
+    assert re.fullmatch(r"Repaired motion · expect 0\.9\d", viewer.repaired_motion_panel.title)
     assert user.workspace.exported.text() == "Exported: flow +1, repaired."
     user.press("X")
     assert not any(panel.badge for panel in viewer.panels)
@@ -119,8 +119,8 @@ def test_repair_is_turned_off_by_key_button_and_menu_and_undone(user):
     user.press("Home", "I", "Right", "Right", "O")
     assert button.text() == "Turn repair off for 3 frames"
     user.click(button)
-    user.choose(user.window.flagged.filter, "Repair off")
-    assert turned_off(user) == sorted(frame.frame for frame in user.window.flagged.model.rows) == [0, 1, 2]
+    user.choose(user.window.review_list.filter, "Repair off")
+    assert turned_off(user) == sorted(entry.worst.frame for entry in user.window.review_list.model.rows) == [0, 1, 2]
     user.menu("repair")
     user.settle()
     assert turned_off(user) == []

@@ -23,7 +23,7 @@ def saved(user):
 
 
 def listed(user):
-    return [frame.frame for frame in user.window.flagged.model.rows]
+    return [entry.worst.frame for entry in user.window.review_list.model.rows]
 
 
 def test_a_click_on_the_plot_goes_to_that_frame(user):
@@ -35,10 +35,10 @@ def test_a_click_on_the_plot_goes_to_that_frame(user):
 
 
 def test_the_keyboard_loop_is_saved_at_once_and_undoable(user):
-    user.press("Home", "N")
+    user.press("Home", "PgDown")
     assert user.at == 3
     proposal = user.frames[3].proposal
-    user.press("Shift+Return", "Ctrl+3", "Return", "N", "K", "X", "P")
+    user.press("Return", "PgDown", "Ctrl+3", "Return", "PgDown", "K", "X", "PgUp")
     assert user.at == 4
     picks = [(frame.pick.offset, frame.by_hand, frame.excluded) for frame in saved(user)[3:6]]
     assert picks == [(proposal, True, False), (-3, True, False), (1, True, True)]
@@ -82,18 +82,18 @@ def test_an_edit_applies_to_the_selected_range(user):
 
 
 def test_the_list_is_worst_first_and_sorts_and_filters(user):
-    table = user.window.flagged.table
-    user.choose(user.window.flagged.filter, "Flagged")
-    assert listed(user) == sorted(kit.AT_REST, key=lambda frame: user.frames[frame].adjacent_score)
+    table = user.window.review_list.table
+    user.choose(user.window.review_list.filter, "Flagged")
+    assert listed(user) == sorted(kit.AT_REST, key=lambda frame: user.frames[frame].quality)
     header = table.horizontalHeader()
     for expected in ([3, 4, 5], [5, 4, 3]):
         user.click(header.viewport(), QPoint(header.sectionViewportPosition(1) + 12, 6))
         assert listed(user) == expected
     user.click(table.viewport(), table.visualRect(table.model().index(0, 1)).center())
-    user.press("PgDown", "K")
-    user.choose(user.window.flagged.filter, "Hand-picked")
+    user.press("N", "K")
+    user.choose(user.window.review_list.filter, "Hand-picked")
     assert listed(user) == [4]
-    user.choose(user.window.flagged.filter, "Object at rest")
+    user.choose(user.window.review_list.filter, "Object at rest")
     assert listed(user) == [5, 4, 3]
 
 

@@ -1,6 +1,7 @@
 """Working out which results a sequence still lacks, and in what order to compute them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -11,18 +12,19 @@ from mqc.inference.records import FlowResult
 from mqc.pick.policies import POLICIES
 from mqc.pick.records import FrameReview
 from mqc.progress import Progress
+from mqc.project.diagnoses import diagnosed_output
 from mqc.project.output import Output, Variant
-from mqc.project.segment_plan import plan_shots
-from mqc.project.segments import SegmentChoice, last_found, shown
+from mqc.project.segment_plan import SegmentChoice, plan_shots
+from mqc.project.segments import last_found, shown
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
+from mqc.stages.estimates import Estimates
 from mqc.stages.flows import VIEWED_FLOWS
 from mqc.stages.following import following_steps
 from mqc.stages.maps import ReferenceMaps
+from mqc.stages.mask_estimates import MaskEstimates
 from mqc.stages.stage import Made, Stage, Tools, save, save_in_steps, start_packing
-
-# Enough for the overview to name a main cause.
-_MAIN_CAUSE_FRAMES = 3
+from mqc.stages.symptoms import FlowSymptoms
 
 
 class Analysis:
@@ -39,14 +41,14 @@ class Analysis:
             yield from self._adjacent_steps(frames, "Adjacent flows")
             frames = unaided.review().frames
         if unsettled := [each for each in references.edited if not all(pin.is_settled for pin in each.pins.values())]:
-            yield from self.candidate_steps(frames, timer=self._results.timer)
+            yield from self._deciding_steps(unaided, frames)
             frames = unaided.review().frames
             yield from find_pinned(unaided, unsettled, self._tools)
         # Each followed frame is scored at once, so that the plot fills in.
         for tracks in ([pin for each in references.edited for pin in each.pins.values()], references.tracks):
             yield from following_steps(tracks, self._tools, lambda frame: self._score(frame, references.maps))
         # The unaided result is always finished, so that evaluation can tell it from what people added.
-        yield from self.candidate_steps(frames, timer=self._results.timer)
+        yield from self._deciding_steps(unaided, frames)
         yield from self._final_reference_steps(unaided, references.maps)
         yield from self._scoring_steps(references.maps)
         frames = sequence.review().frames
@@ -54,14 +56,33 @@ class Analysis:
             yield from self.candidate_steps(frames)
             yield from self._scoring_steps(references.maps)
             frames = sequence.review().frames
+        if any(each.quality_of(each.automatic_offset, repaired=False) is None for each in frames):
+            yield from self.weighing_steps(frames)
+            frames = sequence.review().frames
         yield from self.picked_steps(frames, timer=self._results.timer)
-        yield from self.cause_steps(worst=_MAIN_CAUSE_FRAMES)
+        yield from self.verdict_steps(frames, Variant.PROPOSED)
+        yield from self.cause_steps(each for each in sequence.review().frames if each.flow_needs_review)
 
     def collect(self) -> None:
-        """After `steps`, which read all that is in use but the final masks."""
-        shown(self._results.store)
-        last_found(self._results.store)
-        self._results.store.cache.collect(self._results.store.reached)
+        """After `steps`, which read all that is in use but the final masks, and what only a new result would need."""
+        store = self._results.store
+        store.reached.update(MaskEstimates(store, shot.run).key for shot in (*shown(store), *last_found(store)))
+        store.reached.update(each.key for each in (self._flows.grays, self._flows.deviations) if each)
+        store.cache.collect(store.reached)
+
+    def weighing_steps(self, frames: Iterable[FrameReview]) -> Iterator[Progress]:
+        """Estimates each proposal and the flow that it would replace. One that would do harm is then withdrawn."""
+        references = self._sequence.references
+        return self._estimate_steps(
+            Output(references, each, Variant.UNREPAIRED, offset)
+            for each in frames
+            for offset in (each.adjacent_offset, each.automatic_offset)
+        )
+
+    def verdict_steps(self, frames: Iterable[FrameReview], variant: Variant) -> Iterator[Progress]:
+        """Estimates the variant's flows, before and after their repair, which is best stored by now."""
+        outputs = [Output.of(self._sequence.references, each, variant) for each in frames]
+        return self._estimate_steps([*(replace(each, variant=Variant.UNREPAIRED) for each in outputs), *outputs])
 
     def picked_steps(self, frames: Sequence[FrameReview], *, timer: str = "") -> Iterator[Progress]:
         """Stores the flows that these frames use or would use, and repairs the preferred ones."""
@@ -91,22 +112,20 @@ class Analysis:
     def explanation_steps(self) -> Iterator[Progress]:
         """What only a person's review needs: causes, true scores, and what screening passed over. After `steps`."""
         references = self._sequence.references
-        yield from self.cause_steps()
+        yield from self.cause_steps(self._sequence.review().frames)
         yield from self._scoring_steps(references.true_masks)
         yield from self.filling_steps(
             each for each in self._sequence.unaided().review().frames if len(each.contenders) > 1
         )
         yield from self._scoring_steps([*references.maps, *references.true_masks])
 
-    def cause_steps(self, *, worst: int | None = None) -> Iterator[Progress]:
-        """Of all flagged frames, or only the `worst` few."""
-        references = self._sequence.references
-        flagged = [frame for frame in self._sequence.review().frames if frame.flagged and not frame.missing]
-        chosen, known = sorted(flagged, key=lambda frame: frame.adjacent_score or 0)[:worst], references.symptoms()
-        pending = sorted({(frame.frame, frame.adjacent_offset) for frame in chosen} - known.keys())
-        for done, place in enumerate(pending):
-            yield Progress("Looking for causes", done, len(pending))
-            references.symptoms_against(references.of(place[0])).make(self._tools, [place])
+    def cause_steps(self, frames: Iterable[FrameReview]) -> Iterator[Progress]:
+        """Of those frames that are flagged, or whose flow is poor."""
+        wanted: dict[Estimates, list[Place]] = {}
+        for output in filter(None, (diagnosed_output(self._sequence.references, each) for each in frames)):
+            wanted.setdefault(output.estimates, []).append(output.place)
+        for estimates, places in wanted.items():
+            yield from FlowSymptoms(estimates).steps(self._tools, places, "Looking for causes")
 
     def candidate_steps(
         self, frames: Iterable[FrameReview], *, timer: str = "", keeps_flows: bool = True
@@ -148,6 +167,18 @@ class Analysis:
             return False
         self._results.repairs(outline).make(self._tools, [(frame.frame, offset)])
         return True
+
+    def _deciding_steps(self, unaided: OpenSequence, frames: Iterable[FrameReview]) -> Iterator[Progress]:
+        yield from self.candidate_steps(frames, timer=self._results.timer)
+        yield from Analysis(unaided, self._tools).weighing_steps(unaided.review().frames)
+
+    def _estimate_steps(self, outputs: Iterable[Output]) -> Iterator[Progress]:
+        wanted: dict[Stage, set[Place]] = {}
+        for output in outputs:
+            if output.frame.decided and output.frame.estimates is not None:
+                wanted.setdefault(output.estimates, set()).add(output.place)
+        for stage, places in wanted.items():
+            yield from stage.steps(self._tools, places, "Estimating the quality", timer=self._results.timer)
 
     def _adjacent_steps(self, frames: Iterable[FrameReview], title: str) -> Iterator[Progress]:
         places = [(each.frame, each.adjacent_offset) for each in frames if each.adjacent_offset not in each.candidates]

@@ -6,13 +6,14 @@ from dataclasses import replace
 from mqc.errors import ProjectError
 from mqc.pick.review import Review
 from mqc.progress import Job
-from mqc.project.segment_plan import plan_shots
-from mqc.project.segments import SegmentChoice, SegmentedShot, finished, show
+from mqc.project.segment_plan import SegmentChoice, plan_shots
+from mqc.project.segments import SegmentedShot, finished, show
 from mqc.project.sequence import OpenSequence
 from mqc.stages.edited import EditedShot
 from mqc.stages.final import FinalMaps, segmenting_steps
+from mqc.stages.mask_estimates import MaskEstimating
 from mqc.stages.run import RunObjects
-from mqc.stages.stage import Tools
+from mqc.stages.stage import ENGINE, Tools
 
 
 def segment(runs: Sequence[FinalMaps], tools: Tools) -> Job[list[SegmentedShot]]:
@@ -27,6 +28,9 @@ def segment(runs: Sequence[FinalMaps], tools: Tools) -> Job[list[SegmentedShot]]
                 yield replace(progress, stage=f"{place}: {progress.stage}")
     if len(shots := [done for run in runs if (done := finished(run))]) < len(runs):
         raise ProjectError(f"{runs[0].store.cache.path} changed while its footage was being segmented. Try again.")
+    for run in runs:
+        if not run.plan.edited and run.store.engine == ENGINE:
+            yield from MaskEstimating(run).steps(tools, ((frame, 0) for frame in run.plan.shot), "Judging the masks")
     return shots
 
 

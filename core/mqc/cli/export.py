@@ -23,6 +23,7 @@ def export(
     layout: Annotated[str | None, Option(help=", ".join(LAYOUTS), show_default="lims")] = None,
     dataset: Annotated[str | None, Option(help=f"LIMS's name for it: {', '.join(LIMS_DATASETS)}")] = None,
     labels: Annotated[Labels | None, Option(help=_LABELS, show_default="true; final for coco and yolo")] = None,
+    min_quality: Annotated[float | None, Option(help="Treat frames of a lower `quality` as excluded.")] = None,
     camera: Annotated[bool | None, Option(help=_CAMERA, show_default="by layout")] = None,
     flo: Annotated[bool | None, Option(help="Write the vectors too, as .flo files.")] = None,
     raw: Annotated[bool | None, Option(help="Don't divide displacement by the offset.")] = None,
@@ -39,6 +40,7 @@ def export(
         **given(layout=layout, dataset=dataset, labels=labels, flo=flo, raw=raw, candidates=candidates, repair=repair),
         **given(
             camera=camera,
+            min_quality=min_quality,
             adjacent=adjacent or None,
             sequences=sequence or None,
             skip_unfinished=skip_unfinished or None,

@@ -26,12 +26,13 @@ def list_(project: ProjectFolder, sequence: OneSequence = None) -> None:
             each.name,
             "marked" if each.is_marked else "found",
             *map(str, (each.frames[0], each.frames[-1], len(each.frames))),
-            "" if each.flow_score is None else f"{each.flow_score:.3f}",
+            *("" if figure is None else f"{figure:.3f}" for figure in (each.flow_score, each.quality)),
         ]
         for each in api.objects(project, sequence=sequence)
     ]
     if rows:
-        print_table(Table("Objects", ("object", "name", "origin", "first", "last", "frames", "flow score"), rows, 3))
+        columns = ("object", "name", "origin", "first", "last", "frames", "flow score", "mask quality")
+        print_table(Table("Objects", columns, rows, 3))
     else:
         out.print("There are no objects yet. `mqc segment` finds them, and `mqc mark` adds one.")
 

@@ -7,6 +7,7 @@ from typer import Option
 from mqc import api
 from mqc.cli.console import out, progress_bar
 from mqc.cli.options import Device, NewFolder, ProjectFolder, Sequences, SkipUnfinished
+from mqc.project.review_list import review_notice
 
 
 def segment(
@@ -37,4 +38,7 @@ def segment(
         out.print(f"{name}: {frames} frames, {keys} key frame{'s' * (keys != 1)}, {count} object{'s' * (count != 1)}")
     for notice in result.notices:
         out.print(notice)
+    out.print(
+        review_notice(result.to_review, sum(len(shot.frames) for own in result.sequences.values() for shot in own))
+    )
     out.print(f"Wrote the final masks to {result.folder}")

@@ -1,1 +1,1 @@
-"""Why a flagged frame's flow is bad."""
+"""Where a frame's flow is wrong, and why."""

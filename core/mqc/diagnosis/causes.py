@@ -1,118 +1,151 @@
-"""One cause and one plain sentence for a flagged frame."""
+"""From measurements to causes: one for each place where a flow seems wrong, and one for the whole frame."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
-from mqc.diagnosis.symptoms import Symptoms
+from mqc.diagnosis.regions import Outline
+from mqc.diagnosis.symptoms import Disagreement, Region, Symptoms
 from mqc.footage.cuts import CUT_MISMATCH
-from mqc.pick.records import FlowKind, FrameReview, Unresolved
-from mqc.reference.kinds import REFERENCES
+from mqc.pick.records import MaskFault
 
 # Lengths are in pixels at the reference area.
 _IDENTICAL = 0.3
+_LONGEST_REPEAT = 2
+_SOFT = 0.6
 _AT_REST = 0.35
-_MOVING = 0.7
 _SMALL = 22
-_FAST = 28
-_INCONSISTENT = 0.1
-_PARTLY_HIDDEN = 0.7
-_WHOLE = 0.85
-_SHARP = 0.8
-_MOSTLY_AT_REST = 0.5
+_CHANGING = 1.2
+_FAST, _BRISK = 18, 8
+_SUDDEN = 1.25
+_PARTLY_HIDDEN, _TOUCHING = 0.8, 0.15
+_APART, _SEPARATE = 0.15, 0.75
 _MOSTLY = 0.6
-_NOTABLY = 0.25
+_NOTABLE, _NEXT_TO_NOTHING = 0.2, 0.1
 
 
 class Cause(StrEnum):
     AT_REST = "object at rest"
     REPEATED = "repeated frame"
     TOO_SMALL = "object too small"
-    TOO_FAST = "object too fast"
+    TOO_FAST = "motion too fast"
+    FAINT = "faint motion"
+    BLUR = "blurred frame"
     OCCLUSION = "occlusion"
+    SPILL = "flow spills over"
     PARALLAX = "parallax"
-    TEXTURELESS = "textureless background"
+    MOVING_BACKGROUND = "moving background"
+    OVERLAY = "overlay"
+    TEXTURELESS = "too little texture"
     DOUBTFUL = "reference doubtful"
     CUT = "scene cut"
+    MASK_INCOMPLETE = MaskFault.INCOMPLETE.value
+    MASK_TOO_LARGE = MaskFault.TOO_LARGE.value
+    MASK_UNSURE = MaskFault.UNSURE.value
     UNCLEAR = "unclear"
+
+
+class Fault(NamedTuple):
+    cause: Cause
+    outline: Outline
 
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
     cause: Cause
     evidence: str
-
-    def sentence(self, frame: FrameReview) -> str:
-        return f"{self.cause.capitalize()}: {self.evidence}{_remedy(frame) if self.cause != Cause.DOUBTFUL else ''}."
+    faults: Sequence[Fault] = ()
 
 
-def diagnose(frame: FrameReview, seen: Symptoms) -> Diagnosis:
-    """The first cause that fits. Those that need no reference come first, as the rest are measured on it."""
+_MISSES, _MARKS = "the motion map misses {:.0%} of what is expected", "{:.0%} of the motion map"
+_EVIDENCE = {
+    Cause.AT_REST: f"{_MISSES}, and that part doesn't move",
+    Cause.FAINT: f"{_MISSES}, as that part moves too little against the rest",
+    Cause.TOO_SMALL: "the flow can't hold the shape of something so few pixels wide",
+    Cause.TOO_FAST: f"{_MISSES}, as that part jumps too far to be matched",
+    Cause.SPILL: f"{_MARKS} lies just outside the object, on its shadow or what it uncovers",
+    Cause.PARALLAX: f"{_MARKS} is near things that the camera passes",
+    Cause.MOVING_BACKGROUND: f"{_MARKS} moves and seems to be no object, such as water or leaves",
+    Cause.OVERLAY: f"{_MARKS} stays put while the camera moves, as a watermark does",
+    Cause.TEXTURELESS: "the outlined part is too plain to be matched, so its flow is a guess",
+    Cause.DOUBTFUL: "the reference and the motion disagree on what the object is, so the score may mislead",
+}
+_MASK_EVIDENCE = {
+    MaskFault.INCOMPLETE: "the final mask seems to leave out an object, or a part of one",
+    MaskFault.TOO_LARGE: "the final mask seems to take in what is no object",
+    MaskFault.UNSURE: "following isn't sure where a marked object is",
+}
+
+
+def diagnose(seen: Symptoms, *, is_still: bool, is_poor: bool) -> Diagnosis | None:
+    """None if nothing stands out in a flow that isn't poor."""
+    causes = [_of_region(each, seen) for each in seen.regions]
+    shares = Counter[Cause]()
+    for cause, region in zip(causes, seen.regions, strict=True):
+        shares[cause] += region.share  # type: ignore[assignment]
+    if whole := _of_frame(seen, is_still=is_still):
+        own = (each for each in seen.regions if _is_of_reference(each) == (whole[0] == Cause.DOUBTFUL))
+        return Diagnosis(*whole, [Fault(whole[0], each.outline) for each in own])
+    faults = [Fault(cause, each.outline) for cause, each in zip(causes, seen.regions, strict=True)]
+    cause, share = max(shares.items(), key=lambda item: item[1], default=(Cause.UNCLEAR, 0))
+    if faults and (is_poor or share >= _NOTABLE):
+        return Diagnosis(cause, _EVIDENCE[cause].format(min(share, 1)), faults)
+    return Diagnosis(Cause.UNCLEAR, "the models disagree, but in no one place") if is_poor else None
+
+
+def mask_diagnosis(fault: MaskFault) -> Diagnosis:
+    return Diagnosis(Cause(fault.value), _MASK_EVIDENCE[fault])
+
+
+def _of_frame(seen: Symptoms, *, is_still: bool) -> tuple[Cause, str] | None:
+    """What is wrong with the pictures, or with the reference as a whole, explains all their regions."""
+    if seen.sharpness < _SOFT:
+        return Cause.BLUR, f"it has {seen.sharpness:.0%} of the detail of the frames round it"
     if seen.mismatch > CUT_MISMATCH:
-        return Diagnosis(Cause.CUT, "the neighboring frame shows another picture altogether")
-    still = frame.candidates[frame.adjacent_offset].kind == FlowKind.STILL
-    if still and seen.difference < _IDENTICAL:
-        return Diagnosis(Cause.REPEATED, "the neighboring frame is the same picture, so there is no flow")
-    if still:
-        return Diagnosis(Cause.AT_REST, "nothing moves against the background by more than the noise")
-    return _of_background(frame, seen) or _of_object(seen) or Diagnosis(Cause.UNCLEAR, _what_is_seen(frame, seen))
-
-
-def _of_background(frame: FrameReview, seen: Symptoms) -> Diagnosis | None:
-    """Where the object's own flow may be good, and something else lowers the score."""
-    clearly_moves = seen.motion_sharpness > _SHARP and seen.motion_speed > _MOVING
-    by_model = not REFERENCES[frame.reference].by_person
-    if by_model and clearly_moves and (seen.area == 0 or seen.missed_at_rest > _MOSTLY_AT_REST):
-        shown = f"{seen.missed_at_rest:.0%} of it stands still" if seen.area else "it shows no object"
-        return Diagnosis(
-            Cause.DOUBTFUL, f"{shown} while something else moves, so the flow may be better than its score"
-        )
-    if seen.plain > _MOSTLY and ((seen.stray > _NOTABLY and seen.stray_plain > _MOSTLY) or not clearly_moves):
-        return Diagnosis(Cause.TEXTURELESS, f"{seen.plain:.0%} of it is too plain to be matched, so its flow is noise")
-    if seen.stray > _NOTABLY and seen.stray_parallax > _MOSTLY:
-        return Diagnosis(Cause.PARALLAX, f"{seen.stray:.0%} of the motion map is near things that the camera passes")
+        return Cause.CUT, "the other frame shows another picture altogether"
+    is_calm = seen.object_size > 0 and max(seen.object_change, seen.object_speed) < _AT_REST
+    if (is_still and seen.difference < _IDENTICAL) or ((is_still or is_calm) and 0 < seen.lull <= _LONGEST_REPEAT):
+        against = f"{seen.difference:.1f} gray levels, against {seen.usual_difference:.1f} round it"
+        return Cause.REPEATED, f"the next frame is the same picture, up to {against}"
+    if is_calm or (is_still and seen.object_change < _CHANGING):
+        return Cause.AT_REST, "it doesn't move against the background by more than the noise"
+    # The measurements further down lean on the reference.
+    doubted = sum(each.share for each in seen.regions if _is_of_reference(each))
+    if doubted > (_NOTABLE if seen.visible < _NEXT_TO_NOTHING else _MOSTLY):
+        return Cause.DOUBTFUL, _EVIDENCE[Cause.DOUBTFUL]
+    speed = max(seen.object_speed, seen.camera_speed)
+    if speed > (_BRISK if seen.difference > _SUDDEN * seen.usual_difference else _FAST):
+        return Cause.TOO_FAST, f"the {'object' if speed > seen.camera_speed else 'camera'} jumps far between the frames"
+    is_covered = any(_stays_put(each, seen) and each.near > _TOUCHING for each in seen.regions)
+    if seen.visible < _PARTLY_HIDDEN and (is_covered or _APART < seen.gap < _SEPARATE):
+        return Cause.OCCLUSION, f"the object is cut into, and {seen.visible:.0%} as large as in the frames round it"
     return None
 
 
-def _of_object(seen: Symptoms) -> Diagnosis | None:
-    if seen.area == 0:
-        return None
-    whole = seen.visible > _WHOLE and seen.pieces == 1
-    if whole and seen.travel > _FAST:
-        return Diagnosis(Cause.TOO_FAST, f"it jumps {seen.travel / seen.diameter:.0%} of its own size in one frame")
-    # If something else moves, that may be the object, and the reference wrong.
-    if seen.relative_speed < _AT_REST and seen.motion_speed < _MOVING:
-        return Diagnosis(Cause.AT_REST, f"it moves {seen.relative_speed:.1f} px against its surroundings")
-    if seen.diameter < _SMALL:
-        return Diagnosis(Cause.TOO_SMALL, f"it covers {seen.area:.2%} of the picture")
-    # Fast limbs make the flows disagree too, and an object that moves away shrinks, but neither breaks it up.
-    is_broken = seen.pieces > 1 and seen.visible < _PARTLY_HIDDEN
-    if is_broken and seen.inconsistent > _INCONSISTENT and seen.missed_at_rest < _NOTABLY:
-        disagree = f"forward and backward flow disagree on {seen.inconsistent:.0%} of it"
-        return Diagnosis(Cause.OCCLUSION, f"the object's contour is broken and has shrunk, and {disagree}")
-    return None
+def _of_region(region: Region, seen: Symptoms) -> Cause:
+    if _is_of_reference(region):
+        return Cause.DOUBTFUL
+    is_missed, is_near = region.disagreement == Disagreement.MISSED, region.near > _MOSTLY
+    if is_missed and region.change < _AT_REST and region.speed < _AT_REST and region.plain < _MOSTLY:
+        return Cause.AT_REST
+    if (is_missed or is_near) and region.object_size < _SMALL:
+        return Cause.TOO_SMALL
+    if region.plain > _MOSTLY:
+        return Cause.TEXTURELESS
+    if is_missed:
+        return Cause.TOO_FAST if seen.object_speed > _BRISK and region.change > 1 else Cause.FAINT
+    if _stays_put(region, seen) and not is_near:
+        return Cause.OVERLAY
+    if is_near:
+        return Cause.SPILL
+    return Cause.PARALLAX if region.nearer > _MOSTLY else Cause.MOVING_BACKGROUND
 
 
-def _what_is_seen(frame: FrameReview, seen: Symptoms) -> str:
-    if seen.area == 0:
-        return str(Unresolved.NO_OBJECT)
-    if seen.missed_at_rest > _NOTABLY:
-        return f"{seen.missed_at_rest:.0%} of the reference stands still, which may be part of the object or not"
-    if max(seen.stray, seen.missed) < _NOTABLY:
-        return (
-            "no measurement stands out"
-            if frame.weak
-            else "no fault stands out, and it only scores under the shot's threshold"
-        )
-    if seen.stray > seen.missed:
-        return f"{seen.stray:.0%} of the motion map lies away from the object"
-    return f"the motion map misses {seen.missed:.0%} of the object"
+def _is_of_reference(region: Region) -> bool:
+    return region.disagreement not in (Disagreement.MISSED, Disagreement.STRAY)
 
 
-def _remedy(frame: FrameReview) -> str:
-    if frame.proposal:
-        gain = frame.candidates[frame.proposal].score - frame.candidates[frame.adjacent_offset].score
-        helps = f"; offset {frame.proposal:+d} scores {gain:.{2 if gain >= 0.005 else 3}f} higher".replace("-", "−")
-        return helps + (", too little to resolve it" if frame.unresolved else "")
-    if len(frame.offsets) < 2:
-        return ""
-    return "; nothing is proposed" if frame.refusals else "; no candidate helps"
+def _stays_put(region: Region, seen: Symptoms) -> bool:
+    return region.speed_in_picture < _AT_REST < seen.camera_speed / 3

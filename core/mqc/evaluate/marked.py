@@ -8,8 +8,8 @@ from mqc.evaluate.records import MARKED_FINAL, MARKED_MOTION, SequenceResult
 from mqc.imaging.render import source_motion_map
 from mqc.progress import Job, Progress
 from mqc.project.output import Output, Variant
-from mqc.project.segment_plan import plan_shots
-from mqc.project.segments import SegmentChoice, finished
+from mqc.project.segment_plan import SegmentChoice, plan_shots
+from mqc.project.segments import finished
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.score.metrics import Metrics
@@ -33,6 +33,6 @@ def with_marked(result: SequenceResult, sequence: OpenSequence) -> Job[SequenceR
     rows = {MARKED_MOTION: Metrics.mean(motion)} if marked and len(motion) == len(marked) else {}
     shots = [shot for run in marked_runs(sequence) if (shot := finished(run))]
     if scored := [frame for frame in result.frames if any(frame in shot.frames for shot in shots)]:
-        rows[MARKED_FINAL] = yield from measure_together(sequence, shots, scored)
+        rows[MARKED_FINAL] = Metrics.mean((yield from measure_together(sequence, shots, scored)))
         result = replace(result, objects={**result.objects, MARKED_FINAL: measure_each(sequence, shots)})
     return replace(result, marked=rows)

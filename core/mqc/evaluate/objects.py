@@ -1,17 +1,20 @@
 """Final masks against the true ones: all objects together, and each by itself."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
 
 from mqc.evaluate.protocol import against
+from mqc.evaluate.verdicts import BAD_J, Verdict
 from mqc.export.labels import FinalLabels
 from mqc.imaging.arrays import Mask
 from mqc.imaging.geometry import Size
 from mqc.imaging.picture_files import decode_image
 from mqc.imaging.regions import resize_labels
+from mqc.pick.records import POOR_J
 from mqc.progress import Job, Progress
+from mqc.project.mask_quality import mask_qualities
 from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
 from mqc.score.matching import ObjectMatch, match_objects
@@ -20,7 +23,9 @@ from mqc.stages.run import Run
 from mqc.threads import in_order
 
 
-def measure_together(sequence: OpenSequence, shots: Sequence[SegmentedShot], scored: Sequence[int]) -> Job[Metrics]:
+def measure_together(
+    sequence: OpenSequence, shots: Sequence[SegmentedShot], scored: Sequence[int]
+) -> Job[list[Metrics]]:
     runs = {frame: Run(sequence.results.store, shot.run) for shot in shots for frame in shot.frames}
 
     def measure(item: tuple[int, bytes]) -> Metrics:
@@ -31,7 +36,15 @@ def measure_together(sequence: OpenSequence, shots: Sequence[SegmentedShot], sco
     for metrics in in_order(measure, pngs):
         yield Progress(f"Evaluating {sequence.name}", len(measured), len(scored))
         measured.append(metrics)
-    return Metrics.mean(measured)
+    return measured
+
+
+def mask_verdicts(
+    sequence: OpenSequence, shots: Sequence[SegmentedShot], measured: Mapping[int, Metrics]
+) -> Iterator[Verdict]:
+    for frame, quality in mask_qualities(sequence.references, range(len(sequence.clip)), shots).items():
+        if truth := measured.get(frame):
+            yield Verdict(quality.together, truth.j, quality.together < POOR_J, truth.j < BAD_J)
 
 
 def measure_each(sequence: OpenSequence, shots: Sequence[SegmentedShot]) -> list[ObjectMatch]:

@@ -22,11 +22,12 @@ from mqc.pick.policies import POLICIES
 from mqc.pick.review import review
 from mqc.progress import Job, Progress
 from mqc.project.identity import identify
+from mqc.project.output import Variant
 from mqc.project.project import Project
 from mqc.project.review_inputs import review_inputs
 from mqc.project.sequence import OpenSequence
 from mqc.saliency.recipe import trained_sequences
-from mqc.settings import DINO, Role
+from mqc.settings import DINO, Policy, Role
 
 
 def evaluate_project(project: Project, options: EvaluationOptions, engine: Engine) -> Job[Evaluation]:
@@ -122,6 +123,9 @@ def _complete(sequence: OpenSequence, scored: Sequence[int], engine: Engine, *, 
     needed = [frames[number] for number in scored]
     yield from analysis.filling_steps(needed)
     yield from analysis.picked_steps(needed)
+    yield from analysis.verdict_steps(needed, Variant.PROPOSED)
     for policy, n in policies_tried(sequence.settings, sweep=sweep):
         frames = review(review_inputs(unaided.references), n, POLICIES[policy]).frames
         yield from analysis.candidate_steps([frames[number] for number in scored], keeps_flows=False)
+        frames = review(review_inputs(unaided.references), n, POLICIES[policy]).frames
+        yield from analysis.weighing_steps(frames[number] for number in scored if policy == Policy.GUARDED)

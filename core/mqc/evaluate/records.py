@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from mqc.errors import MqcError, ProjectError
+from mqc.evaluate.verdicts import Verdict, VerdictFigures
 from mqc.score.matching import ObjectMatch
 from mqc.score.metrics import Metrics
 from mqc.settings import Policy, Settings
@@ -25,6 +26,7 @@ SECOND_ROUND = "repaired against final masks"
 MARKED_MOTION, MARKED_FINAL = "with marks, exported motion maps", "with marks, final masks"
 JUDGED = {row: f"{row}, by the judge" for row in (ADJACENT, PICKED, REPAIRED, SECOND_ROUND)}
 BY_PICTURE = {row: f"{row}, by the picture judge" for row in (ADJACENT, PICKED, REPAIRED, SECOND_ROUND)}
+EXPORTED_FLOWS, FINAL_MASKS = "exported flows", "final masks"
 SWEEP_REACHES = (0, 2, 4, 6, 8)
 
 
@@ -91,6 +93,8 @@ class SequenceResult:
     """By row, what a person's marks give. These rows are never pooled."""
     objects: Mapping[str, Sequence[ObjectMatch]] = field(default_factory=dict)
     """For the rows of final masks, each true object's J and F."""
+    verdicts: Mapping[str, Sequence[Verdict]] = field(default_factory=dict)
+    """On the exported flows and on the final masks, unaided."""
 
     @property
     def empty_masks(self) -> int:
@@ -136,6 +140,13 @@ class Group:
     def mean(self, row: str) -> Metrics:
         """Over frames, then over sequences."""
         return Metrics.mean([sequence.row(row) for sequence in self.sequences])
+
+    def verdict_figures(self) -> dict[str, VerdictFigures]:
+        pooled = {
+            row: [verdict for each in self.sequences for verdict in each.verdicts.get(row, ())]
+            for row in (EXPORTED_FLOWS, FINAL_MASKS)
+        }
+        return {row: VerdictFigures.of(verdicts) for row, verdicts in pooled.items() if verdicts}
 
     def by_seed(self, row: str) -> list[float]:
         """Each run's mean S-M."""

@@ -94,6 +94,7 @@ def _described_group(group: Group) -> dict[str, object]:
             differences = gains(group, ON_IMPROVED, ON_ADJACENT)
             described["improved_over_adjacent"] = {"gain": fmean(differences), "interval": gain_interval(differences)}
         described["rank_correlation"] = dict(zip(("all_frames", "within_sequence"), correlations(group), strict=True))
+        described["quality_estimate"] = {row: each._asdict() for row, each in group.verdict_figures().items()}
     described["sequences"] = [
         {"name": each.name, "seconds": each.seconds, "flow_bytes": each.flow_bytes, "empty_masks": each.empty_masks}
         | {"maps": {row: _figures(metrics) for row, metrics in {**each.metrics, **each.marked}.items()}}

@@ -4,12 +4,12 @@ from dataclasses import replace
 from statistics import fmean
 
 from mqc.analysis.segmenting import segment
-from mqc.evaluate.objects import measure_each, measure_together
-from mqc.evaluate.records import CLOSE_UPS, COLOR_ALONE, ON_ADJACENT, ON_IMPROVED, REFINED, SequenceResult
+from mqc.evaluate.objects import mask_verdicts, measure_each, measure_together
+from mqc.evaluate.records import CLOSE_UPS, COLOR_ALONE, FINAL_MASKS, ON_ADJACENT, ON_IMPROVED, REFINED, SequenceResult
 from mqc.progress import Job
 from mqc.project.output import Variant
-from mqc.project.segment_plan import plan_shots
-from mqc.project.segments import SegmentChoice, finished
+from mqc.project.segment_plan import SegmentChoice, plan_shots
+from mqc.project.segments import finished
 from mqc.project.sequence import OpenSequence
 from mqc.score.metrics import Metrics
 from mqc.settings import DINO
@@ -41,13 +41,16 @@ def with_scheme(result: SequenceResult, sequence: OpenSequence, seeds: int) -> J
         runs = [[shot for run in each if (shot := finished(run))] for each in wanted]
         if any(len(shots) < len(wanted[0]) for shots in runs):
             continue
-        measured = []
+        by_frame = []
         for shots in runs:
-            measured.append((yield from measure_together(sequence, shots, result.frames)))
+            by_frame.append((yield from measure_together(sequence, shots, result.frames)))
+        measured = list(map(Metrics.mean, by_frame))
         metrics[row], by_seed[row] = Metrics.mean(measured), [each.s_measure for each in measured]
         seconds[row] = fmean(sum(shot.seconds for shot in shots) for shots in runs)
         if row == REFINED:
             objects[row] = measure_each(sequence.unaided(), runs[0])
+            masks = mask_verdicts(sequence.unaided(), runs[0], dict(zip(result.frames, by_frame[0], strict=True)))
+            result = replace(result, verdicts={**result.verdicts, FINAL_MASKS: list(masks)})
         if row == CLOSE_UPS and sequence.settings.color_model == DINO:
             seconds[COLOR_ALONE] = sum(shot.color_seconds for shot in runs[0])
     return replace(

@@ -16,6 +16,7 @@ from mqc.evaluate.records import (
     ADJACENT,
     BEST,
     COLOR_ALONE,
+    EXPORTED_FLOWS,
     PICKED,
     RANDOM,
     REPAIRED,
@@ -23,6 +24,7 @@ from mqc.evaluate.records import (
     SequenceResult,
     WorstFrame,
 )
+from mqc.evaluate.verdicts import BAD_S_MEASURE, HARM, Verdict
 from mqc.footage.clip import Clip
 from mqc.imaging.arrays import Map
 from mqc.imaging.geometry import resize
@@ -82,9 +84,18 @@ def measure_sequence(
         worst=[
             each for score, number in worst if (each := _worst_frame(sequence, number, choices[PICKED][number], score))
         ],
+        verdicts={EXPORTED_FLOWS: list(_verdicts([frames[number] for number in scored], measured))},
         seconds=sequence.results.seconds(),
         flow_bytes=sum(len(flow.data) for flow in flows if flow),
     )
+
+
+def _verdicts(frames: Sequence[FrameReview], measured: Mapping[str, Sequence[Metrics]]) -> Iterator[Verdict]:
+    exported = measured.get(REPAIRED, ()) if any(each.outline for each in frames) else measured[PICKED]
+    for frame, own, adjacent in zip(frames, exported, measured[ADJACENT], strict=False):
+        if frame.quality is not None and len(exported) == len(frames):
+            truth, is_harmed = own.s_measure, own.s_measure < adjacent.s_measure - HARM
+            yield Verdict(frame.quality, truth, frame.flow_needs_review, truth < BAD_S_MEASURE, is_harmed)
 
 
 def _stored_maps(

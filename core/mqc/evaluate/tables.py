@@ -26,6 +26,7 @@ from mqc.evaluate.records import (
     sweep_row,
 )
 from mqc.evaluate.statistics import gain_interval, rank_correlation
+from mqc.evaluate.verdicts import BAD_J, BAD_S_MEASURE, HARM, VerdictFigures
 from mqc.score.metrics import Metrics
 from mqc.settings import Policy
 
@@ -59,6 +60,7 @@ def tables_of(evaluation: Evaluation) -> list[Table]:
             _repair(evaluation),
             _controls(evaluation),
             _ranking(evaluation),
+            _verdicts(evaluation),
             _sweep(evaluation),
             _final(evaluation),
             _marked(evaluation),
@@ -285,6 +287,25 @@ def _ranking(evaluation: Evaluation) -> Table:
         "Spearman's correlation of the adjacent flows' scores against color saliency with their S-M against true masks."
     )
     return Table("How well the score ranks frames", ("data", "over all frames", "within a sequence"), rows, 1, note)
+
+
+def _verdicts(evaluation: Evaluation) -> Table:
+    def cells(figures: VerdictFigures) -> list[str]:
+        forms = ("d", "d", "d", ".2f", ".3f", ".0%", ".0%", ".1%")
+        return ["" if value is None else format(value, form) for value, form in zip(figures, forms, strict=True)]
+
+    rows = [
+        line
+        for group in evaluation.groups
+        for line in _labelled(_pooled(group), [[row, *cells(each)] for row, each in group.verdict_figures().items()])
+    ]
+    note = (
+        f"Unaided, over all frames. A flow is bad under a true S-M of {BAD_S_MEASURE}, and a mask under a true J of "
+        f"{BAD_J}. Made worse are the flows that score over {HARM} less than the adjacent one."
+    )
+    columns: tuple[str, ...] = ("data", "estimate of", "frames", "bad", "listed", "rank correlation", "mean error")
+    columns += ("listed that are bad", "bad that are listed", "made worse")
+    return Table("How good the quality estimate is", columns, rows, 2, note)
 
 
 def _sweep(evaluation: Evaluation) -> Table:

@@ -16,6 +16,7 @@ from mqc.export.manifest import Cell
 from mqc.export.mask_formats import MaskFormat
 from mqc.export.names import frame_stems, padded
 from mqc.export.options import ExportOptions
+from mqc.export.verdicts import Verdicts
 from mqc.flow.files import flo_bytes
 from mqc.footage.clip import Clip
 from mqc.imaging.arrays import Flow, Labels
@@ -100,13 +101,14 @@ class FrameExporter:
         self._layout = layout = LIMS_DATASETS[self._dataset] if options.layout == "lims" else LAYOUTS[options.layout]
         self._stems = frame_stems(self._clip, layout.naming, folder=place.folder, dataset=self._dataset)
         self._numbers = padded(self._clip.numbers)
-        self.frames = options.sequence_frames(sequence, review)
+        self.frames = options.sequence_frames(sequence, review, tools)
         self._outputs = {
             tree.column_prefix + content.value: _Column(tree, content, tree.frames_with(content, self.frames))
             for tree in options.trees_of(layout)
             for content in tree.paths
         }
         self._written = set[int]().union(*(output.frames for output in self._outputs.values()))
+        self._verdicts = Verdicts(sequence, review, labels.shots if labels else None)
         # The review's shots, as a cut may have been added since.
         self._shot_numbers = {shot: number for number, shot in enumerate(review.shots)}
 
@@ -147,14 +149,15 @@ class FrameExporter:
             "score": frame.score_of(pick.offset),
             "picked_by": pick.by,
             "reference": pick.reference,
-            "unresolved": frame.unresolved if frame.needs_person else None,
+            "unresolved": frame.unresolved if frame.left_unresolved else None,
             "threshold": frame.threshold,
             "score_reference": frame.reference,
-            "excluded": int(frame.excluded),
+            "excluded": int(frame.frame in self.frames.excluded),
             "split": self._place.split,
             "repaired": int(output.outline is not None),
             "outline": output.outline,
             "marked_motion": int(output.selects_motion),
+            **self._verdicts.cells(frame.frame, output.quality(self._tools)),
         }
 
     def _add_outputs(self, exported: ExportedFrame, output: Output) -> None:

@@ -7,8 +7,8 @@ from mqc.imaging.arrays import Labels
 from mqc.pick.review import Review
 from mqc.progress import Job
 from mqc.project.objects import Objects
-from mqc.project.segment_plan import plan_shots
-from mqc.project.segments import SegmentChoice, SegmentedShot, show, shown
+from mqc.project.segment_plan import SegmentChoice, plan_shots
+from mqc.project.segments import SegmentedShot, show, shown
 from mqc.project.sequence import OpenSequence
 from mqc.stages.run import Run
 from mqc.stages.scheme import ShotPlan

@@ -15,6 +15,7 @@ MANIFEST_COLUMNS = (
     *("threshold", "score_reference"),
     *("unresolved", "excluded", "flow_picture", "motion_saliency", "color_saliency", "image", "mask", "flo"),
     *("split", "repaired", "outline", "marked_motion", "mask_origin"),
+    *("quality", "mask_quality", "needs_review", "cause"),
 )
 CANDIDATES_FILE = "candidates.csv"
 CANDIDATE_COLUMNS = (

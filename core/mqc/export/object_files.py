@@ -9,12 +9,13 @@ from mqc.imaging.arrays import Labels, Map
 from mqc.imaging.geometry import Box, Size, box_round
 from mqc.imaging.picture_files import encode_image
 from mqc.imaging.regions import numbers_in, resize_labels
+from mqc.pick.records import MaskQuality
 from mqc.project.sequence import OpenSequence
 from mqc.score.objects import object_scores
 from mqc.stages.run import Run
 
 TABLE_FILE = "objects.csv"
-COLUMNS = ("sequence", "frame", "object", "name", "area", "x0", "y0", "x1", "y1", "sureness", "flow_score")
+COLUMNS = ("sequence", "frame", "object", "name", "area", "x0", "y0", "x1", "y1", "sureness", "flow_score", "quality")
 
 
 class ObjectFiles:
@@ -30,7 +31,9 @@ class ObjectFiles:
     def png(self, labels: Labels) -> bytes:
         return davis_palette(labels) if self._fit_a_palette else encode_image(labels, ".png")
 
-    def rows(self, frame: int, labels: Labels, motion_map: Map | None) -> Iterator[manifest.Row]:
+    def rows(
+        self, frame: int, labels: Labels, motion_map: Map | None, quality: MaskQuality | None
+    ) -> Iterator[manifest.Row]:
         inner = labels[self._sequence.clip.survey.crop.slices]
         scores = {} if motion_map is None else object_scores(motion_map, resize_labels(inner, Size.of(motion_map)))
         for number in numbers_in(labels):
@@ -38,4 +41,5 @@ class ObjectFiles:
             left, top, width, height = box_round(own) or Box(0, 0, 0, 0)
             row = [self._sequence.name, frame, number, self._final.objects.name(number), int(own.sum())]
             row += [left, top, left + width, top + height, self._sureness[frame, number], scores.get(number)]
+            row.append(quality.objects.get(number) if quality else None)
             yield dict(zip(COLUMNS, row, strict=True))  # type: ignore[arg-type]

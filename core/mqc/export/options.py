@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from numbers import Real
 from typing import Self
 
 from mqc.arguments import store_plainly
@@ -10,9 +11,11 @@ from mqc.export.layout import Layout, Tree
 from mqc.export.layouts import LAYOUTS
 from mqc.export.layouts.lims import LIMS_DATASETS
 from mqc.export.splits import SequenceFrames
+from mqc.pick.records import FrameReview
 from mqc.pick.review import Review
-from mqc.project.output import Variant
+from mqc.project.output import Output, Variant
 from mqc.project.sequence import OpenSequence
+from mqc.stages.stage import Tools
 
 MAX_SEED = 2**31 - 1
 
@@ -44,6 +47,8 @@ class ExportOptions:
     repair: bool = True
     """False writes the picks unrepaired, whatever the project's setting."""
     labels: Labels = Labels.TRUE
+    min_quality: float = 0
+    """A frame whose flow is expected to be worse than this is treated as excluded."""
     sequences: tuple[str, ...] = ()
     """All of them, if empty."""
     skip_unfinished: bool = False
@@ -67,6 +72,9 @@ class ExportOptions:
                 object.__setattr__(self, name, value)
         if self.dataset is not None and self.dataset not in LIMS_DATASETS:
             raise ExportError(f"LIMS has no data set {self.dataset!r}. Choose from: {', '.join(LIMS_DATASETS)}.")
+        if not (isinstance(self.min_quality, Real) and 0 <= float(self.min_quality) <= 1):
+            raise ExportError(f"The least quality is {self.min_quality!r}, and must be from 0 to 1.")
+        object.__setattr__(self, "min_quality", float(self.min_quality))
         if self.labels not in list(Labels):
             raise ExportError(f"There are no labels {self.labels!r}. Choose from: {', '.join(Labels)}.")
         object.__setattr__(self, "labels", Labels(self.labels))  # Callers and export.json give a plain string.
@@ -78,15 +86,24 @@ class ExportOptions:
     def trees_of(self, layout: Layout) -> tuple[Tree, ...]:
         return layout.trees if self.labels == Labels.TRUE else layout.trees + layout.label_trees
 
-    def sequence_frames(self, sequence: OpenSequence, review: Review) -> SequenceFrames:
+    def sequence_frames(self, sequence: OpenSequence, review: Review, tools: Tools) -> SequenceFrames:
         clip = sequence.clip
         every = frozenset(range(len(clip)))
         true = frozenset(() if self.labels == Labels.FINAL_ONLY else clip.masked_frames())
         masked = true if self.labels == Labels.TRUE else true | (every - sequence.references.lost_frames())
-        excluded = frozenset(frame.frame for frame in review.frames if frame.excluded)
+        excluded = frozenset(
+            frame.frame for frame in review.frames if frame.excluded or self._is_too_poor(sequence, frame, tools)
+        )
         return SequenceFrames(
             count=len(clip), masked=masked, model_made=masked - true, excluded=excluded, split=clip.source.split
         )
+
+    def _is_too_poor(self, sequence: OpenSequence, frame: FrameReview, tools: Tools) -> bool:
+        if not self.min_quality:
+            return False
+        if (quality := Output.of(sequence.references, frame, self.variant).quality(tools)) is None:
+            raise ExportError(f"An earlier version analyzed {sequence.name}, so it has no qualities. Run it again.")
+        return quality < self.min_quality
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Writing the final maps, their objects, the key frames with their pseudo-labels, and an overlay video."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
@@ -9,7 +10,7 @@ from pathlib import Path
 from mqc.analysis.engine import Engine
 from mqc.analysis.segmenting import segment, segment_and_show
 from mqc.errors import ProjectError
-from mqc.export import manifest, object_files
+from mqc.export import manifest, object_files, verdicts
 from mqc.export.finished import check_finished
 from mqc.export.frames import frame_file
 from mqc.export.labels import FinalLabels
@@ -29,9 +30,11 @@ from mqc.progress import Job, Progress
 from mqc.project.identity import scheme_model
 from mqc.project.notices import mask_notices, notices_of
 from mqc.project.output import Variant
+from mqc.project.overview import current_overview
 from mqc.project.project import Project
-from mqc.project.segment_plan import frames_for_scheme, plan_shots
-from mqc.project.segments import SegmentChoice, SegmentedShot, shortfalls
+from mqc.project.review_list import causes_of, entry_notices
+from mqc.project.segment_plan import SegmentChoice, frames_for_scheme, plan_shots
+from mqc.project.segments import SegmentedShot, shortfalls
 from mqc.project.sequence import OpenSequence
 from mqc.stages.run import Run
 
@@ -39,6 +42,7 @@ DESCRIPTION_FILE = "segment.json"
 _COLUMNS = (
     *("sequence", "frame", "source", "source_frame", "shot", "saliency", "outcome"),
     *("offset", "picked_by", "reference", "excluded", "key_frame", "key_score", "image", "label", "objects"),
+    *verdicts.COLUMNS,
 )
 _LARGEST_VIDEO = 1920 * 1080
 
@@ -50,6 +54,8 @@ class SegmentResult:
     objects: dict[str, Sequence[int]] = field(default_factory=dict)
     """Each sequence's numbers."""
     notices: list[str] = field(default_factory=list)
+    to_review: Counter[str] = field(default_factory=Counter)
+    """How many frames need review, by cause."""
 
 
 def write_segmentation(project: Project, folder: Path, options: SegmentOptions, engine: Engine) -> Job[SegmentResult]:
@@ -78,7 +84,10 @@ def write_segmentation(project: Project, folder: Path, options: SegmentOptions, 
                     )
                     writer = _MapWriter(sequence, root, places[name], options, write_row, write_object)
                     final = FinalLabels(sequence, shots)
-                    result.objects[name] = yield from writer.write(frames_for_scheme(sequence, review), final)
+                    judged = verdicts.Verdicts(sequence, review, shots)
+                    result.objects[name] = yield from writer.write(frames_for_scheme(sequence, review), final, judged)
+                    result.to_review.update(causes_of(listed := current_overview(sequence).listed))
+                    result.notices.extend(entry_notices(name, listed))
         (root / DESCRIPTION_FILE).write_text(json.dumps(_described(project, options, result), indent=2, default=str))
     return result
 
@@ -92,7 +101,7 @@ class _MapWriter:
     write_row: Callable[[manifest.Row], None]
     write_object: Callable[[manifest.Row], None]
 
-    def write(self, frames: Sequence[FrameReview], final: FinalLabels) -> Job[Sequence[int]]:
+    def write(self, frames: Sequence[FrameReview], final: FinalLabels, judged: verdicts.Verdicts) -> Job[Sequence[int]]:
         """It returns the objects' numbers."""
         clip, place, objects = self.sequence.clip, self.place, object_files.ObjectFiles(self.sequence, final)
         stems, pairs = frame_stems(clip, Naming.SORTABLE, folder=place, dataset=""), []
@@ -110,7 +119,7 @@ class _MapWriter:
                     files = {"saliency": self._put(f"saliency/{place}/{stems[frame]}.png", png)}
                     files["objects"] = self._put(f"objects/{place}/{stems[frame]}.png", objects.png(labels))
                     motion_map = self.sequence.results.motion.map(frame, self._pick(frames[frame]).offset)
-                    for row in objects.rows(frame, labels, motion_map):
+                    for row in objects.rows(frame, labels, motion_map, judged.masks.get(frame)):
                         self.write_object(row)
                     if frame in shot.key_frames:
                         image, label = frame_file(clip, frame, ".jpg")(), run.labels.get((frame, 0))
@@ -119,7 +128,8 @@ class _MapWriter:
                             f"key_frames/{place}/labels/{stems[frame]}.png", label.data if label else None
                         )
                         pairs.append(f"{files['image']},{files['label']}\n")
-                    self.write_row({**self._row(frames[frame], shot), "shot": number, **files})
+                    verdict = judged.cells(frame, frames[frame].quality)
+                    self.write_row({**self._row(frames[frame], shot), "shot": number, **files, **verdict})
                     if self.options.overlay:
                         add_picture(self._overlay(frame, labels, size))
         self._put(f"key_frames/{place}/list.txt", "".join(pairs).encode())

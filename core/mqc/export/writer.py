@@ -32,7 +32,9 @@ from mqc.models.hub import DINOV2
 from mqc.pick.review import Review
 from mqc.progress import Job, Progress, Report, finish
 from mqc.project.notices import mask_notices, notices_of
+from mqc.project.overview import current_overview
 from mqc.project.project import Project
+from mqc.project.review_list import entry_notices
 from mqc.project.segments import shortfalls, shown
 from mqc.project.sequence import OpenSequence
 from mqc.settings import DINO
@@ -48,6 +50,7 @@ _REPAIR_NOTE = "A repaired flow has seen the map that the manifest names as its 
 _MASK_NOTE = (
     "A mask whose origin is `model` in the manifest is a final mask. It is model-labelled, and not ground truth."
 )
+_QUALITY_NOTE = "`quality` and `mask_quality` are a model's estimates of the true S-measure and J, and no measurements."
 _SEGMENTING_OVER_ANALYSIS = 3
 
 
@@ -87,6 +90,10 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, engine: 
             check_origin(earlier, known, project.folder, sequence.clip)
         measured = _measure(sequence, review, options, engine)
         notices.extend([*notices_of(sequence, review), *_pick_notices(sequence.name, review, options)])
+        if dropped := len(measured.frames.excluded) - sum(frame.excluded for frame in review.frames):
+            notices.append(f"{sequence.name}: {dropped:,} frames are under the least quality, and count as excluded.")
+        if review.summary().to_review:
+            notices.extend(entry_notices(sequence.name, current_overview(sequence).listed))
         notices.extend(_label_notices(sequence, review) if options.labels != Labels.TRUE else ())
         return measured
 
@@ -286,6 +293,7 @@ def _describe(project: Project, plan: ExportPlan) -> dict[str, object]:
         "denoising_note": _DENOISING_NOTE,
         "repair_note": _REPAIR_NOTE,
         "mask_note": _MASK_NOTE,
+        "quality_note": _QUALITY_NOTE,
         "flow_picture": "the Middlebury wheel, scaled by each picture's largest magnitude but for a few wild vectors",
         "settings": asdict(project.settings),
         "models": {

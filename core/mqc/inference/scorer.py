@@ -14,7 +14,7 @@ from mqc.flow import background
 from mqc.flow.denoise import denoise
 from mqc.flow.matching import explains_object
 from mqc.flow.noise import is_still, only_camera_moves
-from mqc.imaging.arrays import Flow, Map, Mask, Picture
+from mqc.imaging.arrays import Floats, Flow, Map, Mask, Picture
 from mqc.imaging.flow_field import resize_flow
 from mqc.imaging.geometry import Size
 from mqc.imaging.regions import nearest_labels, pieces_of
@@ -29,6 +29,8 @@ from mqc.models.loading import load_motion
 from mqc.models.model_set import Models
 from mqc.objects.scenery import object_motion
 from mqc.pick.records import Candidate, FlowKind
+from mqc.quality import network
+from mqc.quality.evidence import Evidence
 from mqc.repair.compose import repair_flows, repaired_maps
 from mqc.score.confidence import confidence
 from mqc.score.reference import binarize, overlap, reference_masks
@@ -64,6 +66,7 @@ class Scorer:
         self._imported, self._pixels = imported, size.area
         self._models, self._runner = models, models.runner
         self._scene = Scene(scene, models.device)
+        self.quality = network.load(models.device)
         spare = 2 * reach + 2
         self._frames = FrameCache(models, read, in_order=in_order, spare=spare + 2 * background.REACH)
         self._grays = SmallGrays(models, self._frames)
@@ -148,10 +151,24 @@ class Scorer:
         self._frames.use(_frames_of((each.frame, each.offset) for each in inputs))
         return self._runner.run("repair", work, inputs, self._pixels)
 
-    def picture(self, frame: int) -> Picture:
-        """At the working size. A frame that was just scored isn't decoded again."""
-        self._frames.use([frame])
-        return self._frames.picture(frame)
+    def flow_qualities(self, evidence: Sequence[Evidence]) -> list[tuple[float, Map]]:
+        """Each judged map's expected S-measure, with the mask that is expected."""
+
+        def work(batch: Sequence[Evidence]) -> list[tuple[float, Map]]:
+            expected = self.quality.expected_masks(stacked := self._stacked(batch))
+            qualities = self.quality.flow_quality(stacked, expected).tolist()
+            return list(zip(qualities, expected.cpu().numpy(), strict=True))
+
+        return self._runner.run("quality", work, evidence, self._pixels)
+
+    @torch.inference_mode()
+    def mask_qualities(self, features: Sequence[Floats]) -> list[float]:
+        return [round(each, 4) for each in self.quality.mask_quality(self._stacked(features)).tolist()]
+
+    def small_grays(self, frames: Sequence[int]) -> list[Map]:
+        """A frame that was just scored isn't decoded again."""
+        held = self._grays.of(frames)
+        return [held[frame] for frame in frames]
 
     def _score(self, pairs: Sequence[Pair], reference_maps: Mapping[int, Map]) -> list[FlowResult]:
         frames, offsets = zip(*pairs, strict=True)

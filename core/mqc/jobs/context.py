@@ -10,10 +10,11 @@ from mqc.errors import MqcError
 from mqc.progress import Job, Progress, Report
 from mqc.project.catalog import Catalog
 from mqc.project.output import Variant
-from mqc.project.overview import Overview, diagnoses_of, overview_of
+from mqc.project.overview import Overview, current_overview
 from mqc.project.overview_cache import read_overview
 from mqc.project.project import Project
-from mqc.project.segments import SegmentChoice, SegmentedShot
+from mqc.project.segment_plan import SegmentChoice
+from mqc.project.segments import SegmentedShot
 from mqc.project.sequence import OpenSequence
 
 _SUMMARY_SECONDS = 0.4
@@ -59,9 +60,9 @@ class WorkerContext:
             yield from self.engine.analyze(sequence)
             yield from analysis.explanation_steps()
             # The analysis repairs the proposals. Until one is applied, its frame shows and exports another flow.
-            yield from analysis.repair_steps(sequence.review().frames, Variant.REVIEWED)
-            review = sequence.review()
-            return overview_of(sequence, review, diagnoses_of(sequence, review))
+            yield from analysis.repair_steps(frames := sequence.review().frames, Variant.REVIEWED)
+            yield from analysis.verdict_steps(frames, Variant.REVIEWED)
+            return current_overview(sequence)
 
     def compare(self, project: Project, name: str, frames: range) -> Job[None]:
         with project.sequence(name, self.report) as sequence:

@@ -20,9 +20,11 @@ from mqc.jobs.service import Analyzed
 from mqc.models.allocator import reuse_large_arrays
 from mqc.progress import Progress, Report
 from mqc.project.catalog import is_project
+from mqc.project.diagnoses import diagnoses_of
 from mqc.project.edits import Change
 from mqc.project.notices import mask_notices, notices_of
 from mqc.project.project import Project
+from mqc.project.review_list import causes_of, entry_notices, listed_frames
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
@@ -70,7 +72,9 @@ def analyze_sequence(
             other = None if sequence.settings.compare_on_request else sequence.compared()
             if other and (mean := other.review().summary().avg_sm) is not None:
                 notices.append(f"{name}: with {other.results.flow_name}, avgSM {mean:.3f}")
-            return Analyzed(name, review.summary(), notices, problem)
+            listed = listed_frames(name, review.frames, diagnoses_of(sequence.references, review.frames))
+            notices += entry_notices(name, listed)
+            return Analyzed(name, review.summary(), notices, problem, to_review=causes_of(listed))
     except (FootageError, ProjectError) as error:
         return Analyzed(name, notices=recoveries, problem=str(error), refused=isinstance(error, FootageError))
 

@@ -1,8 +1,9 @@
 """Opening a project, changing its settings or footage, and taking a change back, for the window and the command."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mqc.analysis.engine import Engine
@@ -26,6 +27,7 @@ class Analyzed:
     problem: str | None = None
     refused: bool = False
     """Whether its footage, masks, imports or range are why it has no summary."""
+    to_review: Counter[str] = field(default_factory=Counter)
 
 
 def check_first_footage(folder: Path, sources: Sequence[Source], selection: Selection) -> None:

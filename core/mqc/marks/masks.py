@@ -11,7 +11,7 @@ from mqc.marks.records import Point, Polygon
 
 SURE_LOGIT = 15.0
 UNSURE = 0.7
-"""A followed mask with less sureness is pointed out."""
+"""With less sureness than this, an empty mask doesn't show that its object has left."""
 _LEVELS_A_LOGIT = 8
 # In shares of a map's diagonal: within the first, motion counts as the object's, and beyond the second it doesn't.
 _OWN_MOTION = (0.002, 0.012)

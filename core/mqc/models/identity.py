@@ -1,6 +1,7 @@
 """Which models made a result. Results are reused only while this is the same."""
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 from mqc.errors import ModelError
@@ -8,6 +9,7 @@ from mqc.files import file_hash
 from mqc.models.published import Download, download_path, hash_in_name
 from mqc.models.registry import listing, weights_file
 from mqc.settings import CHOSEN_ROLES, Settings
+from mqc_resources import QUALITY_WEIGHTS
 
 Identity = Mapping[str, str]
 
@@ -30,6 +32,12 @@ def model_identity(settings: Settings) -> Identity:
         if listed and listed.backbone and (digest := listed.backbone.digest()):
             backbones.append(digest)
     return identity | ({"backbone": " ".join(backbones)} if backbones else {}) | downloads
+
+
+@cache
+def quality_weights() -> str:
+    """It is no part of the identity, as no flow or map depends on it."""
+    return weights_hash(QUALITY_WEIGHTS)
 
 
 def weights_hash(file: Path) -> str:

@@ -18,6 +18,9 @@ class Guards:
     confidence_slack: float = 0.02
     convincing_score: float = 0.85
     convincing_gain: float = 0.08
+    # Two flows' estimates differ by chance far more than those of one flow and its repair do.
+    harmful_pick: float = 0.15
+    harmful_repair: float = 0.05
 
     def is_credible(self, candidate: Candidate, adjacent: Candidate) -> bool:
         """A poor flow's map is vague, and a vague map can match a wrong reference better than a right one does."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from mqc.pick.guards import Guards
 from mqc.pick.paper import best_candidate
-from mqc.pick.records import Candidate, FlowKind, Refusal, Unresolved
+from mqc.pick.records import Candidate, FlowKind, Refusal, Unresolved, is_poor
 from mqc.pick.screening import Screening
 from mqc.settings import Policy
 
@@ -40,6 +40,10 @@ class PickPolicy:
     ) -> Candidate:
         allowed = (each for each in candidates if not self.objection(each, adjacent, distrust, exact=exact))
         return best_candidate(adjacent, allowed)
+
+    def expects_harm(self, before: float | None, after: float | None, *, of_repair: bool) -> bool:
+        """Of a pick or a repair, given the quality that is expected without it and with it."""
+        return False
 
     def unresolved(
         self, adjacent: Candidate, chosen: Candidate, candidates: Sequence[Candidate], distrust: Unresolved | None
@@ -77,6 +81,11 @@ class GuardedPolicy(PickPolicy):
         if candidate.score <= adjacent.score + self.guards.least_gain:
             return Refusal.SMALL_GAIN
         return None if exact or self.guards.is_credible(candidate, adjacent) else Refusal.VAGUE
+
+    def expects_harm(self, before: float | None, after: float | None, *, of_repair: bool) -> bool:
+        """Poor flows can't be told apart by their estimates, and go to a person anyway."""
+        margin = self.guards.harmful_repair if of_repair else self.guards.harmful_pick
+        return before is not None and after is not None and not is_poor(before) and after < before - margin
 
     def unresolved(
         self, adjacent: Candidate, chosen: Candidate, candidates: Sequence[Candidate], distrust: Unresolved | None

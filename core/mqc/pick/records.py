@@ -3,8 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from mqc.reference.base import Reference
+
+POOR_QUALITY = 0.75
+POOR_J = 0.7
+"""A flow or a final mask that is expected to be worse than this needs review."""
+_ACCEPTED_SLACK = 0.1
 
 
 class FlowKind(StrEnum):
@@ -40,12 +46,33 @@ class Refusal(StrEnum):
     MISMATCHED = "it is a failed match"
     SMALL_GAIN = "the gain is too small to matter"
     VAGUE = "its motion map is blurrier than the adjacent flow's"
+    HARMFUL = "it is expected to be truly worse than the adjacent flow"
     UNDECIDED = "the analysis hasn't decided this frame yet"
     NOT_EXAMINED = "the paper's policy replaces only flows at or under the threshold"
     GOOD_ENOUGH = "no candidate competes where the adjacent flow is this good"
     ONLY_NEAREST = "only −1 and +1 compete where the adjacent flow is this good"
     NOT_REACHED = "a nearer offset scored low, so the search stopped short of it"
     EARLIER_VERSION = "the version that analyzed this sequence passed it over"
+
+
+class MaskFault(StrEnum):
+    INCOMPLETE = "mask incomplete"
+    TOO_LARGE = "mask too large"
+    UNSURE = "mask unsure"
+
+
+class MaskQuality(NamedTuple):
+    """The J that a frame's final mask is expected to have against the true one."""
+
+    together: float
+    objects: Mapping[int, float]
+    """By number."""
+    fault: MaskFault
+    """What is likeliest to be wrong with it, if it is poor."""
+
+
+Qualities = Mapping[tuple[int, bool], float]
+"""The S-measure that a frame's flows are expected to have against the true mask, by offset and whether repaired."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +136,13 @@ class FrameReview:
     """The scored candidates that don't move, or that hardly overlap the outline."""
     repair_off: bool = False
     """A person turned it off here."""
+    repair_harms: bool = False
+    """The repair of the policy's own pick is expected to, and is left out."""
+    estimates: Qualities | None = None
+    """None in a project that an earlier version analyzed."""
+    mask_quality: MaskQuality | None = None
+    accepted: float | None = None
+    """If a person took the frame off the review list, its mask's quality then."""
 
     def can_repair(self, offset: int) -> bool:
         return self.outline is not None and offset not in self.unrepairable
@@ -151,8 +185,45 @@ class FrameReview:
         return self.pick.offset != self.adjacent_offset
 
     @property
-    def needs_person(self) -> bool:
+    def left_unresolved(self) -> bool:
         return self.unresolved is not None and not self.by_hand and not self.excluded
+
+    def quality_of(self, offset: int, *, repaired: bool) -> float | None:
+        return self.estimates.get((offset, repaired)) if self.estimates else None
+
+    @property
+    def quality(self) -> float | None:
+        """Of the flow that it exports, once every proposal is applied."""
+        offset = self.preferred_offset
+        return self.quality_of(offset, repaired=self.repairs(offset))
+
+    @property
+    def has_poor_flow(self) -> bool:
+        return self.unresolved is not None if self.estimates is None else is_poor(self.quality)
+
+    @property
+    def mask_needs_review(self) -> bool:
+        """An accepted mask comes back if it is made anew, and worse."""
+        if self.excluded or self.mask_quality is None or self.mask_quality.together >= POOR_J:
+            return False
+        return self.accepted is None or self.mask_quality.together < self.accepted - _ACCEPTED_SLACK
+
+    @property
+    def flow_is_settled(self) -> bool:
+        """Whether a person has had their say on it."""
+        return self.excluded or self.by_hand or self.accepted is not None
+
+    @property
+    def flow_needs_review(self) -> bool:
+        return self.has_poor_flow and not self.flow_is_settled
+
+    @property
+    def needs_review(self) -> bool:
+        return self.flow_needs_review or self.mask_needs_review
+
+    @property
+    def is_finished(self) -> bool:
+        return not self.missing and (self.estimates is None or self.by_hand or self.quality is not None)
 
     @property
     def automatic_offset(self) -> int:
@@ -166,3 +237,7 @@ class FrameReview:
     @property
     def unapplied(self) -> bool:
         return not self.missing and self.pick.offset != self.preferred_offset
+
+
+def is_poor(quality: float | None) -> bool:
+    return quality is not None and quality < POOR_QUALITY

@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 from mqc.pick import paper
 from mqc.pick.policies import PickPolicy
-from mqc.pick.records import Candidate, FlowKind, FrameReview, Pick, PickedBy, Refusal, Unresolved
+from mqc.pick.records import (
+    Candidate,
+    FlowKind,
+    FrameReview,
+    MaskQuality,
+    Pick,
+    PickedBy,
+    Qualities,
+    Refusal,
+    Unresolved,
+)
 from mqc.pick.screening import nearest
 from mqc.reference.base import Reference, ReferenceKind
 from mqc.reference.kinds import REFERENCES
@@ -31,6 +41,9 @@ class ReviewInputs:
     excluded: frozenset[int] = frozenset()
     repairs: bool = False
     repair_off: frozenset[int] = frozenset()
+    estimates: Mapping[int, Qualities] | None = None
+    mask_qualities: Mapping[int, MaskQuality] = field(default_factory=dict)
+    accepted: Mapping[int, float] = field(default_factory=dict)
     by_color: "ReviewInputs | None" = None
     """The same against the color map, which outlines the frames whose own reference mustn't."""
 
@@ -66,11 +79,12 @@ class Summary:
     repaired: int = 0
     flagged: int = 0
     """Low quality, or weak."""
+    to_review: int = 0
 
     def __str__(self) -> str:
         mean = "none" if self.avg_sm is None else f"{self.avg_sm:.3f}"
         counts = f"{self.flagged} flagged, {self.replaced} replaced, "
-        counts += f"{self.repaired} repaired, " * bool(self.repaired) + f"{self.unresolved} unresolved"
+        counts += f"{self.repaired} repaired, " * bool(self.repaired) + f"{self.to_review} to review"
         return f"{self.frames} frames, avgSM {mean}, {counts}"
 
 
@@ -85,12 +99,13 @@ class Review:
         scores = [frame.candidates[1].score for frame in frames if frame.adjacent_offset == 1 and 1 in frame.candidates]
         return Summary(
             frames=len(frames),
-            complete=not any(frame.missing for frame in frames),
+            complete=all(frame.is_finished for frame in frames),
             avg_sm=paper.avg_sm(scores) if scores else None,
             low_quality=sum(frame.low_quality for frame in frames),
             flagged=sum(frame.flagged for frame in frames),
             replaced=sum(frame.replaced for frame in frames),
-            unresolved=sum(frame.needs_person for frame in frames),
+            unresolved=sum(frame.left_unresolved for frame in frames),
+            to_review=sum(frame.needs_review for frame in frames),
             repaired=sum(frame.repaired for frame in frames),
             unapplied=sum(frame.unapplied for frame in frames),
         )
@@ -135,6 +150,7 @@ class _Decision(NamedTuple):
 class _Repair(NamedTuple):
     outline: Reference | None = None
     unrepairable: tuple[int, ...] = ()
+    harms: bool = False
 
 
 class _ShotReviewer:
@@ -160,6 +176,7 @@ class _ShotReviewer:
         adjacent, offsets, pick = known.get(step), self._offsets(frame, step), self._pick(frame, step, reference)
         flags, contenders, decision = _Flags(), _Contenders({step}, Refusal.NOT_EXAMINED), _Decision()
         repair, decided = _Repair(), False
+        estimates = None if self._inputs.estimates is None else self._inputs.estimates.get(frame, {})
         if adjacent:
             flags = self._flag(adjacent)
             if flags.examined:
@@ -167,9 +184,10 @@ class _ShotReviewer:
             if not (decided := self._settled and contenders.offsets <= known.keys()):
                 decision = _Decision(refusals=dict.fromkeys(_passed_over(known, offsets, adjacent), Refusal.UNDECIDED))
             else:
-                decision = self._decide(frame, offsets, adjacent, contenders, reference, flags)
+                decision = self._decide(frame, offsets, adjacent, contenders, reference, flags, estimates or {})
                 if self._inputs.repairs and flags.examined:
                     repair = self._plan_repair(frame, contenders, reference, decision, pick)
+                    repair = self._unless_harmful(repair, decision.proposal or step, estimates or {})
         return FrameReview(
             frame=frame,
             shot=self.shot,
@@ -194,6 +212,10 @@ class _ShotReviewer:
             outline=repair.outline,
             unrepairable=repair.unrepairable,
             repair_off=frame in self._inputs.repair_off,
+            repair_harms=repair.harms,
+            estimates=estimates,
+            mask_quality=self._inputs.mask_qualities.get(frame),
+            accepted=self._inputs.accepted.get(frame),
         )
 
     def _offsets(self, frame: int, step: int) -> set[int]:
@@ -236,6 +258,7 @@ class _ShotReviewer:
         contenders: _Contenders,
         reference: ReferenceKind,
         flags: _Flags,
+        estimates: Qualities,
     ) -> _Decision:
         policy, known, area = self._policy, self._inputs.candidates[frame], self._inputs.reference_areas[frame]
         candidates = [known[offset] for offset in sorted(contenders.offsets)] if flags.examined else []
@@ -243,13 +266,17 @@ class _ShotReviewer:
         doubt = None if reference.by_person else policy.guards.doubt(witnesses, area, self._median_area)
         distrust = doubt if area else Unresolved.NO_OBJECT
         chosen = policy.choose(adjacent, candidates, distrust, exact=reference.exact)
+        others = dict.fromkeys(known, contenders.others)
+        before, after = (estimates.get((each.offset, False)) for each in (adjacent, chosen))
+        if policy.expects_harm(before, after, of_repair=False):
+            chosen, others = adjacent, others | dict.fromkeys(contenders.offsets, Refusal.HARMFUL)
         flagged = flags.examined and (flags.low_quality or flags.weak)
         return _Decision(
             proposal=None if chosen is adjacent else chosen.offset,
             doubt=doubt,
             unresolved=policy.unresolved(adjacent, chosen, candidates, distrust) if flagged else None,
             refusals={
-                offset: policy.objection(known[offset], adjacent, distrust, exact=reference.exact) or contenders.others
+                offset: policy.objection(known[offset], adjacent, distrust, exact=reference.exact) or others[offset]
                 for offset in _passed_over(known, offsets, chosen)
             },
         )
@@ -271,6 +298,12 @@ class _ShotReviewer:
         if doubt or not area:
             return _Repair()
         return _Repair(outline, guards.unrepairable(known.values(), trusted=REFERENCES[outline].by_person))
+
+    def _unless_harmful(self, repair: _Repair, offset: int, estimates: Qualities) -> _Repair:
+        before, after = (estimates.get((offset, repaired)) for repaired in (False, True))
+        if repair.outline and self._policy.expects_harm(before, after, of_repair=True):
+            return _Repair(repair.outline, (*repair.unrepairable, offset), harms=True)
+        return repair
 
 
 def _shot_facts(inputs: ReviewInputs, shot: range) -> ShotFacts:

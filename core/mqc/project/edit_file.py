@@ -26,6 +26,8 @@ class EditKind(StrEnum):
     APPLIED = auto()
     """A proposal. It counts as no edit of a person's own."""
     EXCLUDED = auto()
+    ACCEPTED = auto()
+    """A frame that was taken off the review list, with its mask's quality then."""
     REPAIR_OFF = auto()
     CUT = auto()
     THRESHOLD = auto()
@@ -39,7 +41,14 @@ class EditKind(StrEnum):
     REVIEWED = auto()
 
 
-_SWITCHES_AND_NUMBERS = (EditKind.EXCLUDED, EditKind.REPAIR_OFF, EditKind.CUT, EditKind.THRESHOLD, EditKind.REVIEWED)
+_SWITCHES_AND_NUMBERS = (
+    EditKind.EXCLUDED,
+    EditKind.ACCEPTED,
+    EditKind.REPAIR_OFF,
+    EditKind.CUT,
+    EditKind.THRESHOLD,
+    EditKind.REVIEWED,
+)
 
 
 class EditFile:

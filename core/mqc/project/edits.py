@@ -24,6 +24,7 @@ class Change:
     picks: Mapping[int, Pick | None] = field(default_factory=dict)
     auto_picks: Mapping[int, Pick | None] = field(default_factory=dict)
     excluded: Mapping[int, bool | None] = field(default_factory=dict)
+    accepted: Mapping[int, float | None] = field(default_factory=dict)
     repair_off: Mapping[int, bool | None] = field(default_factory=dict)
     cuts: Mapping[int, bool | None] = field(default_factory=dict)
     """Whether a shot starts at the frame, whatever was detected."""
@@ -49,7 +50,7 @@ class Change:
     @property
     def frames(self) -> range | None:
         """Those whose review it may change, or None if it may change a whole shot's."""
-        own = [*self.picks, *self.auto_picks, *self.excluded, *self.repair_off]
+        own = [*self.picks, *self.auto_picks, *self.excluded, *self.accepted, *self.repair_off]
         return range(min(own), max(own) + 1) if own and not self.changes_what_is_flagged else None
 
 
@@ -68,6 +69,9 @@ class Edits:
 
     def excluded(self) -> dict[int, bool]:
         return self._by_kind[EditKind.EXCLUDED]
+
+    def accepted(self) -> dict[int, float]:
+        return self._by_kind[EditKind.ACCEPTED]
 
     def repair_off(self) -> dict[int, bool]:
         return self._by_kind[EditKind.REPAIR_OFF]
@@ -110,6 +114,7 @@ class Edits:
             },
             EditKind.EXCLUDED: {frame: excluded or None for frame, excluded in change.excluded.items()},
             EditKind.REPAIR_OFF: {frame: off or None for frame, off in change.repair_off.items()},
+            EditKind.ACCEPTED: change.accepted,
             EditKind.CUT: change.cuts,
             EditKind.THRESHOLD: change.thresholds,
             EditKind.MARKS: {frame: [*map(asdict, marks or ())] or None for frame, marks in change.marks.items()},
@@ -132,6 +137,7 @@ class Edits:
             picks=_at(change.picks, before.picks()),
             auto_picks=_at(change.auto_picks, before.auto_picks()),
             excluded=_at(change.excluded, before.excluded()),
+            accepted=_at(change.accepted, before.accepted()),
             repair_off=_at(change.repair_off, before.repair_off()),
             cuts=_at(change.cuts, before.cuts()),
             thresholds=_at(change.thresholds, before.thresholds()),
@@ -187,6 +193,23 @@ def proposals_of(frames: Iterable[FrameReview]) -> Change:
             for frame in frames
             if not frame.missing
         }
+    )
+
+
+def acceptance_of(frames: Sequence[FrameReview], chosen: int | None = None) -> Change:
+    """Takes the frames off the review list. Each keeps the `chosen` flow, or else its hand pick or its proposal."""
+    offsets = {each.frame: each.preferred_offset if chosen is None else chosen for each in frames}
+    return Change(
+        picks={
+            each.frame: Pick(offset, PickedBy.USER, each.reference)
+            for each in frames
+            if (offset := offsets[each.frame]) and each.frame + offset in each.shot
+        },
+        accepted={
+            each.frame: each.mask_quality.together if each.mask_quality else 1.0
+            for each in frames
+            if chosen is None and (each.mask_needs_review or (each.needs_review and not offsets[each.frame]))
+        },
     )
 
 

@@ -1,4 +1,4 @@
-"""What to tell a person about a sequence: its files, edits without effect, and masks that need a look."""
+"""What to tell a person about a sequence: its files, edits without effect, and objects that are lost."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -38,13 +38,11 @@ def mask_notices(sequence: OpenSequence) -> Iterator[str]:
             f"{sequence.name}: a marked object is lost on frames {listed(sorted(lost))}, which get no label in an "
             "export. Mark it there, or say that it is gone."
         )
-    if unsure := [frame for frame in sequence.references.unsure_frames() if frame not in lost]:
-        yield f"{sequence.name}: the marked object's mask is unsure on frames {listed(unsure)}. Look at them."
 
 
 def _dormant_edits(references: References, review: Review) -> int:
     edits = references.edits
     active = sum(frame.by_hand + frame.excluded + frame.repair_off for frame in review.frames)
-    active += len(edits.cuts()) + len(references.marks) + len(references.pins)
+    active += len(edits.cuts()) + len(edits.accepted()) + len(references.marks) + len(references.pins)
     active += len(edits.thresholds().keys() & {shot.start for shot in review.shots})
     return count_of(edits.stored) - active

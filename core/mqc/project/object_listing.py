@@ -23,6 +23,8 @@ class ListedObject:
     """Whether a person has marked it, or corrected it."""
     flow_score: float | None
     """How well the picked flows show it, on up to twenty of its frames."""
+    quality: float | None
+    """The mean J that its masks are expected to have."""
 
 
 def list_objects(sequence: OpenSequence) -> list[ListedObject]:
@@ -34,6 +36,10 @@ def list_objects(sequence: OpenSequence) -> list[ListedObject]:
         if motion_map is not None and (labels := objects.labels(frame, Size.of(motion_map))) is not None:
             for number, score in object_scores(motion_map, labels).items():
                 scores[number].append(score)
+    qualities = defaultdict(list)
+    for each in frames:
+        for number, j in each.mask_quality.objects.items() if each.mask_quality else ():
+            qualities[number].append(j)
     marked = {objects.number(mark.object, frame) for frame, own in sequence.references.marks.items() for mark in own}
     return [
         ListedObject(
@@ -42,6 +48,7 @@ def list_objects(sequence: OpenSequence) -> list[ListedObject]:
             frames=own,
             is_marked=number in marked,
             flow_score=fmean(scores[number]) if scores[number] else None,
+            quality=fmean(qualities[number]) if qualities[number] else None,
         )
         for number, own in seen.items()
     ]

@@ -33,12 +33,13 @@ class Objects:
         self._taken = {mark.object for marks in edits for mark in marks} | references.numbering.used
         free = (number for number in count(1) if number not in self._taken)
         self._segmented = _on_show(references) if segmented is None else segmented
-        self._found = [
+        self.found = [
             (shot, dict(enumerate(islice(free, shot.objects), 1)))
             for shot in self._segmented
             if shot.outcome != Outcome.MARKED and not references.edited_at(shot.frames.start)
         ]
-        self._taken.update(number for _, own in self._found for number in own.values())
+        """The shots that nobody has edited, each with the numbers of its run's objects."""
+        self._taken.update(number for _, own in self.found for number in own.values())
 
     @property
     def new_number(self) -> int:
@@ -58,6 +59,12 @@ class Objects:
         edited = self._references.edited_at(frame)
         return bool(edited.pins if edited else self._found_at(frame))
 
+    def found_run(self, frame: int) -> str | None:
+        """The key of the final masks in which the frame's objects were found."""
+        if edited := self._references.edited_at(frame):
+            return next((source[0] for pin in edited.pins.values() if (source := pin.found_as)), None)
+        return next((shot.run for shot, _ in self.found if frame in shot.frames), None)
+
     def first_numbers(self, frame: int) -> dict[int, int]:
         """Of its shot's objects that aren't removed there: the number that each began with, and the one that it has."""
         edited = self._references.edited_at(frame)
@@ -69,7 +76,7 @@ class Objects:
         masks: dict[int, BoxedMask | None] = {}
         if edited := self._references.edited_at(frame):
             masks = {track.object: track.mask(frame) for track in edited.tracks_at(frame)}
-        for shot, numbers in self._found:
+        for shot, numbers in self.found:
             if frame in shot.frames:
                 objects = RunObjects(Run(self._store, shot.run), range(frame, frame + 1))
                 masks = {numbers[owner]: objects.mask(owner, frame) for owner in objects.presences}
@@ -101,7 +108,7 @@ class Objects:
     def frames_seen(self) -> dict[int, set[int]]:
         """By number. An object that isn't followed yet is seen only where it is marked."""
         seen: dict[int, set[int]] = defaultdict(set)
-        for shot, numbers in self._found:
+        for shot, numbers in self.found:
             for owner, own in Run(self._store, shot.run).presences(shot.frames).items():
                 seen[numbers[owner]].update(own)
         for track in (track for edited in self._references.edited for track in edited.tracks):
@@ -119,7 +126,7 @@ class Objects:
         """For all found objects in the shots that hold these frames or numbers, so that an edit changes no other."""
         pins: dict[int, Marks] = {}
         wanted, references = set(frames), self._references
-        for shot, own in self._found:
+        for shot, own in self.found:
             if wanted.isdisjoint(shot.frames) and set(numbers).isdisjoint(own.values()):
                 continue
             objects, crop = RunObjects(Run(self._store, shot.run), shot.frames), self._store.clip.survey.crop
@@ -133,7 +140,7 @@ class Objects:
         return pins
 
     def _found_at(self, frame: int) -> dict[int, int]:
-        return next((numbers for shot, numbers in self._found if frame in shot.frames), {})
+        return next((numbers for shot, numbers in self.found if frame in shot.frames), {})
 
 
 def _on_show(references: References) -> list[SegmentedShot]:

@@ -16,6 +16,7 @@ from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
 from mqc.stages import repairs
 from mqc.stages.codec import unpack_flow
+from mqc.stages.estimates import Estimates
 from mqc.stages.stage import Stage, Tools
 
 
@@ -75,6 +76,10 @@ class Output:
         return results.repairs(self.references.outline_of(self.frame)) if self.outline else results.flows
 
     @property
+    def estimates(self) -> Estimates:
+        return self.references.estimates(self.frame.frame, repaired=self.outline is not None)
+
+    @property
     def place(self) -> tuple[int, int]:
         return self.frame.frame, self.offset
 
@@ -99,6 +104,17 @@ class Output:
         if self.offset in self.frame.candidates or not self.offset:
             return self.frame.score_of(self.offset)
         return self.references.results.scores(self.references.of(self.frame.frame)).required(tools, *self.place).score
+
+    def quality(self, tools: Tools) -> float | None:
+        """The S-measure that its motion map is expected to have. An earlier version's results have none."""
+        if self.references.results.is_archived:
+            return None
+        if REFERENCES[self.frame.reference].selects_motion and not self.selects_motion:
+            return self.score(tools)  # The estimates are of the marked objects' motion alone.
+        if (known := self.frame.quality_of(self.offset, repaired=self.outline is not None)) is not None:
+            return known
+        quality: float = self.estimates.require(tools, self.place)[0].facts
+        return quality
 
     def _data(self, flow: Stored, motion: Stored | None) -> FlowData:
         """A repair holds its own motion map."""

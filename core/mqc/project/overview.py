@@ -2,53 +2,19 @@
 
 import math
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from statistics import fmean
 
-from mqc.diagnosis.causes import Cause, Diagnosis, diagnose
+from mqc.diagnosis.causes import Diagnosis
 from mqc.pick.records import FrameReview
 from mqc.pick.review import Review, Summary
+from mqc.project.diagnoses import diagnoses_of
+from mqc.project.review_list import ListedFrame, causes_of, listed_frames, main_cause
 from mqc.project.sequence import OpenSequence
 
 _CURVE_POINTS = 100
-_EDITED_COUNTS = ("replaced", "unresolved", "unapplied", "repaired")
-
-
-class State(StrEnum):
-    FLAGGED = "flagged"
-    UNRESOLVED = "unresolved"
-    PROPOSED = "proposed"
-    REPLACED = "replaced"
-    HAND_PICKED = "hand-picked"
-    EXCLUDED = "excluded"
-    REPAIR_OFF = "repair off"
-
-
-IS_IN_STATE: Mapping[State, Callable[[FrameReview], bool]] = {
-    State.FLAGGED: lambda frame: frame.flagged,
-    State.UNRESOLVED: lambda frame: frame.needs_person,
-    State.PROPOSED: lambda frame: frame.unapplied,
-    State.REPLACED: lambda frame: frame.replaced,
-    State.HAND_PICKED: lambda frame: frame.by_hand,
-    State.EXCLUDED: lambda frame: frame.excluded,
-    State.REPAIR_OFF: lambda frame: frame.repair_off,
-}
-
-
-@dataclass(frozen=True, slots=True)
-class ListedFrame:
-    sequence: str
-    frame: int
-    score: float | None
-    """The adjacent flow's."""
-    gain: float
-    offset: int
-    """The hand pick, or else the proposal. The gain is this one's."""
-    states: Sequence[str]
-    cause: str
+_EDITED_COUNTS = ("replaced", "unresolved", "unapplied", "repaired", "to_review")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,33 +32,25 @@ class Overview:
     """The frames that are in any state."""
 
 
-def diagnoses_of(sequence: OpenSequence, review: Review) -> dict[int, Diagnosis]:
-    """Of the flagged frames whose symptoms are measured."""
-    symptoms = sequence.references.symptoms()
-    return {
-        frame.frame: diagnose(frame, seen)
-        for frame in review.frames
-        if frame.flagged and not frame.missing and (seen := symptoms.get((frame.frame, frame.adjacent_offset)))
-    }
-
-
-def overview_of(sequence: OpenSequence, review: Review, diagnoses: Mapping[int, Diagnosis]) -> Overview:
+def overview_of(sequence: OpenSequence, review: Review, diagnoses: Mapping[int, Diagnosis | None]) -> Overview:
     frames = review.frames
     step = math.ceil(len(frames) / _CURVE_POINTS)
     groups = ([frame.adjacent_score for frame in frames[start : start + step]] for start in range(0, len(frames), step))
-    # Most of a good clip's flagged frames are unclear, and they would outvote the few that are really bad.
-    causes = Counter(
-        each.cause for frame, each in diagnoses.items() if each.cause != Cause.UNCLEAR or frames[frame].weak
-    )
+    listed = listed_frames(sequence.name, frames, diagnoses)
     return Overview(
         summary=review.summary(),
         gain=fmean(map(_gain, frames)),
-        main_cause=max(causes, key=causes.__getitem__, default=Cause.UNCLEAR if diagnoses else ""),
+        main_cause=main_cause(causes_of(listed)),
         reviewed=sequence.edits.reviewed(),
         curve=[min((score for score in group if score is not None), default=None) for group in groups],
         thumbnail=sequence.clip.thumbnail,
-        listed=listed_frames(sequence.name, frames, diagnoses),
+        listed=listed,
     )
+
+
+def current_overview(sequence: OpenSequence) -> Overview:
+    review = sequence.review()
+    return overview_of(sequence, review, diagnoses_of(sequence.references, review.frames))
 
 
 def overview_with(
@@ -101,7 +59,7 @@ def overview_with(
     before: Sequence[FrameReview],
     after: Sequence[FrameReview],
     frames: range,
-    diagnoses: Mapping[int, Diagnosis],
+    diagnoses: Mapping[int, Diagnosis | None],
 ) -> Overview:
     """Once these `frames` are reviewed again. Their adjacent scores are the same."""
     old, new = (each[frames.start : frames.stop] for each in (before, after))
@@ -111,28 +69,14 @@ def overview_with(
     first, stop = (
         bisect_left(overview.listed, end, key=lambda each: each.frame) for end in (frames.start, frames.stop)
     )
+    listed = [*overview.listed[:first], *listed_frames(name, new, diagnoses), *overview.listed[stop:]]
     return replace(
         overview,
         summary=summary,
         gain=overview.gain + (sum(map(_gain, new)) - sum(map(_gain, old))) / len(after),
-        listed=[*overview.listed[:first], *listed_frames(name, new, diagnoses), *overview.listed[stop:]],
+        main_cause=main_cause(causes_of(listed)),
+        listed=listed,
     )
-
-
-def listed_frames(name: str, frames: Sequence[FrameReview], diagnoses: Mapping[int, Diagnosis]) -> list[ListedFrame]:
-    return [
-        ListedFrame(
-            name,
-            frame.frame,
-            frame.adjacent_score,
-            _gain(frame),
-            frame.preferred_offset,
-            states,
-            diagnosis.cause if (diagnosis := diagnoses.get(frame.frame)) else "",
-        )
-        for frame in frames
-        if (states := tuple(state for state, holds in IS_IN_STATE.items() if holds(frame)))
-    ]
 
 
 def _gain(frame: FrameReview) -> float:

@@ -7,13 +7,15 @@ from dataclasses import asdict, fields
 from pathlib import Path
 
 from mqc.keys import digest, file_stamps
+from mqc.models.identity import quality_weights
 from mqc.pick.review import Summary
 from mqc.progress import Report
-from mqc.project.overview import ListedFrame, Overview, diagnoses_of, overview_of
+from mqc.project.overview import Overview, current_overview
 from mqc.project.project import Project
+from mqc.project.review_list import ListedFrame
 from mqc.project.stamp import source_stamp
 
-_RULES = 2
+_RULES = 3
 """Raise it when the same results would give another overview."""
 
 
@@ -24,6 +26,7 @@ def read_overview(project: Project, name: str, report: Report) -> Overview | Non
     stamp = digest(
         file_stamps([path for path in (files.cache, files.edits) if path.exists()]),
         _RULES,
+        quality_weights(),
         catalog.settings,
         catalog.models,
         entry,
@@ -34,8 +37,7 @@ def read_overview(project: Project, name: str, report: Report) -> Overview | Non
     if not project.is_started(name):
         return None
     with project.sequence(name, report) as sequence:
-        review = sequence.review()
-        overview = overview_of(sequence, review, diagnoses_of(sequence, review))
+        overview = current_overview(sequence)
     with suppress(OSError):  # A project on a full disk can still be looked at.
         _write(files.overview, stamp, overview)
     return overview

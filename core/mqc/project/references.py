@@ -1,13 +1,11 @@
 """A sequence's shots, marked objects and reference maps, as its edits stand."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
-from mqc.cache.series import Place
-from mqc.diagnosis.symptoms import Symptoms
 from mqc.keys import digest
-from mqc.marks.masks import UNSURE
 from mqc.marks.records import Marks
 from mqc.models.hub import SAM2
 from mqc.pick.records import FrameReview
@@ -17,9 +15,9 @@ from mqc.reference.base import Reference, ReferenceGroup
 from mqc.reference.kinds import REFERENCES
 from mqc.reference.mask import mask_group
 from mqc.stages.edited import EditedShot
+from mqc.stages.estimates import Estimates
 from mqc.stages.following import TrackMasks
 from mqc.stages.maps import Maps, ReferenceMaps
-from mqc.stages.symptoms import FlowSymptoms
 
 
 class References:
@@ -32,6 +30,8 @@ class References:
         detected = dict.fromkeys(self.clip.cuts() if results.settings.scene_cuts else (), True)
         starts = {frame for frame, is_cut in (detected | edits.cuts()).items() if is_cut}
         self.shots: Sequence[range] = [range(*ends) for ends in pairwise(sorted({0, len(self.clip), *starts}))]
+        self._shot_starts = [shot.start for shot in self.shots]
+        self._estimates: dict[tuple[range, Maps, bool], Estimates] = {}
 
     @cached_property
     def edited(self) -> list[EditedShot]:
@@ -89,28 +89,31 @@ class References:
         """What guides the frame's repair."""
         return self.results.color if frame.outline == Reference.COLOR else self.of(frame.frame)
 
-    def unsure_frames(self) -> list[int]:
-        unsure = ((track, frame) for track in self.tracks for frame, each in track.sureness().items() if each < UNSURE)
-        return sorted(self._unless_removed(unsure))
+    def estimates(self, frame: int, *, repaired: bool) -> Estimates:
+        """The stage that holds those of the frame's flows."""
+        shot, reference = self.shots[bisect(self._shot_starts, frame) - 1], self.of(frame)
+        if (key := (shot, reference, repaired)) not in self._estimates:
+            outline = reference if REFERENCES[reference.kind].outlines_repair else self.results.color
+            repairs = self.results.repairs(outline) if repaired else None
+            self._estimates[key] = Estimates(self.results.flows, repairs, reference, shot)
+        return self._estimates[key]
+
+    def estimating(self, frames: range) -> Iterator[tuple[Estimates, list[int]]]:
+        """The stages that hold these frames' estimates, each with its frames."""
+        for shot in self.shots[bisect(self._shot_starts, frames[0]) - 1 : bisect(self._shot_starts, frames[-1])]:
+            by_reference: dict[Maps, list[int]] = {}
+            for frame in range(max(shot.start, frames.start), min(shot.stop, frames.stop)):
+                by_reference.setdefault(self.of(frame), []).append(frame)
+            for own, repaired in product(by_reference.values(), (False, True)):
+                yield self.estimates(own[0], repaired=repaired), own
 
     def lost_frames(self) -> frozenset[int]:
-        return self._unless_removed((track, frame) for track in self.tracks for frame in track.lost_frames())
-
-    def _unless_removed(self, masks: Iterable[tuple[TrackMasks, int]]) -> frozenset[int]:
-        numbers = self.clip.numbers
-        return frozenset(frame for track, frame in masks if self.numbering.number(track.object, numbers[frame]))
-
-    def symptoms_against(self, reference: Maps) -> FlowSymptoms:
-        return FlowSymptoms(self.results.flows, reference, self.of)
-
-    def symptoms(self) -> dict[Place, Symptoms]:
-        """As measured on each frame's own reference."""
-        return {
-            place: seen
-            for reference in (self.results.color, *self.maps)
-            for place, seen in self.symptoms_against(reference).measured().items()
-            if self.of(place[0]) is reference
-        }
+        return frozenset(
+            frame
+            for track in self.tracks
+            for frame in track.lost_frames()
+            if self.numbering.number(track.object, self.clip.numbers[frame])
+        )
 
     @cached_property
     def _by_frame(self) -> dict[int, ReferenceMaps]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from mqc.pick.records import Candidate
 from mqc.pick.review import Archive, ReviewInputs
+from mqc.project.mask_quality import mask_qualities
 from mqc.project.references import References
 from mqc.reference.kinds import REFERENCES
 from mqc.stages.maps import Maps
@@ -11,7 +12,7 @@ from mqc.stages.maps import Maps
 
 def review_inputs(references: References, frames: range | None = None) -> ReviewInputs:
     """Of all frames, or only these."""
-    results = references.results
+    results, every = references.results, frames or range(len(references.clip))
     edits = references.edits if frames is None else references.edits.within(frames)
 
     def scored(reference: Maps) -> tuple[dict[int, dict[int, Candidate]], dict[int, float]]:
@@ -39,11 +40,23 @@ def review_inputs(references: References, frames: range | None = None) -> Review
             screening=results.settings.screening,
             repairs=results.settings.repairs,
             archive=_archive(references, frames) if results.is_archived else None,
+            estimates=None if results.is_archived else _estimates(references, every),
+            mask_qualities=mask_qualities(references, every),
+            accepted=edits.accepted(),
             repair_off=frozenset(edits.repair_off()),
             thresholds=edits.thresholds(),
             picks=edits.auto_picks() | edits.picks(),
             excluded=frozenset(edits.excluded()),
         )
+
+
+def _estimates(references: References, frames: range) -> dict[int, dict[tuple[int, bool], float]]:
+    found: dict[int, dict[tuple[int, bool], float]] = {}
+    for stage, own in references.estimating(frames):
+        for (frame, offset), quality in stage.facts(range(own[0], own[-1] + 1)).items():
+            if references.of(frame) is stage.reference:
+                found.setdefault(frame, {})[offset, stage.of_repairs] = quality
+    return found
 
 
 def _archive(references: References, frames: range | None) -> Archive:

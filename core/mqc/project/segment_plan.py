@@ -1,15 +1,47 @@
-"""Which flows, references and frames the LIMS scheme is given for each shot."""
+"""Which flows, references and frames the LIMS scheme is given for each shot, and how the user wants it run."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
+from mqc.errors import ProjectError
+from mqc.files import write_whole
 from mqc.pick.records import FrameReview
 from mqc.pick.review import Review
+from mqc.project.identity import scheme_model
 from mqc.project.output import Variant
+from mqc.project.paths import SequenceFiles
 from mqc.project.sequence import OpenSequence
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
+from mqc.stages.final import FinalMaps
 from mqc.stages.scheme import ShotPlan
+
+
+class SegmentChoice(NamedTuple):
+    seed: int = 0
+    refine: bool = True
+
+    @classmethod
+    def of(cls, files: SequenceFiles) -> "SegmentChoice":
+        """What the user last segmented with."""
+        try:
+            stored = json.loads(files.segment_choice.read_bytes())
+            return cls(int(stored["seed"]), bool(stored["refine"]))
+        except FileNotFoundError:
+            return cls()
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise ProjectError(
+                f"Can't read {files.segment_choice}. Segment again, with the seed that you want."
+            ) from error
+
+    def save(self, files: SequenceFiles) -> None:
+        write_whole(files.segment_choice, json.dumps(self._asdict()).encode())
+
+    def runs(self, sequence: OpenSequence, plans: Sequence[ShotPlan]) -> list[FinalMaps]:
+        model = scheme_model(sequence.settings)
+        return [FinalMaps(plan, model, self.seed, refine=self.refine) for plan in plans]
 
 
 def plan_shots(sequence: OpenSequence, review: Review, flows: Variant | None = Variant.PROPOSED) -> list[ShotPlan]:

@@ -1,22 +1,14 @@
-"""A sequence's final masks: those that are finished, those on show, and how the user wants them made."""
+"""A sequence's final masks: those that are finished, and those on show."""
 
-import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from mqc.cache.series import Store
-from mqc.errors import ProjectError
-from mqc.files import write_whole
 from mqc.progress import listed
-from mqc.project.identity import scheme_model
-from mqc.project.paths import SequenceFiles
-from mqc.project.sequence import OpenSequence
 from mqc.segment.cues import Outcome
 from mqc.stages.final import FinalMaps
 from mqc.stages.run import Run
-from mqc.stages.scheme import ShotPlan
 
 _SHOWN, _FOUND = "shown", "found"
 _MOST_NAMED = 5
@@ -25,31 +17,6 @@ _EXPLANATIONS = {
     Outcome.STILL_SUBJECT: "nothing moves, so the masks show the subject that the color model sees.",
     Outcome.UNTUNED: "no frame has a flow to learn from, so the maps are the color model's, without fine-tuning.",
 }
-
-
-class SegmentChoice(NamedTuple):
-    seed: int = 0
-    refine: bool = True
-
-    @classmethod
-    def of(cls, files: SequenceFiles) -> "SegmentChoice":
-        """What the user last segmented with."""
-        try:
-            stored = json.loads(files.segment_choice.read_bytes())
-            return cls(int(stored["seed"]), bool(stored["refine"]))
-        except FileNotFoundError:
-            return cls()
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise ProjectError(
-                f"Can't read {files.segment_choice}. Segment again, with the seed that you want."
-            ) from error
-
-    def save(self, files: SequenceFiles) -> None:
-        write_whole(files.segment_choice, json.dumps(self._asdict()).encode())
-
-    def runs(self, sequence: OpenSequence, plans: Sequence[ShotPlan]) -> list[FinalMaps]:
-        model = scheme_model(sequence.settings)
-        return [FinalMaps(plan, model, self.seed, refine=self.refine) for plan in plans]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.pick.review import Review, review, review_again
 from mqc.project.catalog import Catalog
 from mqc.project.edit_file import EditFile, EditKind, StoredEdits
-from mqc.project.edits import Change, Edits, ignored_regions, proposals_of
+from mqc.project.edits import Change, Edits, acceptance_of, ignored_regions, proposals_of
 from mqc.project.paths import SequenceFiles
 from mqc.project.references import References
 from mqc.project.results import Results
@@ -120,12 +120,14 @@ class OpenSequence:
         self.check_frame(frame)
         self.apply(Change(excluded={frame: bool(excluded)}))
 
+    def accept(self, frames: int | Iterable[int]) -> None:
+        """Takes a frame or several off the review list, with the flows that they would export."""
+        reviews = self.finished_review().frames
+        self.apply(acceptance_of([reviews[frame] for frame in self._checked(frames)]))
+
     def set_repair(self, frames: int | Iterable[int], on: bool) -> None:
         """Turns repair off on a frame or several, or on again."""
-        numbers = list(frames) if isinstance(frames, Iterable) else [frames]
-        for frame in numbers:
-            self.check_frame(frame)
-        self.apply(Change(repair_off=dict.fromkeys(numbers, not on)))
+        self.apply(Change(repair_off=dict.fromkeys(self._checked(frames), not on)))
 
     def apply_proposals(self) -> None:
         self.apply(proposals_of(self.review().frames))
@@ -139,6 +141,12 @@ class OpenSequence:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _checked(self, frames: int | Iterable[int]) -> list[int]:
+        numbers = list(frames) if isinstance(frames, Iterable) else [frames]
+        for frame in numbers:
+            self.check_frame(frame)
+        return numbers
 
     def _frame(self, frame: int) -> FrameReview:
         self.check_frame(frame)

@@ -14,7 +14,7 @@ from mqc.pick.records import FlowKind
 from mqc.settings import MAX_N
 from mqc.stages.codec import pack_flow, unpack_flow
 from mqc.stages.deviations import Deviations
-from mqc.stages.maps import ColorMaps
+from mqc.stages.maps import ColorMaps, Grays
 from mqc.stages.scores import Scores
 from mqc.stages.stage import Made, Stage, Tools
 
@@ -35,7 +35,7 @@ class Flows(Stage):
         used = {role: model for role, model in models.items() if role != "engine"}
         super().__init__(color.store, *filter(None, (color, deviations)), size=size, models=used, imported=imported)
         self.color, self.deviations, self.motion = color, deviations, MotionMaps(self)
-        self.color_scores = Scores(self.motion, color)
+        self.color_scores, self.grays = Scores(self.motion, color), Grays(color.store, size=size)
         self.viewed = self.part("viewed")
         """The latest flows that were only looked at. `facts` and `lacking` leave them out."""
         self._unpacked = lru_cache(_UNPACKED_FLOWS)(unpack_flow)
@@ -52,6 +52,7 @@ class Flows(Stage):
         yield from new_maps
         results = self.estimate(tools, places, maps)
         yield from self.made(tools, results, kept=results if keeps_flows else ())
+        yield from self.grays.compute(tools, self.grays.lacking({(frame, 0) for frame, _ in places}))
 
     def estimate(self, tools: Tools, places: Sequence[Place], color_maps: Mapping[int, Map]) -> list[FlowResult]:
         return [self._confirmed(tools, result) for result in tools.scorer.flows(places, color_maps)]

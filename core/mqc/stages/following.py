@@ -1,6 +1,6 @@
 """The masks of marked objects, as they are followed through their shots."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import zip_longest
 
 from mqc.cache.series import Store, Stored
@@ -60,9 +60,10 @@ class TrackMasks(Stage):
             return BoxedMask.of_mask(filled(self.start.mark.mask, crop, crop.size))
         return BoxedMask(Box(0, 0, *crop.size), logits)
 
-    def sureness(self) -> dict[int, float]:
-        """Of each frame that has its mask."""
-        return {frame: sureness for (frame, _), sureness in self.facts(self.frames).items()}
+    def sureness(self, frames: range | None = None) -> dict[int, float]:
+        """Of each frame that has its mask, or only of these."""
+        facts = self.facts(frames or self.frames)
+        return {frame: sureness for (frame, _), sureness in facts.items() if frame in self.frames}
 
     def frames_seen(self) -> Iterator[int]:
         for frame in self.frames:
@@ -70,13 +71,20 @@ class TrackMasks(Stage):
             if mask.bounds if mask else frame == self.start.frame and not self.start.mark.gone:
                 yield frame
 
-    def lost_frames(self) -> Iterator[int]:
+    def lost_frames(self) -> Collection[int]:
         """Those whose mask is empty, though the object wasn't seen to leave and nobody said that it is gone."""
-        start, sureness = self.start.frame, self.sureness()
+        if (lost := self.store.finished.get(key := (self.key, self.frames))) is None:
+            lost = set(self._lost(sureness := self.sureness()))
+            if len(sureness) == len(self.frames):
+                self.store.finished[key] = lost
+        return lost
+
+    def _lost(self, sureness: Mapping[int, float]) -> Iterator[int]:
+        start = self.start.frame
         for way in (range(start, self.frames.stop), range(start, self.frames.start - 1, -1)):
             said_gone, at_edge = self.start.mark.gone, False
             for frame in way:
-                if (logits := self.logits(frame)) is None:
+                if frame not in sureness or (logits := self.logits(frame)) is None:
                     break
                 if (seen := logits > 0).any():
                     said_gone, at_edge = False, bool(seen[[0, -1]].any() or seen[:, [0, -1]].any())

@@ -8,7 +8,7 @@ from mqc.imaging.geometry import Size
 from mqc.imaging.picture_files import decode_image, encode_image
 from mqc.inference.records import map_size
 from mqc.models.identity import Identity
-from mqc.reference.base import ReferenceGroup
+from mqc.reference.base import Reference, ReferenceGroup
 from mqc.stages.stage import Made, Stage, Tools
 
 _COLOR_IDENTITY = ("color", "color_package", "color_sha256", "backbone")
@@ -16,6 +16,8 @@ _COLOR_IDENTITY = ("color", "color_package", "color_sha256", "backbone")
 
 class Maps(Stage):
     """Where the object is in each frame: a PNG, with the share of the picture that it covers."""
+
+    kind = Reference.COLOR
 
     def map(self, frame: int) -> Map | None:
         stored = self.get((frame, 0))
@@ -57,6 +59,15 @@ class FrameMaps(Maps):
         return maps, made
 
 
+class Grays(FrameMaps):
+    """Small gray copies of the frames, so that judging a flow needs no decoding of the footage."""
+
+    name = "gray"
+
+    def new_maps(self, tools: Tools, frames: Sequence[int]) -> Iterable[tuple[Map, float]]:
+        return ((each, 0) for each in tools.scorer.small_grays(frames))
+
+
 class ColorMaps(FrameMaps):
     """Color saliency. It costs most, so its key leaves out the flow and motion models."""
 
@@ -76,7 +87,7 @@ class ReferenceMaps(Maps):
     reads_frames = False
 
     def __init__(self, store: Store, size: Size, group: ReferenceGroup) -> None:
-        self.group, self.size = group, map_size(size)
+        self.group, self.kind, self.size = group, group.kind, map_size(size)
         super().__init__(store, size=self.size, kind=group.kind, made_from=group.made_from)
 
     def objects(self, frame: int) -> Labels | None:

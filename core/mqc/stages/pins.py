@@ -1,6 +1,6 @@
 """Found objects that an edit has pinned. Each keeps the masks that the user saw, whatever is found later."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from mqc.cache.series import Store
 from mqc.marks.masks import filled
@@ -26,6 +26,11 @@ class PinnedMasks(TrackMasks):
         """Whether it has a found object's masks, or is known to need following."""
         return self._source() is not None or self.store.cache.note(self.key) == []
 
+    @property
+    def found_as(self) -> tuple[str, int] | None:
+        """The run whose masks it has, and its number there."""
+        return (source[0].key, source[1]) if (source := self._source()) else None
+
     def adopt(self, run: str, owner: int) -> None:
         self.store.cache.set_note(self.key, [run, owner])
 
@@ -41,15 +46,15 @@ class PinnedMasks(TrackMasks):
     def mask(self, frame: int) -> BoxedMask | None:
         return source[0].mask(source[1], frame) if (source := self._source()) else super().mask(frame)
 
-    def sureness(self) -> dict[int, float]:
-        """A person has seen the found masks, so none is pointed out."""
-        return dict.fromkeys(self.frames, 1.0) if self._source() else super().sureness()
+    def sureness(self, frames: range | None = None) -> dict[int, float]:
+        """Found masks weren't followed, and have estimates of their own."""
+        return dict.fromkeys(frames or self.frames, 1.0) if self._source() else super().sureness(frames)
 
     def frames_seen(self) -> Iterator[int]:
         return iter(source[0].presences.get(source[1], ())) if (source := self._source()) else super().frames_seen()
 
-    def lost_frames(self) -> Iterator[int]:
-        return iter(())
+    def lost_frames(self) -> Collection[int]:
+        return ()
 
     def _source(self) -> tuple[RunObjects, int] | None:
         if self._adopted is None and (noted := self.store.cache.note(self.key)):

@@ -1,51 +1,60 @@
 """The measurements behind the cause of a bad flow."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from mqc.cache.series import Place, Stored
-from mqc.diagnosis.symptoms import Observation, Symptoms, measure_symptoms
-from mqc.stages.flows import Flows
-from mqc.stages.maps import Maps
+from mqc.diagnosis.symptoms import CONTEXT, Measurer, Observation, Symptoms
+from mqc.imaging.picture_files import decode_image
+from mqc.pick.paper import adjacent_offset
+from mqc.stages.codec import unpack_flow
+from mqc.stages.estimates import Estimates
 from mqc.stages.stage import Made, Stage, Tools
-
-_NEIGHBORHOOD = 12
 
 
 class FlowSymptoms(Stage):
+    """Of the flows that these estimates are of."""
+
     name = "symptoms"
+    reads_frames = False
 
-    def __init__(self, flows: Flows, reference: Maps, reference_of: Callable[[int], Maps]) -> None:
-        """`reference_of` gives any frame's, as a flow's partner may have another."""
-        super().__init__(flows.store, flows, reference)
-        self._reference, self._reference_of = reference, reference_of
+    def __init__(self, estimates: Estimates) -> None:
+        super().__init__(estimates.store, estimates)
+        self._estimates, self.reach = estimates, max(self.reach, CONTEXT)
 
-    def measured(self) -> dict[Place, Symptoms]:
-        return {place: Symptoms(**facts) for place, facts in self.facts().items()}
+    def measured(self, frames: range) -> dict[Place, Symptoms]:
+        return {place: Symptoms.from_json(facts) for place, facts in self.facts(frames).items()}
 
     def compute(self, tools: Tools, places: Sequence[Place]) -> Iterator[Made]:
-        for frame, step in places:
-            partner, scorer = frame + step, tools.scorer
-            own, partners = self._reference.map(frame), self._reference_of(partner).map(partner)
-            if own is None or partners is None:
-                continue
-            pictures = {number: scorer.picture(number) for number in sorted((frame, partner))}
-            around = range(len(self.store.clip))[max(frame - _NEIGHBORHOOD, 0) : frame + _NEIGHBORHOOD + 1]
-            # The stored flow is denoised, and no longer shows what its score is about.
-            forward, backward = scorer.flows([(frame, step), (partner, -step)], {frame: own, partner: partners})
+        estimates, shot = self._estimates, self._estimates.shot
+        gray = cache(partial(estimates.flows.grays.required, tools))
+        agreed_area = cache(self._agreed_area)
+        for frame, offset in places:
+            place, partner = (frame, offset), frame + offset
+            around = range(max(frame - CONTEXT, shot.start), min(frame + CONTEXT + 1, shot.stop))
+            own, partners = estimates.reference.required(tools, frame), estimates.reference.map(partner)
             seen = Observation(
-                pictures=(pictures[frame], pictures[partner]),
-                forward=forward.flow,
-                backward=backward.flow,
-                references=(own, partners),
-                motion_map=forward.motion_map,
-                usual_area=float(np.percentile(list(self._reference.areas(around).values()), 80)),
+                frame=frame,
+                partner=partner,
+                neighbor=frame + adjacent_offset(frame, shot),
+                grays={each: gray(each) for each in sorted({*around, partner})},
+                flow=unpack_flow(*estimates.flows.require(tools, place)[0]),
+                motion_map=estimates.motion_map(tools, place, whole=not estimates.of_repairs),
+                expected=decode_image(estimates.require(tools, place)[0].data),
+                references=(own, own if partners is None else partners),
+                agreed_areas={each: area for each in around if (area := agreed_area(each)) is not None},
             )
-            yield Made(self, (frame, step), partial(_measured, seen))
+            yield Made(self, place, partial(_measured, seen))
+
+    def _agreed_area(self, frame: int) -> float | None:
+        estimates = self._estimates
+        reference = estimates.reference.map(frame)
+        motion = estimates.flows.motion.map(frame, adjacent_offset(frame, estimates.shot))
+        return None if reference is None or motion is None else float((np.minimum(reference, motion) > 127).mean())
 
 
 def _measured(seen: Observation) -> Stored:
-    return Stored(asdict(measure_symptoms(seen)))
+    return Stored(asdict(Measurer(seen).symptoms()))

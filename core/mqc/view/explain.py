@@ -1,14 +1,27 @@
 """The sentence that stands under a frame, and the caption of its final mask."""
 
+from mqc.diagnosis.remedies import Remedy, remedy_for
 from mqc.pick.records import FrameReview
 from mqc.segment.cues import Outcome
 from mqc.view.snapshot import Snapshot
 
 
 def explain(frame: FrameReview, snapshot: Snapshot) -> str:
-    prefix = "Excluded from training. " if frame.excluded else ""
-    prefix += "The mask is unsure here: if it is wrong, press B and click. " * (frame.frame in snapshot.unsure)
-    return prefix + _state(frame, snapshot) + _best_refused(frame)
+    """The cause comes first, then the verdict, and then what to do."""
+    parts = ["Excluded from training."] * frame.excluded + [_state(frame, snapshot), _verdict(frame)]
+    if remedy := remedy_at(frame, snapshot):
+        parts.append(f"{remedy}, or press Enter to accept it." if frame.needs_review else f"{remedy}.")
+    return " ".join(filter(None, parts)) + _best_refused(frame)
+
+
+def remedy_at(frame: FrameReview, snapshot: Snapshot) -> Remedy | None:
+    return remedy_for(diagnosis.cause, frame) if (diagnosis := snapshot.diagnoses.get(frame.frame)) else None
+
+
+def _verdict(frame: FrameReview) -> str:
+    figures = [f"S-M {frame.quality:.2f} for its exported flow"] if frame.quality is not None else []
+    figures += [f"J {frame.mask_quality.together:.2f} for its mask"] if frame.mask_quality else []
+    return f"Expect {' and '.join(figures)}." if figures else ""
 
 
 def _best_refused(frame: FrameReview) -> str:
@@ -19,18 +32,30 @@ def _best_refused(frame: FrameReview) -> str:
 
 
 def _state(frame: FrameReview, snapshot: Snapshot) -> str:
-    if frame.adjacent_offset == 0:
-        return "Scene cut: this shot has a single frame, so it has no flow and no score."
+    if diagnosis := snapshot.diagnoses.get(frame.frame):
+        return f"{diagnosis.cause.capitalize()}: {diagnosis.evidence}{_proposal(frame) or _no_proposal(frame)}."
     if frame.adjacent_score is None:
         return "This frame isn't scored yet."
-    if diagnosis := snapshot.diagnoses.get(frame.frame):
-        return diagnosis.sentence(frame)
-    if frame.flagged:
-        return f"This frame is flagged at S-M {frame.adjacent_score:.3f}; its cause isn't measured yet."
+    if frame.flagged and frame.frame in snapshot.diagnoses:
+        return f"This frame is flagged at S-M {frame.adjacent_score:.3f}, but no fault stands out{_proposal(frame)}."
+    if frame.flagged or frame.needs_review:
+        return f"This frame's adjacent flow scores {frame.adjacent_score:.3f}; the cause isn't measured yet."
     if frame.doubt:
         return f"This frame isn't flagged, but nothing is proposed or repaired, as {frame.doubt}."
-    better = f", and offset {frame.proposal:+d} scores higher still".replace("-", "−") if frame.proposal else ""
-    return f"This frame isn't flagged: its adjacent flow scores {frame.adjacent_score:.3f}{better}."
+    return f"This frame isn't flagged: its adjacent flow scores {frame.adjacent_score:.3f}{_proposal(frame)}."
+
+
+def _no_proposal(frame: FrameReview) -> str:
+    if not frame.has_poor_flow or len(frame.offsets) < 2:
+        return ""
+    return "; nothing is proposed" if frame.refusals else "; no candidate helps"
+
+
+def _proposal(frame: FrameReview) -> str:
+    if not frame.proposal:
+        return ""
+    gain = frame.candidates[frame.proposal].score - frame.candidates[frame.adjacent_offset].score
+    return f"; offset {frame.proposal:+d} scores {gain:.{2 if gain >= 0.005 else 3}f} higher".replace("-", "−")
 
 
 def describe_final(frame: int, snapshot: Snapshot) -> str:

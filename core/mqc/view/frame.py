@@ -7,6 +7,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
+from mqc.diagnosis.causes import Diagnosis
 from mqc.errors import FootageError
 from mqc.imaging.arrays import Floats, Flow, Map, Picture
 from mqc.imaging.flow_field import resize_flow, warp
@@ -17,6 +18,7 @@ from mqc.pick.records import FrameReview
 from mqc.project.objects import Objects
 from mqc.project.output import Output, Variant
 from mqc.project.sequence import OpenSequence
+from mqc.view.faults import FaultView, load_faults
 from mqc.view.flows import ColorScale, FlowView, ScaleMode, flow_views, load_flow
 from mqc.view.objects import ObjectsView, load_objects
 
@@ -69,6 +71,7 @@ class FrameView:
     contours: Mapping[Contour, Sequence[Floats]]
     """Closed lines of (x, y) in source pixels."""
     objects: ObjectsView
+    faults: Sequence[FaultView]
     small_object: Box | None
     """Round the object, in source pixels, if a tile would show it too small."""
     mask_error: str | None
@@ -84,6 +87,7 @@ def load_frame(
     mode: FrameMode,
     wipe: bool,
     final_mask: bool,
+    diagnosis: Diagnosis | None = None,
 ) -> FrameView:
     clip, number = sequence.clip, frame.frame
     size, crop = clip.survey.size, clip.survey.crop
@@ -146,6 +150,7 @@ def load_frame(
             Contour.TRUE_MASK: _contour(None if mask is None else mask * np.uint8(255), Box(0, 0, *size)),
         },
         objects=load_objects(sequence.references, objects, number, found_too=final_mask),
+        faults=load_faults(sequence.references, objects, number, diagnosis),
         mask_error=mask_error,
     )
 

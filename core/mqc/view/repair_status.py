@@ -55,6 +55,8 @@ def _why_not(frame: FrameReview, offset: int, decided: bool) -> str:
         return "you turned it off on this frame"
     if frame.adjacent_offset == 0:
         return "a shot of one frame has no flow"
+    if frame.repair_harms and offset == frame.automatic_offset:
+        return "the repair is expected to make it worse"
     if frame.outline is not None:
         still = offset in frame.candidates and not frame.candidates[offset].moves
         return "this flow shows no motion" if still else "what moves in this flow hardly overlaps the outline"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +13,11 @@ from mqc.imaging.geometry import Size
 from mqc.marks.records import Marks
 from mqc.pick.records import Candidate, FrameReview
 from mqc.pick.review import Review, Summary
+from mqc.project.diagnoses import diagnoses_of
 from mqc.project.notices import notices_of
-from mqc.project.overview import IS_IN_STATE, Overview, State, diagnoses_of, overview_of, overview_with
+from mqc.project.overview import Overview, overview_of, overview_with
 from mqc.project.review_inputs import review_inputs
+from mqc.project.review_list import IS_IN_STATE, Entry, State, entries_of, to_review
 from mqc.project.segment_plan import plan_shots
 from mqc.project.segments import SegmentedShot, shown
 from mqc.project.sequence import OpenSequence
@@ -23,8 +26,8 @@ from mqc.reference.kinds import CHOICES, REFERENCES
 from mqc.segment.cues import Outcome
 from mqc.settings import Settings
 
-_LISTED_LANES = ("key frames", "marks", "unsure")
-_STATE_LANES = (State.FLAGGED, State.REPLACED, State.HAND_PICKED, State.UNRESOLVED, State.EXCLUDED, State.REPAIR_OFF)
+_LISTED_LANES = ("key frames", "marks")
+_STATE_LANES = (State.FLAGGED, State.REPLACED, State.HAND_PICKED, State.TO_REVIEW, State.EXCLUDED, State.REPAIR_OFF)
 LANES = (*_STATE_LANES, *_LISTED_LANES)
 # One wild frame shouldn't wash out the colors of all the others.
 _CLIP_SCALE_PERCENTILE = 90
@@ -67,7 +70,7 @@ class Snapshot:
     true_scores: Mapping[int, Mapping[int, Candidate]]
     """By frame and offset, against the true masks."""
     flagged: Sequence[int]
-    diagnoses: Mapping[int, Diagnosis]
+    diagnoses: Mapping[int, Diagnosis | None]
     key_frames: Mapping[int, float]
     """With the S-M that chose each."""
     segmented: Sequence[SegmentedShot]
@@ -77,8 +80,6 @@ class Snapshot:
     reference: Reference
     marks: Mapping[int, Marks]
     has_object_edits: bool
-    unsure: Sequence[int]
-    """The frames on which a followed object's mask may be wrong."""
     available_references: Collection[Reference]
     size: Size
     rate: float
@@ -98,20 +99,25 @@ class Snapshot:
     def has_masks(self) -> bool:
         return Reference.MASK in self.available_references
 
+    @cached_property
+    def entries(self) -> Mapping[int, Entry]:
+        """The review list's, by each of their frames. The worst come first."""
+        return {frame: entry for entry in entries_of(to_review(self.overview.listed)) for frame in entry.frames}
+
     def segmented_at(self, frame: int) -> SegmentedShot | None:
         return next((shot for shot in self.segmented if frame in shot.frames), None)
 
 
 def take_snapshot(sequence: OpenSequence) -> Snapshot:
     references, review = sequence.references, sequence.review()
-    diagnoses, truth = diagnoses_of(sequence, review), _true_scores(sequence)
+    diagnoses, truth = diagnoses_of(references, review.frames), _true_scores(sequence)
     chosen, available = references.chosen, {name for name in CHOICES if REFERENCES[name].is_available(references)}
     segmented = shown(sequence.results.store)
     current = {plan.inputs for plan in plan_shots(sequence, review)} if segmented else set()
     as_found = [each.shot for each in references.edited if each.is_as_found]
     current |= {shot.inputs for shot in segmented if shot.frames in as_found and shot.outcome != Outcome.MARKED}
     key_frames = {frame: score for shot in segmented for frame, score in shot.key_frames.items()}
-    marks, unsure = references.marks, references.unsure_frames()
+    marks = references.marks
     peaks = [peak for (_, offset), peak in sequence.results.flows.facts().items() if offset == 1]
     return Snapshot(
         name=sequence.name,
@@ -119,7 +125,7 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
         numbers=sequence.clip.numbers,
         review=review,
         overview=overview_of(sequence, review, diagnoses),
-        curves=_curves(sequence, review.frames, truth, diagnoses, (key_frames, marks, unsure)),
+        curves=_curves(sequence, review.frames, truth, diagnoses, (key_frames, marks)),
         true_scores=truth,
         flagged=[frame.frame for frame in review.frames if frame.flagged],
         diagnoses=diagnoses,
@@ -130,7 +136,6 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
         reference=chosen if chosen in available else Reference.COLOR,
         marks=marks,
         has_object_edits=bool(marks or references.pins or references.numbering.used),
-        unsure=unsure,
         available_references=available,
         size=sequence.clip.survey.size,
         rate=sequence.clip.rate,
@@ -143,17 +148,16 @@ def amended(snapshot: Snapshot, sequence: OpenSequence, frames: range) -> Snapsh
     """After these frames' picks or switches were edited, or their other candidates scored. It is quick on any clip."""
     review, span = sequence.review_again(snapshot.review, frames), slice(frames.start, frames.stop)
     truth = {**snapshot.true_scores, **_true_scores(sequence, frames)}
-    listed = snapshot.key_frames, snapshot.marks, snapshot.unsure
-    own, changes = _curves(sequence, review.frames[span], truth, snapshot.diagnoses, listed), {}
+    diagnoses = {frame: each for frame, each in snapshot.diagnoses.items() if frame not in frames}
+    diagnoses |= diagnoses_of(sequence.references, review.frames[span])
+    own, changes = _curves(sequence, review.frames[span], truth, diagnoses, (snapshot.key_frames, snapshot.marks)), {}
     for name, values in vars(snapshot.curves).items():
         if isinstance(values, np.ndarray):
             changes[name] = values.copy()
             changes[name][..., span] = getattr(own, name)
-    overview = overview_with(
-        snapshot.overview, snapshot.name, snapshot.frames, review.frames, frames, snapshot.diagnoses
-    )
+    overview = overview_with(snapshot.overview, snapshot.name, snapshot.frames, review.frames, frames, diagnoses)
     curves = replace(snapshot.curves, **changes)  # type: ignore[arg-type]
-    return replace(snapshot, review=review, overview=overview, curves=curves, true_scores=truth)
+    return replace(snapshot, review=review, overview=overview, curves=curves, true_scores=truth, diagnoses=diagnoses)
 
 
 def _true_scores(sequence: OpenSequence, frames: range | None = None) -> dict[int, dict[int, Candidate]]:
@@ -169,7 +173,7 @@ def _curves(
     sequence: OpenSequence,
     frames: Sequence[FrameReview],
     truth: Mapping[int, Mapping[int, Candidate]],
-    diagnoses: Mapping[int, Diagnosis],
+    diagnoses: Mapping[int, Diagnosis | None],
     listed: Sequence[Collection[int]],
 ) -> Curves:
     """`listed` holds the frames of each lane that the review doesn't tell."""
@@ -203,7 +207,7 @@ def _curves(
         ),
         flow_names=[each.results.flow_name for each in (sequence, other) if each],
         threshold=curve(lambda frame: frame.threshold),
-        doubtful=among(frame for frame in span if frame in diagnoses and diagnoses[frame].cause == Cause.DOUBTFUL),
+        doubtful=among(frame for frame in span if (found := diagnoses.get(frame)) and found.cause == Cause.DOUBTFUL),
         lanes=np.array([*lanes, *map(among, listed)]),
         offsets=offsets,
         heat=np.array([_heat(frame, offsets) for frame in frames], np.float32).T,

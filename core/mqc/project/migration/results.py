@@ -1,17 +1,15 @@
 """Filing an old database's results in a cache, under the keys of the version that made them."""
 
-import json
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from mqc.cache.database import Cache
 from mqc.cache.series import Series, Stored
-from mqc.diagnosis.symptoms import Symptoms
 from mqc.errors import FootageError, ModelError, ProjectError
 from mqc.files import PARTIAL, move
 from mqc.footage.clip import Clip
@@ -27,8 +25,8 @@ from mqc.project.migration import old_keys
 from mqc.project.migration.old_database import OldDatabase
 from mqc.project.output import Variant
 from mqc.project.paths import OLD_CATALOG, SequenceFiles, place_aside
-from mqc.project.segment_plan import plan_shots
-from mqc.project.segments import SegmentChoice, SegmentedShot, show
+from mqc.project.segment_plan import SegmentChoice, plan_shots
+from mqc.project.segments import SegmentedShot, show
 from mqc.project.sequence import OpenSequence
 from mqc.project.surveys import save_survey
 from mqc.reference.base import Reference
@@ -184,8 +182,6 @@ class _Filing:
         _copy(maps, self.located("reference_maps", "frame, area, png", of_it, owner, name))
         scores = self.located("scores", "partner, score, overlap, kind, confidence", of_it, self.key, name)
         _copy(results.scores(maps), scores, lambda *facts: Stored(facts))
-        symptoms = self.located("symptoms", "partner, json", of_it, self.key, name)
-        _copy(self._sequence.references.symptoms_against(maps), symptoms, _symptoms)
         columns, by_it = "partner, peak, flow_png, map_png", "analysis GLOB ? AND outline = ?"
         repaired = self.located("repairs", columns, by_it, f"{self.key}*", f"1:{name}")
         _copy(results.repairs(maps), repaired, lambda peak, flow, motion: repairs.joined(Stored(peak, flow), motion))
@@ -197,14 +193,6 @@ def _copy(
     for place, row in rows:
         if stored := convert(*row):
             series.put(place, stored)
-
-
-def _symptoms(text: str) -> Stored | None:
-    """The earliest formats measured less."""
-    with suppress(ValueError, TypeError):
-        if (measured := json.loads(text)).keys() == {each.name for each in fields(Symptoms)}:
-            return Stored(measured)
-    return None
 
 
 def _is_intact(png: bytes) -> bool:
