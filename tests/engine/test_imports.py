@@ -125,4 +125,4 @@ def test_a_compared_model_scores_as_it_does_alone_and_changes_no_pick(clip, tmp_
     compared = api.run(clip, tmp_path / "both", Settings(n=1, flow="dis", compare_flow="dis-torch"), notify=told.append)
     alone = {flow: api.run(clip, tmp_path / flow, Settings(n=1, flow=flow)).sequences for flow in ("dis", "dis-torch")}
     assert compared.sequences == alone["dis"] != alone["dis-torch"]
-    assert told[-1] == f"walk: with dis-torch, avgSM {alone['dis-torch']['walk'].avg_sm:.3f}"
+    assert told[-2] == f"walk: with dis-torch, avgSM {alone['dis-torch']['walk'].avg_sm:.3f}"

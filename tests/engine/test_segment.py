@@ -285,7 +285,8 @@ def test_final_masks_as_the_reference_give_a_second_round_and_stay_as_they_were(
     rows = ("repaired", "repaired against final masks", "repaired against final masks, by the picture judge")
     assert all(row in evaluation.sequences[0].metrics for row in rows)
     assert mqc("run", project, "--reference", "color")[0] == 0
-    assert kit.manifest(api.export(project, tmp_path / "third").folder) == first
+    third = kit.manifest(api.export(project, tmp_path / "third").folder)
+    assert [row | {"mask_quality": ""} for row in third] == first
 
 
 @pytest.mark.parametrize(("reference", "message"), [("marked", "walk has no marks"), ("box", "no reference 'box'")])

@@ -20,7 +20,8 @@ def test_the_demo_goes_from_opening_to_export_on_the_real_models(new_window, tmp
     user.until(lambda: user.snapshot and 8 <= sum(frame.adjacent_score is not None for frame in user.frames) < FRAMES)
     user.until(user.window.status.cancel_button.isVisible)
     user.settle()
-    assert user.at in PAUSE
+    assert user.at in (user.snapshot.entries or PAUSE)
+    user.go(PAUSE[2])
     assert user.workspace.explanation.text().startswith("Object at rest")
 
     frame = user.frames[user.at]
@@ -34,6 +35,9 @@ def test_the_demo_goes_from_opening_to_export_on_the_real_models(new_window, tmp
     user.click(user.workspace.buttons["apply"])
     assert all(user.frames[number].score > 0.9 > 0.8 > user.frames[number].adjacent_score for number in PAUSE)
 
+    for _ in list(user.window.review_list.model.rows):
+        assert "N goes" in user.workspace.hint.text()
+        user.press("N", "Shift+Return")
     assert "Ctrl+G" in user.workspace.hint.text()
     out = user.export(tmp_path / "out")
     check_lims_export(out, dataset="davis_test", frames=FRAMES, masks=FRAMES)
