@@ -11,7 +11,7 @@ INSTALLED := $(VENV)/installed
 EXTRAS_VENV ?= .venv-extras
 EXTRAS_TORCH ?= torch==2.14.1 torchvision==0.29.1
 
-.PHONY: run test test-extras lint install
+.PHONY: run test test-extras walk-throughs lint install
 
 run: install
 	@sh scripts/qt-libraries.sh window
@@ -22,6 +22,10 @@ test: export OMP_WAIT_POLICY = PASSIVE
 test: install
 	@sh scripts/qt-libraries.sh offscreen
 	$(BIN)/python -m pytest -n 2 --dist worksteal
+
+walk-throughs: install
+	@sh scripts/qt-libraries.sh offscreen
+	$(BIN)/python -m pytest -m walk_through
 
 # torchvision is built for one torch, so the learned flow models and the trainers' loaders are tested in an
 # environment of their own.

@@ -1,6 +1,7 @@
 """How quickly the window answers, on 480p video: at start, stepping, while it analyzes, and on a large data set."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,15 +13,18 @@ from pathlib import Path
 
 import numpy as np
 import typer
-from PySide6.QtCore import QEventLoop, Qt
+from PySide6.QtCore import QEventLoop, QPointF, Qt
 
 from benchmarks.footage import write_long_video
 from benchmarks.projects import large_project, long_project
-from mqc.imaging.geometry import Size
+from mqc.imaging.geometry import Box, Size
+from mqc.marks.records import Point
+from mqc.project.painting import Stroke
 from mqc_gui.app.assembly import App
 from mqc_gui.app.startup import create_application
 from mqc_gui.state.places import HOME_VARIABLE
 from mqc_gui.timers import timer
+from mqc_gui.views.actions import Task
 
 _TICK_MS = 5
 _SIZE = Size(854, 480)
@@ -164,11 +168,63 @@ def long(cache: Path, frames: int = 20_000, seconds: int = 20) -> None:
 
 
 @commands.command()
+def sheet(cache: Path, frames: int = 20_000) -> None:
+    """The contact sheet of a long shot, while its pictures are being loaded."""
+    video = write_long_video(cache / f"480p-{frames}.mp4", _SIZE, frames)
+    with _window() as app:
+        app.projects.open(long_project(video, cache / f"project-{frames}", real=_STEPPED))
+        _wait(app, lambda: app.queue.usable and app.queue.analysis_job.active)
+        app.queue.cancel()
+        _wait(app, lambda: _idle(app))
+        page = app.window.sheet
+        page.subject.setCurrentText("masks")
+        _report("Showing the sheet", [_timed(partial(app.window.set_task, Task.SHEET), app)])
+        bar, times = page.grid.verticalScrollBar(), []
+        for value in [*range(0, 4000, 40), *range(0, bar.maximum(), bar.maximum() // 100)]:
+            times.append(_timed(partial(bar.setValue, value), app))
+            _wait(app, lambda: True)
+        _report("Scrolling", times)
+        _report("Filling the view", [_timed(lambda: _wait(app, lambda: _idle(app)), app)])
+        _report("Sorting", [_timed(partial(page.order.setCurrentIndex, 1), app)])
+        _report("Selecting all", [_timed(page.grid.selectAll, app)])
+
+
+@commands.command()
+def masks(project: Path) -> None:
+    """Clicks and strokes on the first object of a copy of a segmented project."""
+    with tempfile.TemporaryDirectory() as scratch, _window() as app:
+        app.projects.open(shutil.copytree(project, Path(scratch) / "project"))
+        _wait(app, lambda: app.queue.usable and _idle(app))
+        app.window.set_task(Task.MASKS)
+        _wait(app, lambda: _idle(app))
+        viewer = app.window.workspace.viewer
+        left, top, width, height = viewer.view.landmarks[0].box if viewer.view else Box(0, 0, 1, 1)
+        places = [Point(left + width // 2 + step, top + height // 2) for step in range(-20, 20, 4)]
+
+        def shown(act: Callable[[], object]) -> float:
+            start, before = time.perf_counter(), app.frames.view
+            act()
+            _wait(app, lambda: app.frames.view is not before)
+            app.window.repaint()
+            milliseconds = 1000 * (time.perf_counter() - start)
+            _wait(app, lambda: _idle(app))
+            return milliseconds
+
+        _report("A click", [shown(partial(viewer.mark_tool.clicked.emit, each, True)) for each in places])
+        app.window.commands["tool_brush"].trigger()
+        viewer.brush.press(QPointF(left, top), 1, adds=True)
+        line = [QPointF(left + step % width, top + step // 4) for step in range(400)]
+        _report("The brush moves", [_timed(partial(viewer.brush.move, each, 1), app) for each in line])
+        strokes = (partial(viewer.brush.painted.emit, Stroke([each], 30, erases=True)) for each in places[::2])
+        _report("A stroke is saved and shown", [shown(viewer.brush.release), *map(shown, strokes)])
+
+
+@commands.command()
 def overview(cache: Path, sequences: int = 3000) -> None:
     """A data set whose overviews are cached, as they are from its second opening on."""
     project = large_project(cache / f"set-{sequences}", sequences)
     with _window() as app:
-        start, page, listed = time.perf_counter(), app.window.overview, app.window.review_list
+        start, page, listed = time.perf_counter(), app.window.overview, app.window.workspace.review_list
         app.projects.open(project)
         delays = _wait(app, lambda: len(app.session.finished()) == sequences)
         print(f"All {sequences} overviews are in after {time.perf_counter() - start:.1f} s")

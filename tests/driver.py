@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QMess
 from mqc_gui.views.export_dialog import ExportDialog
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+CONTROL = Qt.KeyboardModifier.ControlModifier
 PATIENCE = 180_000
 
 
@@ -28,6 +29,9 @@ class Driver:
             self.workspace.candidates,
             self.workspace.timeline,
         )
+
+        self.masks = self.workspace.mask_panel
+        self.buttons = self.masks.buttons | self.workspace.buttons | self.window.task_bar.buttons
 
     @property
     def snapshot(self):
@@ -101,9 +105,10 @@ class Driver:
     def sweep(self, start, end):
         self.drag(self.viewer.frame_panel, self.place(*start), self.place(*end))
 
-    def send_double_click(self, widget):
+    def send_double_click(self, widget, point=None):
         """Without the press that comes before it."""
-        places = QPointF(widget.rect().center()), QPointF(widget.mapToGlobal(widget.rect().center()))
+        point = point or widget.rect().center()
+        places = QPointF(point), QPointF(widget.mapToGlobal(point))
         QApplication.sendEvent(widget, QMouseEvent(QEvent.Type.MouseButtonDblClick, *places, LEFT, LEFT, PLAIN))
 
     def hover(self, widget, point):
@@ -124,7 +129,35 @@ class Driver:
         QApplication.sendEvent(widget, event)
 
     def go(self, frame):
-        self.click(self.timeline.canvas.viewport(), self.timeline.position_of(frame, 0.5, row=1))
+        (timeline,) = (each for each in self.workspace.timelines if each.isVisible())
+        self.click(timeline.canvas.viewport(), timeline.position_of(frame, 0.5, row=1))
+
+    def stroke(self, *points):
+        panel, places = self.viewer.frame_panel, [self.place(*each) for each in points]
+        QTest.mousePress(panel, LEFT, PLAIN, places[0])
+        for place in places[1:]:
+            self._move(panel, place, PLAIN)
+        QTest.mouseRelease(panel, LEFT, PLAIN, places[-1])
+        self.settle()
+
+    def double_click(self, widget, point):
+        self.click(widget, point, settle=False)
+        self.send_double_click(widget, point)
+        QTest.mouseRelease(widget, LEFT, PLAIN, point)
+        self.settle()
+
+    def click_row(self, view, row, column=0, modifier=PLAIN):
+        QTest.mouseClick(view.viewport(), LEFT, modifier, self.cell(view, row, column))
+        self.settle()
+
+    def cell(self, view, row, column=0):
+        view.scrollTo(index := view.model().index(row, column))
+        return view.visualRect(index).center()
+
+    def choose_objects(self, *numbers):
+        rows = [row.number for row in self.masks.objects.rows]
+        for position, number in enumerate(numbers):
+            self.click_row(self.masks.objects, rows.index(number), 2, CONTROL if position else PLAIN)
 
     def click_tile(self, offset):
         self.click(self.grid, self.grid.tiles()[offset].center().toPoint())
@@ -179,7 +212,7 @@ class Driver:
         return asked
 
     def export(self, folder, prepare=lambda dialog: None):
-        self.click(self.workspace.buttons["export"])
+        self.click(self.buttons["export"])
         dialog = self.dialog(ExportDialog)
         self.fill(dialog.folder, folder)
         prepare(dialog)

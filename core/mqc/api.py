@@ -15,6 +15,7 @@ from mqc.editing import (
     end_object,
     ignore_region,
     keep_object,
+    lock_frames,
     mark,
     merge_objects,
     objects,
@@ -80,6 +81,7 @@ __all__ = [
     "ignore_region",
     "keep_object",
     "load_models",
+    "lock_frames",
     "mark",
     "merge_objects",
     "objects",
@@ -273,7 +275,7 @@ def segment(
     models: "Models | None" = None,
     report: Report = silent,
 ) -> SegmentResult:
-    """Finds and outlines the objects, and writes each frame's final map into a new folder. It changes no pick.
+    """Finds and outlines the objects, and writes their masks into a folder, or updates it. It changes no pick.
 
     The project keeps the maps, so the same inputs and seed aren't computed twice.
     """

@@ -17,7 +17,7 @@ from mqc.imaging.arrays import Mask
 from mqc.imaging.geometry import Box, Size, resize
 from mqc.marks.records import Point, pixels
 from mqc.project.edits import Change
-from mqc.project.marking import add_marks, cleared, marking, without_object_edits
+from mqc.project.marking import add_marks, cleared, locking, marking, without_object_edits
 from mqc.project.object_edits import ObjectEdits, ignoring
 from mqc.project.object_listing import ListedObject, list_objects
 from mqc.project.project import Project
@@ -42,11 +42,13 @@ def mark(
     object: int | None = None,
     sequence: str | None = None,
     replace: bool = False,
+    only_here: bool = False,
 ) -> int:
     """Adds an object or corrects one, and returns its number. `box` is (x0, y0, x1, y1), and a point is (x, y).
 
     Without `object`, it is the one that is pointed at. `mask` is a file or an array.
-    The marks are added to what the object has on that frame, unless they are to `replace` it.
+    The marks are added to what the object has on that frame, unless they are to `replace` it. They are carried on to
+    the frames around, unless they hold `only_here`.
     """
     on, off = ([Point(*pixels(point, "X,Y")) for point in each] for each in (points, not_points))
     drawn, frame = None if box is None else _box(box), whole_number(frame, "The frame")
@@ -65,6 +67,7 @@ def mark(
             mask=None if mask is None else _fitted(mask, opened.clip.survey.size),
             gone=gone,
             afresh=replace,
+            only_here=bool(only_here),
         )
         opened.apply(marking(opened, {frame: marks}))
     return number
@@ -78,6 +81,15 @@ def clear_marks(
         left = cleared(opened, frame, object)
         opened.apply(without_object_edits(opened) if frame is object is None else marking(opened, left))
         return len(left)
+
+
+def lock_frames(
+    project: Path | str, frames: Iterable[int], locked: bool = True, *, sequence: str | None = None
+) -> None:
+    """Keeps these frames' masks as they are, whatever is computed later, or lets them go again."""
+    with _opened(project, sequence) as opened:
+        numbers = opened.checked(frames)
+        opened.apply(locking(opened, numbers) if locked else Change(locks=dict.fromkeys(numbers)))
 
 
 def rename_object(project: Path | str, object: int, name: str, *, sequence: str | None = None) -> None:

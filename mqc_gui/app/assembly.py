@@ -6,6 +6,7 @@ from PySide6.QtGui import QCloseEvent
 from mqc_gui.controllers.analysis_queue import AnalysisQueue
 from mqc_gui.controllers.candidate_loader import CandidateLoader
 from mqc_gui.controllers.commands import CommandEnabler
+from mqc_gui.controllers.contact_sheet import SheetController
 from mqc_gui.controllers.demo_guide import DemoGuide
 from mqc_gui.controllers.doctor import DoctorController
 from mqc_gui.controllers.editor import Editor
@@ -19,6 +20,7 @@ from mqc_gui.controllers.history import History
 from mqc_gui.controllers.inputs import InputController
 from mqc_gui.controllers.marking import MarkingController
 from mqc_gui.controllers.navigation import NavigationController
+from mqc_gui.controllers.objects import ObjectController
 from mqc_gui.controllers.projects import ProjectController
 from mqc_gui.controllers.reference import ReferenceController
 from mqc_gui.controllers.remedies import RemedyController
@@ -32,6 +34,7 @@ from mqc_gui.controllers.threads import Threads
 from mqc_gui.controllers.viewer import ViewerController
 from mqc_gui.controllers.watcher import FootageWatcher
 from mqc_gui.controllers.window import WindowController
+from mqc_gui.controllers.zoom import ZoomFollower
 from mqc_gui.state.display import Display
 from mqc_gui.state.playhead import Playhead
 from mqc_gui.state.preferences import Preferences
@@ -68,19 +71,22 @@ class App(QObject):
             window, session, threads, snapshots, editor, chooser, self.projects, preferences
         )
         self._segmentation = SegmentationController(window, session, threads, snapshots, queue)
+        self.sheet = SheetController(window, history, threads)
         self._doctor = DoctorController(window)
         self._controllers = (
             WindowController(window, session, preferences, threads, queue),
             CommandEnabler(window, session, history),
             InputController(window, session, threads, editor, chooser),
             SettingsController(window, session, threads, history, queue),
-            SequenceController(window, history),
+            SequenceController(window, editor),
             NavigationController(window, session, playhead, snapshots),
-            ReviewController(window, session, playhead, editor, self.candidates),
+            ReviewController(window, editor, self.candidates, self.sheet),
             RemedyController(window, editor, frames),
             ReferenceController(window, session, editor),
             MarkingController(window, history, threads, frames),
+            ObjectController(window, history, frames),
             ViewerController(window, session, display, frames),
+            ZoomFollower(window, frames),
             FigureController(window, session, chooser),
             EvaluationController(window, session, threads),
             FlowTrialController(window, history, threads),
@@ -100,7 +106,7 @@ class App(QObject):
         if not self._exports.may_discard("quitting"):
             event.ignore()
             return
-        self.window.docks.save()
+        self.window.save_layout()
         self._resume.save()
         self.window.hide()  # The threads may take a moment to stop.
         self.watcher.stop()
@@ -110,4 +116,5 @@ class App(QObject):
         self.history.clear()  # Otherwise its destructor would, and would signal from a half-deleted object.
         if self.session.project:
             self.session.project.close()
-        self.window.workspace.timeline.dispose()
+        for timeline in self.window.workspace.timelines:
+            timeline.dispose()

@@ -1,7 +1,7 @@
 """Which sequences are analyzed, and in what order."""
 
 import gc
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 import numpy as np
@@ -44,6 +44,8 @@ class AnalysisQueue(QObject):
         self._cancelled: set[str] = set()
         self._held = False
         self._awaiting_range: set[str] = set()
+        self._follow_up: tuple[Collection[str], Callable[[], object]] | None = None
+        self.changed.connect(self._check_follow_up)
         timer(self, _REFRESH_MS, self._show_new_results).start()
         session.opened.connect(self._load_models)
         session.loaded.connect(self._resume_shown)
@@ -85,6 +87,12 @@ class AnalysisQueue(QObject):
     def awaits_range(self, name: str) -> bool:
         return name in self._awaiting_range
 
+    def when_done(self, names: Collection[str], go_on: Callable[[], object]) -> None:
+        """Calls `go_on` once none of these is waiting, unless that is canceled. A later call replaces it."""
+        self._follow_up = names, go_on
+        self.release()
+        self._check_follow_up()
+
     def hold(self) -> None:
         """Keeps the models' thread free until `release`. What is waiting keeps its place."""
         self._held = True
@@ -104,11 +112,16 @@ class AnalysisQueue(QObject):
 
     def cancel(self) -> None:
         self._cancelled |= {*self.waiting, self._session.name} if self.waiting or not self.usable else set()
-        self.waiting = []
+        self.waiting, self._follow_up = [], None
         self._threads.cancel_visible()
         if self._session.snapshot:
             self._snapshots.refresh()
         self.changed.emit()
+
+    def _check_follow_up(self) -> None:
+        if self._follow_up and not set(self._follow_up[0]).intersection(self.waiting):
+            (_, go_on), self._follow_up = self._follow_up, None
+            go_on()
 
     def _load_models(self, *, keep_queue: bool = False) -> None:
         project, thread = self._session.project, self._threads.models
@@ -116,6 +129,7 @@ class AnalysisQueue(QObject):
         self.usable = False
         if not keep_queue:
             self.waiting, self._cancelled, self._awaiting_range = [], set(), set()
+            self._follow_up = None
         self.changed.emit()
         if project is None:
             return

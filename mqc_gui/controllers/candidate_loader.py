@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from mqc.jobs.worker import JobHandle, Priority
 from mqc.progress import Job, Progress
 from mqc.view.flows import FlowView, load_flow
-from mqc.view.frame import FrameView
+from mqc.view.frame import FrameMode, FrameView
 from mqc_gui.controllers.analysis_queue import AnalysisQueue
 from mqc_gui.controllers.frame_loader import FrameLoader
 from mqc_gui.controllers.snapshot_loader import SnapshotLoader
@@ -52,6 +52,10 @@ class CandidateLoader(QObject):
         """Whether the candidates are about to be asked for."""
         return self._settle.isActive()
 
+    @property
+    def _are_wanted(self) -> bool:
+        return not self._playhead.playing and self._display.options.mode != FrameMode.MASKS
+
     def _follow_frame(self, view: FrameView | None) -> None:
         if view is None:
             self._tiles_job.cancel()
@@ -64,7 +68,7 @@ class CandidateLoader(QObject):
 
     def _load_tiles(self) -> None:
         project, name, review = self._session.project, self._session.name, self._playhead.review
-        if review is None or project is None or self._playhead.playing:
+        if review is None or project is None or not self._are_wanted:
             return
         files, scale, offsets = self._threads.files, self._display.scale, review.offsets_on_offer
 
@@ -81,7 +85,7 @@ class CandidateLoader(QObject):
 
     def _compute(self) -> None:
         project, name, review = self._session.project, self._session.name, self._playhead.review
-        if review is None or project is None or self._playhead.playing:
+        if review is None or project is None or not self._are_wanted:
             return
         if not self._queue.usable:
             self._load_tiles()

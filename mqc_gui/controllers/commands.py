@@ -4,18 +4,26 @@ from PySide6.QtCore import QObject
 
 from mqc_gui.controllers.history import History
 from mqc_gui.state.session import Session
-from mqc_gui.views.actions import COMMANDS, Needs
+from mqc_gui.views.actions import COMMANDS, Needs, Task
 from mqc_gui.views.main_window import MainWindow
+
+_SHOWN = {
+    Task.FLOWS: (Needs.FRAMES, Needs.FRAME, Needs.FLOWS),
+    Task.MASKS: (Needs.FRAMES, Needs.FRAME),
+    Task.SHEET: (Needs.FRAMES,),
+    Task.OVERVIEW: (),
+}
 
 
 class CommandEnabler(QObject):
     def __init__(self, window: MainWindow, session: Session, history: History) -> None:
         super().__init__(session)
-        self._commands, self._buttons = window.commands, window.workspace.buttons
+        self._window, self._commands, self._buttons = window, window.commands, window.workspace.buttons
         self._session, self._history = session, history
+        self._met = set[Needs]()
         for signal in (session.selected, session.loaded):
             signal.connect(self._enable_all)
-        window.on_toggles(overview=lambda _: self._enable_all())
+        window.task_changed.connect(self._enable_all)
         session.refreshed.connect(self._enable_for_snapshot)
         for signal in (session.opened, session.summarized):
             signal.connect(self._enable_apply_all)
@@ -25,17 +33,17 @@ class CommandEnabler(QObject):
         self._enable_undo()
 
     def _enable_all(self) -> None:
-        # Behind the overview, a key would edit a frame that can't be seen.
-        snapshot = None if self._commands["overview"].isChecked() else self._session.snapshot
+        """A key never edits what can't be seen."""
+        self._met = {Needs.PROJECT} if self._session.project else set()
+        self._met |= {Needs.SEQUENCE, *_SHOWN[self._window.task]} if self._session.snapshot else set()
         for command in COMMANDS:
             if command.needs != Needs.NOTHING:
-                present = self._session.project if command.needs == Needs.PROJECT else snapshot
-                self._commands[command.name].setEnabled(present is not None)
+                self._commands[command.name].setEnabled(command.needs in self._met)
         self._enable_for_snapshot()
         self._enable_apply_all()
 
     def _enable_apply_all(self) -> None:
-        unapplied = sum(summary.unapplied for summary in self._session.finished().values())
+        unapplied = sum(each.summary.unapplied for each in self._session.finished().values())
         self._commands["apply_all"].setEnabled(unapplied > 0)
         self._commands["apply_all"].setIconText(
             f"Apply all {unapplied:,} proposals" if unapplied else "Apply all proposals"
@@ -43,7 +51,7 @@ class CommandEnabler(QObject):
 
     def _enable_for_snapshot(self) -> None:
         snapshot, commands = self._session.snapshot, self._commands
-        if snapshot is None or commands["overview"].isChecked():
+        if snapshot is None or Needs.FRAME not in self._met:
             return
         unapplied = snapshot.summary.unapplied
         compares = len(snapshot.curves.flow_names) > 1
@@ -55,10 +63,9 @@ class CommandEnabler(QObject):
             "previous_key": bool(snapshot.key_frames),
             "next_marked": bool(snapshot.marks),
             "object_gone": bool(snapshot.has_object_edits or snapshot.segmented),
-            "remove_object": bool(snapshot.has_object_edits or snapshot.segmented),
             "remove_all_marks": snapshot.has_object_edits,
             "compare": compares,
-            "repair": snapshot.settings.repairs,
+            "repair": snapshot.settings.repairs and Needs.FLOWS in self._met,
         }
         commands["compare"].setChecked(compares and commands["compare"].isChecked())
         self._buttons["compare"].setVisible(compares)

@@ -1,9 +1,10 @@
 """Turning what the user asked for into a change to the frames at the playhead."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.project.edits import Change, acceptance_of, proposals_of
+from mqc.project.marking import locking
 from mqc.reference.base import Reference
 from mqc.reference.kinds import REFERENCES
 from mqc_gui.controllers.history import History
@@ -53,12 +54,19 @@ class Editor:
             self.history.edit(f"Apply the proposals of {_named(unapplied)}", proposals_of(unapplied))
 
     def apply_all_proposals(self, names: Sequence[str]) -> None:
-        if not names:
-            return
-        self.history.beginMacro("Apply the proposals")
-        for name in names:
-            self.history.edit("Apply the proposals", lambda sequence: proposals_of(sequence.review().frames), name)
-        self.history.endMacro()
+        changes = dict.fromkeys(names, lambda sequence: proposals_of(sequence.review().frames))
+        self.history.edit_each("Apply the proposals", changes)
+
+    def toggle_locked(self) -> None:
+        if (snapshot := self._session.snapshot) and (frames := self._targets()):
+            numbers = [frame.frame for frame in frames]
+            if all(number in snapshot.locked for number in numbers):
+                self.history.edit(f"Unlock {_named(frames)}", Change(locks=dict.fromkeys(numbers)))
+            else:
+                self.history.edit(f"Lock {_named(frames)}", lambda sequence: locking(sequence, numbers))
+
+    def set_splits(self, splits: Mapping[str, str]) -> None:
+        self.history.edit_each("Set the split", {name: Change(split=split) for name, split in splits.items()})
 
     def toggle_cut(self, frame: int) -> None:
         snapshot = self._session.snapshot

@@ -5,19 +5,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mqc.errors import ExportError
 from mqc.export.comparison import write_comparison
-from mqc.export.options import Labels
+from mqc.export.options import ExportOptions, SegmentOptions
 from mqc.export.segmentation import SegmentResult, write_segmentation
+from mqc.export.update import DESCRIPTION_FILE, MASKS_DESCRIPTION_FILE, earlier_export
 from mqc.export.writer import ExportPlan, plan_export, write_export
 from mqc.jobs.worker import JobHandle, Priority
-from mqc.pick.review import Summary
 from mqc.progress import Job, Result, once
+from mqc.project.overview import Overview
 from mqc.project.project import Project
 from mqc_gui.controllers.editor import Editor
+from mqc_gui.controllers.export_state import ExportState
 from mqc_gui.controllers.file_chooser import FileChooser
 from mqc_gui.controllers.projects import ProjectController
 from mqc_gui.controllers.snapshot_loader import SnapshotLoader
 from mqc_gui.controllers.threads import Threads
+from mqc_gui.state.places import footage_name
 from mqc_gui.state.preferences import Preferences
 from mqc_gui.state.session import Session
 from mqc_gui.views.dialogs import confirm, user_agrees
@@ -46,8 +50,14 @@ class ExportController:
         self._context, self._preferences = threads.models.context, preferences
         self._export_job = JobHandle[Any]()
         self._video_job = JobHandle[Path]()
+        self._state = ExportState(window, session, threads, preferences)
         projects.may_leave = self.may_discard
-        window.on_commands(export=self._export, export_final=self._export_final_maps, save_video=self._save_video)
+        window.on_commands(
+            export=self._export,
+            update_export=self._update,
+            export_final=self._export_final_maps,
+            save_video=self._save_video,
+        )
 
     @property
     def busy(self) -> bool:
@@ -60,55 +70,67 @@ class ExportController:
 
     def _export(self) -> None:
         if (finished := self._exportable()) and (project := self._session.project):
-            last = self._preferences.last_export(project.folder)
-            folder, repairs = last if last and last.is_dir() else self._new_folder("export"), project.settings.repairs
+            folder, repairs = self._suggest(project, DESCRIPTION_FILE, "export"), project.settings.repairs
             dialog = ExportDialog(self._window, folder, finished, self._session.name, repairs=repairs)
-            dialog.accepted.connect(lambda: self._plan(dialog))
+            dialog.accepted.connect(lambda: self._editor.set_splits(dialog.changed_splits()))
+            dialog.accepted.connect(lambda: self._start(dialog.target(), dialog.options(), dialog.apply.isChecked()))
             dialog.open()
-
-    def _plan(self, dialog: ExportDialog) -> None:
-        folder, options, context = dialog.target(), dialog.options(), self._context
-        self._chooser.remember_saved(folder)
-        if names := dialog.to_apply():
-            self._editor.apply_all_proposals(names)
-
-        def start(frozen: Project) -> None:
-            job = once(lambda: plan_export(frozen, folder, options, context.engine, context.report))
-            self._submit(job, Priority.SOON, partial(self._confirm, frozen))
-
-        self._threads.after_edits(start)
-
-    def _confirm(self, project: Project, plan: ExportPlan) -> None:
-        if plan.cost.seconds < _ASK_PAST_SECONDS and plan.cost.size < _ASK_PAST_BYTES:
-            self._write(project, plan)
-        else:
-            confirm(self._window, "Export", f"{plan.cost} Go on?", lambda: self._write(project, plan))
-
-    def _write(self, project: Project, plan: ExportPlan) -> None:
-        def tell(_: object) -> None:
-            self._preferences.set_last_export(project.folder, plan.folder)
-            self._session.noticed.emit(" ".join([plan.outcome, *plan.notices[:3]]))
-            if plan.options.labels != Labels.TRUE:
-                self._snapshots.refresh()
-
-        self._submit(write_export(project, plan, self._context.engine), Priority.SOON, tell)
 
     def _export_final_maps(self) -> None:
-        if finished := self._exportable():
-            dialog = FinalMapsDialog(self._window, self._new_folder("final"), finished, self._session.name)
-            dialog.accepted.connect(lambda: self._write_final_maps(dialog))
+        if (finished := self._exportable()) and (project := self._session.project):
+            folder = self._suggest(project, MASKS_DESCRIPTION_FILE, "final")
+            dialog = FinalMapsDialog(self._window, folder, finished, self._session.name)
+            dialog.accepted.connect(lambda: self._start(dialog.target(), dialog.options(), False))
             dialog.open()
 
-    def _write_final_maps(self, dialog: FinalMapsDialog) -> None:
-        folder, options = dialog.target(), dialog.options()
-        self._chooser.remember_saved(folder)
+    def _update(self) -> None:
+        """As it was made, and without a question."""
+        if (project := self._session.project) is None:
+            return
+        last = self._preferences.last_export(project.folder)
+        try:
+            earlier = earlier_export(last) if last else None
+        except (ExportError, OSError) as error:
+            self._session.noticed.emit(str(error))
+            return
+        if earlier is None:
+            self._export()
+        elif self._may_start():
+            applies = self._preferences.export_applies_proposals(project.folder)
+            start = partial(self._start, earlier.folder, earlier.options, applies)
+            # The last edit may still have to be followed through its shot.
+            self._threads.after_edits(lambda _: self._editor.history.queue.when_done(earlier.sequences, start))
 
-        def tell(result: SegmentResult) -> None:
-            self._session.noticed.emit(" ".join([f"Exported the final masks to {result.folder}.", *result.notices[:3]]))
-            self._snapshots.refresh()
+    def _start(self, folder: Path, options: ExportOptions | SegmentOptions, applies: bool) -> None:
+        self._chooser.remember_saved(folder)
+        unapplied = [name for name, each in self._session.finished().items() if applies and each.summary.unapplied]
+        self._editor.apply_all_proposals([name for name in unapplied if name in (options.sequences or unapplied)])
+        context = self._context
+
+        def tell(project: Project, outcome: ExportPlan | SegmentResult) -> None:
+            self._preferences.set_last_export(project.folder, outcome.folder, applies=applies)
+            self._session.noticed.emit(" ".join([outcome.outcome, *outcome.notices[:3]]))
+            self._state.read()
+            self._snapshots.refresh()  # It may have segmented.
+            self._snapshots.summarize()
+
+        def write(project: Project, plan: ExportPlan) -> None:
+            self._submit(write_export(project, plan, context.engine), Priority.SOON, lambda _: tell(project, plan))
+
+        def ask(project: Project, plan: ExportPlan) -> None:
+            if plan.cost.seconds < _ASK_PAST_SECONDS and plan.cost.size < _ASK_PAST_BYTES:
+                write(project, plan)
+            else:
+                confirm(self._window, "Export", f"{plan.cost} Go on?", partial(write, project, plan))
 
         def start(frozen: Project) -> None:
-            self._submit(write_segmentation(frozen, folder, options, self._context.engine), Priority.LAST, tell)
+            if isinstance(options, SegmentOptions):
+                self._submit(
+                    write_segmentation(frozen, folder, options, context.engine), Priority.LAST, partial(tell, frozen)
+                )
+            else:
+                job = once(lambda: plan_export(frozen, folder, options, context.engine, context.report))
+                self._submit(job, Priority.SOON, partial(ask, frozen))
 
         self._threads.after_edits(start)
 
@@ -145,7 +167,7 @@ class ExportController:
             return True
         return False
 
-    def _exportable(self) -> dict[str, Summary]:
+    def _exportable(self) -> dict[str, Overview]:
         """The finished sequences. If there are none, or an export is running, the user is told."""
         if not self._may_start():
             return {}
@@ -153,5 +175,8 @@ class ExportController:
             self._session.noticed.emit("Export needs a finished analysis. Let it run, or choose Analyze.")
         return finished
 
-    def _new_folder(self, ending: str) -> Path:
-        return unused(self._chooser.suggest(self._session.name, ending))
+    def _suggest(self, project: Project, description: str, ending: str) -> Path:
+        """The last export, if it is of this kind. Otherwise a new folder, named after the whole project's footage."""
+        if (last := self._preferences.last_export(project.folder)) and (last / description).is_file():
+            return last
+        return unused(self._chooser.suggest(footage_name(project), ending))

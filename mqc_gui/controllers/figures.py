@@ -8,9 +8,9 @@ from pathlib import Path
 from mqc.reference.kinds import REFERENCES
 from mqc_gui.controllers.file_chooser import FileChooser
 from mqc_gui.state.session import Session
+from mqc_gui.views.candidate_sheet import candidate_sheet
 from mqc_gui.views.figures import save_image, save_plot
 from mqc_gui.views.main_window import MainWindow
-from mqc_gui.views.sheet import candidate_sheet
 
 
 class FigureController:

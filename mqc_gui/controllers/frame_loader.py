@@ -37,32 +37,21 @@ class FrameLoader(QObject):
         snapshot, review = self._session.snapshot, self._playhead.review
         if review is None or snapshot is None or self.job.active:
             return
-        options, scale, offset = self._display.options, self._display.scale, self._playhead.offset
+        options, offset = self._display.frame_options, self._playhead.offset
         # As text, since NaN equals nothing.
         compared = options.mode == FrameMode.COMPARE and str(snapshot.curves.compared[review.frame])
-        segmented = snapshot.segmented_at(review.frame) if options.final_mask else None
+        segmented = snapshot.segmented_at(review.frame)
         diagnosis = snapshot.diagnoses.get(review.frame)
         wanted = (
             (review.frame, review.reference, review.offsets, review.candidates, compared, segmented and segmented.run),
-            (review.repairs(offset), review.outline, diagnosis),
-            (offset, scale, options.mode, options.wipe),
+            (review.repairs(offset), review.outline, diagnosis, review.mask_quality, review.quality),
+            (offset, options),
         )
         if wanted == self._asked:
             return
         self._asked = wanted
         self.job = self._threads.read(
-            lambda sequence: load_frame(
-                sequence,
-                review,
-                offset,
-                scale=scale,
-                mode=options.mode,
-                wipe=options.wipe,
-                final_mask=bool(segmented),
-                diagnosis=diagnosis,
-            ),
-            Priority.NOW,
-            self._show,
+            lambda sequence: load_frame(sequence, review, offset, options, diagnosis), Priority.NOW, self._show
         )
 
     def _show(self, view: FrameView) -> None:

@@ -1,13 +1,13 @@
 """The undo stack, whose commands save in the background. Saving yields the opposite, so undo and redo are one step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from mqc.errors import FootageError
+from mqc.errors import FootageError, MqcError
 from mqc.footage.discover import discover
 from mqc.footage.source import Selection
 from mqc.jobs.service import check_or_take_back, relink
@@ -40,11 +40,28 @@ class History(QUndoStack):
         self.snapshots, self.queue = snapshots, queue
         session.opened.connect(self.clear)
 
-    def edit(self, text: str, change: Change | MakeChange, name: str | None = None) -> None:
+    def edit(self, text: str, change: Change | MakeChange, name: str | None = None) -> QUndoCommand | None:
         """Without a `name`, it is an edit of the frames on show."""
-        if project := self.session.project:
-            self.playhead.go(self.playhead.frame)  # Someone who edits has started work, and isn't moved away from it.
-            self.push(_SequenceEdit(text, self, project, name, change))
+        if (project := self.session.project) is None:
+            return None
+        self.playhead.go(self.playhead.frame)  # Someone who edits has started work, and isn't moved away from it.
+        self.push(command := _SequenceEdit(text, self, project, name, change))
+        return command
+
+    def edit_each(self, text: str, changes: Mapping[str, Change | MakeChange]) -> None:
+        """Of several sequences, as one step to undo."""
+        if changes:
+            self.beginMacro(text)
+            for name, change in changes.items():
+                self.edit(text, change, name)
+            self.endMacro()
+
+    def take_back(self, command: object) -> None:
+        """Undoes it if it is the last, and leaves nothing to redo."""
+        if isinstance(command, QUndoCommand) and self.canUndo() and self.command(self.index() - 1) is command:
+            command.undo()
+            command.setObsolete(True)
+            self.undo()  # It only drops an obsolete command.
 
     def change_catalog(self, text: str, change: Callable[[Project], object], *, renumbers: bool = False) -> None:
         """For settings, frame ranges and masks. `renumbers` says that the frames may be others after it."""
@@ -99,7 +116,7 @@ class _SequenceEdit(_SavedCommand):
         self._next_change = change
         self._frame = None if name else history.playhead.frame
         self._numbering = snapshot.numbering if snapshot and not name else None
-        self._save_failed = False
+        self._save_failed = self._was_refused = False
         self._found_changes: list[bool] = []
         """Of each save that isn't answered yet. A save that fails may have found some too."""
 
@@ -119,7 +136,15 @@ class _SequenceEdit(_SavedCommand):
             history.snapshots.select(self._name)
 
     def _save(self) -> Change:
-        """On the file thread."""
+        """On the file thread. Its undoing may be waiting already, and has nothing to undo if this fails."""
+        try:
+            return self._apply()
+        except MqcError:
+            if callable(self._next_change):
+                self._next_change, self._was_refused = Change(), True
+            raise
+
+    def _apply(self) -> Change:
         # An edit names the pictures that it is made on, so those must be the ones on disk.
         self._found_changes.append(self._project.notice_changes(self._name))
         sequence = self._history.files.context.sequence(self._project, self._name)
@@ -141,13 +166,13 @@ class _SequenceEdit(_SavedCommand):
             history.snapshots.show_edit(change.frames)
         if change.changes_what_is_flagged:
             history.queue.restart(self._name)
-        elif self._name == history.session.name and change.reviewed is None:
+        elif self._name == history.session.name and change.frames:
             history.queue.top_up(self._name)
         self._report_changed_footage()
 
     def _failed(self, _: Failed) -> None:
         self._save_failed = True
-        if callable(self._next_change):
+        if self._was_refused:
             self._drop_if_new()
         self._report_changed_footage()
 

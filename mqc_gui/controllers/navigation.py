@@ -17,8 +17,9 @@ class NavigationController(QObject):
     def __init__(self, window: MainWindow, session: Session, playhead: Playhead, snapshots: SnapshotLoader) -> None:
         super().__init__(session)
         self._session, self._playhead, self._snapshots = session, playhead, snapshots
-        self._overview = window.commands["overview"]
-        timeline, listed = self._timeline, self._list = window.workspace.timeline, window.review_list
+        self._window, self._timelines = window, window.workspace.timelines
+        timeline, listed = window.workspace.timeline, window.workspace.review_list
+        self._list = listed
         window.on_commands(
             next_frame=partial(playhead.step, 1),
             previous_frame=partial(playhead.step, -1),
@@ -43,12 +44,13 @@ class NavigationController(QObject):
         window.commands["loop"].setChecked(playhead.loops)
         window.on_toggles(play=playhead.play, loop=playhead.set_looping, true_score=timeline.show_true_scores)
         window.commands["true_score"].setChecked(True)
-        timeline.frame_clicked.connect(playhead.go)
+        for each in self._timelines:
+            each.frame_clicked.connect(playhead.go)
+            each.range_swept.connect(playhead.set_range)
         listed.frame_clicked.connect(self._go)
         session.opened.connect(lambda: listed.clear(several=len(session.names) > 1))
         session.summarized.connect(self._show_listed)
         timeline.candidate_clicked.connect(playhead.choose)
-        timeline.range_swept.connect(playhead.set_range)
         for signal in (session.selected, session.refreshed):
             signal.connect(self._show_snapshot)
         playhead.moved.connect(self._show_position)
@@ -57,7 +59,7 @@ class NavigationController(QObject):
         self._show_range()
 
     def _go(self, name: str, frame: int) -> None:
-        self._overview.setChecked(False)
+        self._window.show_frames()
         if name == self._session.name and self._session.snapshot:
             self._playhead.go(frame)
         else:
@@ -70,15 +72,19 @@ class NavigationController(QObject):
         )
 
     def _show_snapshot(self) -> None:
-        self._timeline.show_snapshot(self._session.snapshot)
+        for timeline in self._timelines:
+            timeline.show_snapshot(self._session.snapshot)
         self._show_range()
+        self._list.show_unfinished(not (self._session.snapshot and self._session.snapshot.summary.complete))
         self._list.show_frame(self._session.name, self._playhead.frame if self._session.snapshot else -1)
 
     def _show_position(self) -> None:
-        self._timeline.show_frame(self._playhead.frame)
+        for timeline in self._timelines:
+            timeline.show_frame(self._playhead.frame)
         self._list.show_frame(self._session.name, self._playhead.frame)
 
     def _show_range(self) -> None:
-        self._timeline.show_range(self._playhead.range)
-        if self._playhead.review is None:
-            self._timeline.show_frame(0)
+        for timeline in self._timelines:
+            timeline.show_range(self._playhead.range)
+            if self._playhead.review is None:
+                timeline.show_frame(0)

@@ -13,6 +13,7 @@ from mqc.project.object_edits import ignoring
 from mqc.view.explain import remedy_at
 from mqc_gui.controllers.editor import Editor
 from mqc_gui.controllers.frame_loader import FrameLoader
+from mqc_gui.views.actions import Task
 from mqc_gui.views.main_window import MainWindow
 
 _MARGIN = 0.1
@@ -58,7 +59,8 @@ class RemedyController(QObject):
             case Remedy.EXCLUDE:
                 editor.toggle_excluded(self._entry)
             case Remedy.MARK | Remedy.CORRECT:
-                self._commands["mark"].setChecked(True)
+                self._commands[Task.MASKS].setChecked(True)
+                self._commands["tool_point"].setChecked(True)
             case Remedy.CUT if frame:
                 editor.toggle_cut(frame.frame + (frame.adjacent_offset > 0))
             case Remedy.IGNORE:

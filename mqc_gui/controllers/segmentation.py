@@ -27,6 +27,7 @@ class SegmentationController(QObject):
         self._job = JobHandle[Any]()
         """It first waits for the edits to be saved, and then segments."""
         window.on_commands(segment=lambda: self._start([session.name]), segment_all=lambda: self._start(session.names))
+        window.overview.segmented.connect(self._start)
         session.opened.connect(self.cancel)
         queue.changed.connect(self._run)
 
@@ -64,4 +65,6 @@ class SegmentationController(QObject):
         if name == self._session.name:
             self._commands["final_mask"].setChecked(True)
             self._snapshots.refresh()
+        else:
+            self._snapshots.summarize([name])
         self._run()

@@ -1,6 +1,6 @@
-"""Joins the sidebar of sequences, the overview and the Analyze commands to the analysis queue."""
+"""Joins the choice of a sequence, the overview and the Analyze commands to the analysis queue."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject
@@ -8,17 +8,21 @@ from PySide6.QtCore import QObject
 from mqc.footage.source import Selection
 from mqc.project.edits import Change
 from mqc.project.overview import Overview
-from mqc_gui.controllers.history import History
+from mqc.project.review_list import entries_of, to_review
+from mqc_gui.controllers.editor import Editor
+from mqc_gui.views.actions import Task
+from mqc_gui.views.common import counted
 from mqc_gui.views.main_window import MainWindow
 from mqc_gui.views.sequence_rows import SequenceRows
 
 
 class SequenceController(QObject):
-    def __init__(self, window: MainWindow, history: History) -> None:
+    def __init__(self, window: MainWindow, editor: Editor) -> None:
+        history = editor.history
         session, queue = self._session, self._queue = history.session, history.queue
         super().__init__(session)
         self._window, self._history = window, history
-        self._list, self._page, self._commands = window.sequences, window.overview, window.commands
+        self._choice, self._page, self._commands = window.task_bar.sequence, window.overview, window.commands
         self._rows = SequenceRows()
         window.on_commands(
             next_sequence=partial(self._step, 1),
@@ -27,10 +31,12 @@ class SequenceController(QObject):
             analyze_all=lambda: queue.start(session.names),
             reviewed=self._toggle_reviewed,
         )
-        window.on_toggles(overview=self._show_overview)
-        for view in (self._list, self._page):
-            view.opened.connect(self._select)
-        self._list.queued.connect(queue.start)
+        window.task_changed.connect(partial(history.playhead.play, False))
+        self._choice.textActivated.connect(self._select)
+        self._page.opened.connect(self._open)
+        self._page.analyzed.connect(queue.start)
+        self._page.excluded.connect(self._toggle_excluded)
+        self._page.split.connect(lambda names, split: editor.set_splits(dict.fromkeys(names, str(split))))
         self._page.reviewed.connect(self._set_reviewed)
         session.opened.connect(self._show_project)
         for signal in (session.selected, session.loaded):
@@ -40,19 +46,11 @@ class SequenceController(QObject):
         history.playhead.range_changed.connect(self._show_analyze_button)
 
     def _show_project(self) -> None:
-        self._commands["overview"].setChecked(False)
         self._rows = SequenceRows(self._session.names)
-        for view in (self._list, self._page):
-            view.set_rows(list(self._rows.by_name.values()))
-
-    def _show_overview(self, shown: bool) -> None:
-        if self._session.project:
-            self._history.playhead.play(False)
-            self._commands["mark"].setChecked(False)
-            self._window.show_overview(shown)
+        self._page.set_rows(list(self._rows.by_name.values()))
 
     def _show_current(self) -> None:
-        self._list.show_current(self._session.name)
+        self._choice.setCurrentText(self._session.name)
         self._show_analyze_button()
 
     def _record(self, outcomes: Mapping[str, Overview | str | None]) -> None:
@@ -64,7 +62,6 @@ class SequenceController(QObject):
         self._redraw()
 
     def _redraw(self) -> None:
-        self._list.model.redraw()
         self._page.refresh()
         self._show_analyze_button()
 
@@ -72,7 +69,7 @@ class SequenceController(QObject):
         snapshot, queue, span = self._session.snapshot, self._queue, self._chosen_range()
         stalled = not queue.waiting and not queue.models_job.active
         unfinished = not (snapshot and snapshot.summary.complete and queue.usable)
-        self._window.workspace.buttons["analyze"].setVisible(stalled and unfinished)
+        self._window.task_bar.buttons["analyze"].setVisible(stalled and unfinished)
         self._commands["analyze"].setIconText(f"Analyze only these {len(span):,} frames" if span else "Analyze")
 
     def _chosen_range(self) -> range | None:
@@ -96,8 +93,24 @@ class SequenceController(QObject):
             f"Mark {name} as {'reviewed' if reviewed else 'not reviewed'}", Change(reviewed=reviewed), name
         )
 
+    def _toggle_excluded(self, names: Sequence[str]) -> None:
+        own = {name: each.summary for name in names if (each := self._session.overviews.get(name))}
+        excludes = any(each.excluded < each.frames for each in own.values())
+        changes = {name: Change(excluded=dict.fromkeys(range(each.frames), excludes)) for name, each in own.items()}
+        self._history.edit_each(f"{'Exclude' if excludes else 'Include'} {counted(len(own), 'sequence')}", changes)
+
+    def _open(self, name: str) -> None:
+        """At its worst frame."""
+        self._window.show_frames()
+        overview = self._session.overviews.get(name)
+        if entries := entries_of(to_review(overview.listed)) if overview else ():
+            self._window.workspace.review_list.frame_clicked.emit(name, entries[0].worst.frame)
+        else:
+            self._select(name)
+
     def _select(self, name: str) -> None:
-        self._commands["overview"].setChecked(False)
+        if self._window.task == Task.OVERVIEW:
+            self._window.show_frames()
         if name != self._session.name or self._session.snapshot is None:
             self._history.snapshots.select(name)
 

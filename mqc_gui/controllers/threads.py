@@ -84,12 +84,12 @@ class WorkerThread(QThread):
 
 
 class Threads:
-    """`files` reads and saves, `snapshots` reviews sequences and `models` runs the models, so that none waits."""
+    """`files` reads and saves, `snapshots` reviews, `thumbnails` fills the contact sheet and `models` runs those."""
 
     def __init__(self, session: Session, device: str) -> None:
         self._session = session
-        self._all = WorkerThread(session), WorkerThread(session), WorkerThread(session, device)
-        self.files, self.snapshots, self.models = self._all
+        self._all = *(WorkerThread(session) for _ in range(3)), WorkerThread(session, device)
+        self.files, self.snapshots, self.thumbnails, self.models = self._all
         for thread in self._all:
             thread.failed.connect(session.failed)
 

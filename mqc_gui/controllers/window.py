@@ -8,11 +8,13 @@ from mqc.project.catalog import is_project
 from mqc.project.project import Project
 from mqc_gui.controllers.analysis_queue import AnalysisQueue
 from mqc_gui.controllers.threads import Threads
+from mqc_gui.state.places import footage_name, footage_place
 from mqc_gui.state.preferences import Preferences
 from mqc_gui.state.session import Session
 from mqc_gui.timers import timer
 from mqc_gui.views.main_window import MainWindow
 from mqc_gui.views.theme import ThemeChoice, apply_theme
+from mqc_gui.views.welcome import RecentProject
 
 _PROGRESS_MS = 150
 
@@ -42,11 +44,14 @@ class WindowController(QObject):
     def _show_project(self) -> None:
         self._window.banner.clear()
         if project := self._session.project:
-            self._window.show_workspace(len(project.names))
+            self._window.show_project(project.names)
             self._preferences.remember(project.folder, _label(project))
         else:
-            recent = filter(is_project, self._preferences.recent())
-            self._window.show_welcome({path: self._preferences.label(path) for path in recent})
+            known = self._preferences
+            recent = filter(is_project, known.recent())
+            self._window.show_welcome(
+                [RecentProject(path, known.label(path), *known.progress(path)) for path in recent]
+            )
 
     def _show_title(self) -> None:
         project = self._session.project
@@ -59,10 +64,5 @@ class WindowController(QObject):
 
 def _label(project: Project) -> str:
     """What its footage is, and under that, where."""
-    sources = [entry.source for entry in project.catalog.entries]
-    first = sources[0].path
-    place = next(
-        (each for each in (first, *first.parents) if all(other.path.is_relative_to(each) for other in sources)), first
-    )
-    several = f"{sources[0].dataset or place.name}, {len(sources):,} sequences"
-    return f"{sources[0].name if len(sources) == 1 else several}\n{place}"
+    count = len(project.names)
+    return footage_name(project) + f", {count:,} sequences" * (count > 1) + f"\n{footage_place(project)}"

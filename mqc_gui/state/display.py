@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from PySide6.QtCore import QObject, Signal
 
 from mqc.view.flows import ColorScale, ScaleMode
-from mqc.view.frame import Contour, FrameMode
+from mqc.view.frame import Contour, FrameMode, FrameOptions
 from mqc_gui.state.session import Session
 
 
@@ -14,6 +14,7 @@ class DisplayOptions:
     scale: ColorScale = field(default_factory=ColorScale)
     mode: FrameMode = FrameMode.FRAME
     wipe: bool = False
+    unrepaired: bool = False
     final_mask: bool = False
     arrows: bool = False
     contours: frozenset[Contour] = frozenset()
@@ -32,6 +33,11 @@ class Display(QObject):
         """The chosen scale, with the clip's speed where it needs that."""
         snapshot, scale = self._session.snapshot, self.options.scale
         return replace(scale, clip_peak=snapshot.clip_peak) if snapshot and scale.mode == ScaleMode.CLIP else scale
+
+    @property
+    def frame_options(self) -> FrameOptions:
+        options = self.options
+        return FrameOptions(scale=self.scale, mode=options.mode, wipe=options.wipe, unrepaired=options.unrepaired)
 
     def set_options(self, options: DisplayOptions) -> None:
         self.options = options

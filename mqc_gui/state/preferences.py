@@ -1,6 +1,7 @@
 """What the window remembers between runs."""
 
 import json
+from base64 import b64decode, b64encode
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ class Place(NamedTuple):
     sequence: str
     frame: int
     toggles: list[str]
-    """The View menu's commands that are on."""
+    """The View menu's commands that aren't as they are at first."""
 
 
 class Preferences:
@@ -41,17 +42,29 @@ class Preferences:
         return [Path(line) for line in self.text("recent", "").splitlines()]
 
     def place(self, project: Path) -> Place | None:
-        stored = self.text(_key(project, "place"), "")
+        stored = self.text(_key(project, "view"), "")
         return Place(*json.loads(stored)) if stored else None
 
     def set_place(self, project: Path, place: Place) -> None:
-        self.set(_key(project, "place"), json.dumps(place))
+        self.set(_key(project, "view"), json.dumps(place))
 
     def last_export(self, project: Path) -> Path | None:
         return Path(stored) if (stored := self.text(_key(project, "export"), "")) else None
 
-    def set_last_export(self, project: Path, folder: Path) -> None:
+    def export_applies_proposals(self, project: Path) -> bool:
+        return self.text(_key(project, "applies"), "True") == "True"
+
+    def set_last_export(self, project: Path, folder: Path, *, applies: bool) -> None:
         self.set(_key(project, "export"), str(folder))
+        self.set(_key(project, "applies"), str(applies))
+
+    def progress(self, project: Path) -> tuple[str, bytes]:
+        """What is left to do in it, and a picture."""
+        return self.text(_key(project, "left"), ""), b64decode(self.text(_key(project, "picture"), ""))
+
+    def set_progress(self, project: Path, left: str, thumbnail: bytes) -> None:
+        self.set(_key(project, "left"), left)
+        self.set(_key(project, "picture"), b64encode(thumbnail).decode())
 
     def label(self, project: Path) -> str:
         return self.text(_key(project, "label"), f"{project.name}\n{project.parent}")

@@ -1,10 +1,9 @@
 """The open project, the sequence on show, and its latest snapshot."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QObject, Signal
 
-from mqc.pick.review import Summary
 from mqc.project.overview import Overview
 from mqc.project.project import Project
 from mqc.view.snapshot import Snapshot
@@ -22,6 +21,7 @@ class Session(QObject):
     """The first snapshot after a selection or a reload is in."""
     summarized = Signal(object)
     """With what was recorded."""
+    export_read = Signal()
     failed = Signal(str, str)
     """A message for the user, and its details."""
     noticed = Signal(str)
@@ -31,20 +31,22 @@ class Session(QObject):
         self.project: Project | None = None
         self.name = ""
         self.snapshot: Snapshot | None = None
-        self._summaries: dict[str, Summary | None] = {}
+        self.overviews: dict[str, Overview] = {}
+        self.exported_flows: Mapping[str, Sequence[str]] = {}
+        """By sequence and frame, the keys of those in the last export's folder."""
         self._told: set[str] = set()
 
     @property
     def names(self) -> list[str]:
         return self.project.names if self.project else []
 
-    def finished(self) -> dict[str, Summary]:
+    def finished(self) -> dict[str, Overview]:
         """The sequences whose analysis is complete, in the project's order."""
-        return {name: each for name in self.names if (each := self._summaries.get(name)) and each.complete}
+        return {name: each for name in self.names if (each := self.overviews.get(name)) and each.summary.complete}
 
     def set_project(self, project: Project | None, name: str) -> None:
         self.leaving.emit()
-        self.project, self.name, self.snapshot, self._summaries = project, name, None, {}
+        self.project, self.name, self.snapshot, self.overviews = project, name, None, {}
         self._told.clear()
         self.opened.emit()
         while project and project.notices:
@@ -68,9 +70,15 @@ class Session(QObject):
         self.snapshot = snapshot
         self.refreshed.emit()
 
+    def set_exported_flows(self, keys: Mapping[str, Sequence[str]]) -> None:
+        self.exported_flows = keys
+        self.export_read.emit()
+
     def record(self, outcomes: Mapping[str, Overview | str | None]) -> None:
         """Each sequence's overview, or why it failed, or None if it is new."""
-        self._summaries |= {
-            name: each.summary if isinstance(each, Overview) else None for name, each in outcomes.items()
-        }
+        for name, each in outcomes.items():
+            if isinstance(each, Overview):
+                self.overviews[name] = each
+            else:
+                self.overviews.pop(name, None)
         self.summarized.emit(outcomes)

@@ -1,11 +1,12 @@
 """Every command of the window, as data: menus, shortcuts and the shortcut sheet all come from this table."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu
+from PySide6.QtWidgets import QMainWindow
 
+from mqc.view.flows import ScaleMode
 from mqc_gui.views.common import tooltip
 from mqc_gui.views.words import COMMAND_HELP
 
@@ -19,6 +20,20 @@ class Needs(Enum):
     NOTHING = auto()
     PROJECT = auto()
     SEQUENCE = auto()
+    FRAMES = auto()
+    """A frame on show, or a contact sheet."""
+    FRAME = auto()
+    FLOWS = auto()
+    """A frame's flows on show."""
+
+
+class Task(StrEnum):
+    """What the window is laid out for. Each is named after its command."""
+
+    FLOWS = "flows"
+    MASKS = "masks"
+    SHEET = "sheet"
+    OVERVIEW = "overview"
 
 
 @dataclass(frozen=True)
@@ -29,7 +44,7 @@ class Command:
     short: str = ""
     """For a button."""
     checkable: bool = False
-    needs: Needs = Needs.SEQUENCE
+    needs: Needs = Needs.FRAME
 
 
 def _always(name: str, text: str, *keys: str | Standard, short: str = "", checkable: bool = False) -> Command:
@@ -40,8 +55,12 @@ def _project(name: str, text: str, *keys: str | Standard, short: str = "") -> Co
     return Command(name, text, keys, short, needs=Needs.PROJECT)
 
 
-def _toggle(name: str, text: str, key: str, short: str = "") -> Command:
-    return Command(name, text, (key,), short, checkable=True)
+def _flows(name: str, text: str, *keys: str, short: str = "") -> Command:
+    return Command(name, text, keys, short, needs=Needs.FLOWS)
+
+
+def _toggle(name: str, text: str, key: str = "", short: str = "", needs: Needs = Needs.FRAME) -> Command:
+    return Command(name, text, (key,) if key else (), short, checkable=True, needs=needs)
 
 
 MENUS: dict[str, list[Command | None]] = {
@@ -58,9 +77,10 @@ MENUS: dict[str, list[Command | None]] = {
         _project("show_project", "Show the Project's Folder"),
         None,
         _project("export", "Export the Flows…", "Ctrl+E", short="Export…"),
-        Command("export_final", "Export the Final Masks…", ("Ctrl+Shift+F",)),
+        _project("export_final", "Export the Final Masks…", "Ctrl+Shift+F"),
+        _project("update_export", "Update the Last Export", "Ctrl+U", short="Update"),
         Command("save_plot", "Save the Plot…"),
-        Command("save_sheet", "Save the Candidate Sheet…"),
+        _flows("save_sheet", "Save the Candidate Sheet…"),
         Command("save_video", "Save a Before/After Video…"),
         None,
         _project("close", "Close the Project", Standard.Close),
@@ -70,31 +90,49 @@ MENUS: dict[str, list[Command | None]] = {
         _always("undo", "Undo", Standard.Undo),
         _always("redo", "Redo", Standard.Redo),
         None,
-        Command("accept", "Accept the Chosen Candidate or the Proposal", ("Return", "Enter"), "Accept"),
+        Command(
+            "accept", "Accept the Chosen Candidate or the Proposal", ("Return", "Enter"), "Accept", needs=Needs.FRAMES
+        ),
         Command("accept_next", "Accept the Whole Entry, and Go to the Next", ("Shift+Return",)),
         Command("remedy", "Do What Is Advised", ("Y",)),
-        Command("keep_adjacent", "Keep the Adjacent Flow", ("K",), "Keep adjacent"),
+        _flows("keep_adjacent", "Keep the Adjacent Flow", "K", short="Keep adjacent"),
         Command("clear_pick", "Clear the Hand Pick", ("Backspace", "Delete")),
-        Command("exclude", "Exclude from Training, or Include", ("X",), "Exclude"),
-        Command("repair", "Turn Repair Off, or On Again", ("U",), "Turn repair off"),
+        Command("exclude", "Exclude from Training, or Include", ("X",), "Exclude", needs=Needs.FRAMES),
+        _flows("repair", "Turn Repair Off, or On Again", "U", short="Turn repair off"),
         Command("apply", "Apply the Proposals", ("Ctrl+Return",), "Apply proposals"),
         _project("apply_all", "Apply the Proposals of All Sequences", "Ctrl+Shift+Return", short="Apply all proposals"),
         Command("reviewed", "Mark This Sequence as Reviewed, or Not", ("Shift+R",)),
         None,
         Command("range_start", "Start a Range Here", ("I",)),
         Command("range_end", "End the Range Here", ("O",)),
-        Command("escape", "Clear the Range, the Choice and the Enlargement", ("Escape",)),
+        Command("escape", "Clear the Range and the Choice, or Leave the Masks", ("Escape",)),
         None,
         Command("cut", "Add or Remove a Cut Before This Frame", ("C",)),
         Command("reset_threshold", "Reset the Threshold to avgSM"),
+    ],
+    "&Objects": [
+        _toggle("tool_point", "Point at Objects", "Q", "Point"),
+        _toggle("tool_brush", "Brush", "H", "Brush"),
+        _toggle("tool_eraser", "Eraser", "Shift+H", "Eraser"),
+        Command("thinner", "Thinner Brush", ("[",)),
+        Command("thicker", "Thicker Brush", ("]",)),
+        _toggle("only_here", "Corrections Hold for Their Frame Only", "Shift+Q", "This frame only"),
+        Command("lock", "Lock the Masks, or Unlock Them", ("Ctrl+L",), "Lock", needs=Needs.FRAMES),
         None,
-        _toggle("mark", "Mark the Object", "B", "Mark"),
-        Command("next_object", "Mark the Next Object", ("D",)),
-        Command("object_gone", "The Object Isn't in This Frame", ("Shift+D",), "Not here"),
-        Command("remove_object", "Remove the Chosen Object", ("Shift+Del",)),
-        Command("remove_marks", "Remove This Frame's Marks", ("Shift+B",), "Clear frame"),
-        Command("remove_all_marks", "Remove All Marks and Edits to Objects"),
-        Command("ignore_region", "Draw a Region to Ignore"),
+        Command("new_object", "New Object", ("D",), "New"),
+        Command("rename_object", "Rename", ("F2",)),
+        Command("renumber_object", "Renumber"),
+        Command("merge_objects", "Merge the Chosen Objects", ("Ctrl+M",), "Merge"),
+        Command("split_off", "Split a Part Off"),
+        Command("split_object", "Make It a New Object from This Frame On"),
+        Command("end_object", "End It at This Frame"),
+        Command("object_gone", "It Isn't in This Frame", ("Shift+D",)),
+        Command("keep_object", "Keep Only This One"),
+        Command("remove_object", "Remove the Chosen Objects", ("Shift+Del",), "Remove"),
+        None,
+        Command("remove_marks", "Remove This Frame's Marks", ("Shift+B",)),
+        Command("remove_all_marks", "Remove All Marks, Locks and Edits to Objects"),
+        _toggle("tool_ignore", "Draw a Region to Ignore"),
         Command("clear_ignored", "Stop Ignoring Regions"),
     ],
     "&Go": [
@@ -105,15 +143,15 @@ MENUS: dict[str, list[Command | None]] = {
         Command("first_frame", "First Frame", ("Home",)),
         Command("last_frame", "Last Frame", ("End",)),
         None,
-        Command("next_listed", "Next in the Review List", ("N",), "To review ▸"),
-        Command("previous_listed", "Previous in the Review List", ("P", "Shift+N"), "◂ To review"),
+        Command("next_listed", "Next in the Review List", ("N",)),
+        Command("previous_listed", "Previous in the Review List", ("P", "Shift+N")),
         Command("next_flagged", "Next Flagged Frame", ("PgDown",)),
         Command("previous_flagged", "Previous Flagged Frame", ("PgUp",)),
         Command("next_key", "Next Key Frame", ("J",)),
         Command("previous_key", "Previous Key Frame", ("Shift+J",)),
         Command("next_marked", "Next Frame with Marks", ("Shift+Y",)),
-        Command("next_candidate", "Next Candidate", ("Down",)),
-        Command("previous_candidate", "Previous Candidate", ("Up",)),
+        _flows("next_candidate", "Next Candidate", "Down"),
+        _flows("previous_candidate", "Previous Candidate", "Up"),
         _project("next_sequence", "Next Sequence", "Ctrl+PgDown"),
         _project("previous_sequence", "Previous Sequence", "Ctrl+PgUp"),
         None,
@@ -121,7 +159,10 @@ MENUS: dict[str, list[Command | None]] = {
         _toggle("loop", "Loop", "L", "Loop"),
     ],
     "&View": [
-        Command("overview", "Overview of All Sequences", ("Ctrl+D",), "Overview", checkable=True, needs=Needs.PROJECT),
+        _toggle(Task.FLOWS, "Review the Flows", "Ctrl+F", "Flows", Needs.PROJECT),
+        _toggle(Task.MASKS, "Mark Objects and Correct Masks", "B", "Masks", Needs.SEQUENCE),
+        _toggle(Task.SHEET, "Contact Sheet", "Ctrl+T", "Contact sheet", Needs.PROJECT),
+        _toggle(Task.OVERVIEW, "Overview of All Sequences", "Ctrl+D", "Data set", Needs.PROJECT),
         None,
         _toggle("contour_reference", "Contour of the Reference", "R"),
         _toggle("contour_motion", "Contour of the Motion Map", "M"),
@@ -130,12 +171,19 @@ MENUS: dict[str, list[Command | None]] = {
         _toggle("arrows", "Flow Arrows", "A"),
         _toggle("without_camera", "Flow Without the Camera's Motion", "Z", "No camera"),
         _toggle("wipe", "Wipe Between Two Flows", "W", "Wipe"),
+        _toggle("unrepaired", "Flow Before Repair", "Shift+W", "Before repair"),
         _toggle("flicker", "Flicker with the Partner Frame", "F", "Flicker"),
         _toggle("warp_error", "Warp Error", "E", "Warp error"),
         _toggle("compare", "Compare the Two Flow Models", "V", "Compare"),
         _toggle("true_score", "Scores Against the True Masks", "T"),
-        Command("frame_tiles", "Tiles Zoom In on a Small Object", checkable=True),
         None,
+        _toggle("scale_frame", "Full Color at Each Picture's Own Speed"),
+        _toggle("scale_clip", "Full Color at the Clip's Speed"),
+        _toggle("scale_fixed", "Full Color at a Fixed Speed…"),
+        None,
+        _toggle("frame_tiles", "Tiles Zoom In on a Small Object"),
+        _toggle("follow", "Zoom Follows the Object", "Shift+F"),
+        Command("zoom_to_object", "Zoom to the Object", ("Shift+Z",)),
         Command("zoom_in", "Zoom In", (Standard.ZoomIn, "+", "=")),
         Command("zoom_out", "Zoom Out", (Standard.ZoomOut, "-")),
         Command("fit", "Fit the Pictures and the Timeline", ("0",), "Fit"),
@@ -143,14 +191,13 @@ MENUS: dict[str, list[Command | None]] = {
         _always("theme_system", "System Theme", checkable=True),
         _always("theme_light", "Light Theme", checkable=True),
         _always("theme_dark", "Dark Theme", checkable=True),
-        None,
     ],
     "&Analysis": [
         _project("analyze", "Analyze This Sequence", "Ctrl+R", short="Analyze"),
         _project("analyze_all", "Analyze All Sequences", "Ctrl+Shift+R", short="Analyze all"),
         Command("try_flow", "Try Another Flow Model on the Range…", ("Shift+V",)),
-        Command("segment", "Segment This Sequence", ("Ctrl+G",), "Segment"),
-        _project("segment_all", "Segment All Sequences", "Ctrl+Shift+G"),
+        Command("segment", "Segment This Sequence", ("Ctrl+G",), "Segment", needs=Needs.SEQUENCE),
+        _project("segment_all", "Segment All Sequences", "Ctrl+Shift+G", short="Segment all"),
         _project("evaluate", "Evaluate Against the True Masks…", "Ctrl+Shift+E"),
         _always("cancel", "Cancel", "Ctrl+.", short="Cancel"),
         _project("settings", "Settings", "Ctrl+,"),
@@ -163,23 +210,29 @@ MENUS: dict[str, list[Command | None]] = {
     ],
 }
 _UNLISTED = [
-    Command(f"offset{sign}{reach}", f"Choose {sign}{reach}", (f"{modifier}{reach}",))
+    _flows(f"offset{sign}{reach}", f"Choose {sign}{reach}", f"{modifier}{reach}")
     for sign, modifier in (("+", ""), ("-", "Ctrl+"))
     for reach in DIRECT_OFFSETS
 ]
 COMMANDS = [command for commands in MENUS.values() for command in commands if command] + _UNLISTED
-VIEW_TOGGLES = [each.name for each in MENUS["&View"] if each and each.checkable and each.needs == Needs.SEQUENCE]
+SCALES = {"scale_frame": ScaleMode.FRAME, "scale_clip": ScaleMode.CLIP, "scale_fixed": ScaleMode.FIXED}
+VIEW_TOGGLES = [
+    each.name
+    for each in MENUS["&View"]
+    if each and each.checkable and each.needs == Needs.FRAME and each.name not in SCALES
+]
 OTHER_CONTROLS = {
     "1 … 8": "Choose the candidate that many frames on",
     "Ctrl+1 … 8": "Choose the candidate that many frames back",
     "Wheel, drag": "Zoom and pan the pictures or the timeline",
     "Shift+drag": "Select a range on the timeline",
-    "Click, right-click": "While marking: this is the object; this isn't",
-    "Double-click": "Enlarge a picture, or use a candidate",
+    "Click, right-click": "On the masks: this is the object; this isn't",
+    "Shift+drag, middle button": "Pan the masks",
+    "Double-click": "Zoom a picture in or out, or use a candidate",
 }
 
 
-def build_actions(window: QMainWindow) -> tuple[dict[str, QAction], dict[str, QMenu]]:
+def build_actions(window: QMainWindow) -> dict[str, QAction]:
     actions = {command.name: _action(command, window) for command in COMMANDS}
     window.addActions(list(actions.values()))
     menus = {title: window.menuBar().addMenu(title) for title in MENUS}
@@ -189,7 +242,7 @@ def build_actions(window: QMainWindow) -> tuple[dict[str, QAction], dict[str, QM
                 menus[title].addAction(actions[command.name])
             else:
                 menus[title].addSeparator()
-    return actions, menus
+    return actions
 
 
 def key_text(action: QAction) -> str:

@@ -82,12 +82,11 @@ class CandidateGrid(QWidget):
 
         def picture_width(columns: int) -> float:
             width, height = cell(columns)
-            fits = min(width / 2, (height - header - _GAP) * self._shape.width / self._shape.height)
+            fits = self._pair_in(QRectF(0, 0, width, height - header - _GAP))[0].width()
             return fits * (_TWO_COLUMN_BONUS if columns == 2 else 1)
 
         columns = max((1, 2, 4, 6, 8) if count <= 2 else (2, 4, 6, 8), key=picture_width)
         width, height = cell(columns)
-        height = min(height, width / 2 * self._shape.height / self._shape.width + header + 2 * _GAP)
         return {
             offset: QRectF(position % columns * width, position // columns * height, width - _GAP, height - _GAP)
             for position, offset in enumerate(self.offsets)
@@ -142,6 +141,16 @@ class CandidateGrid(QWidget):
             return True
         return super().event(event)
 
+    def _pair_in(self, body: QRectF, *, fills: bool = False) -> tuple[QRectF, QRectF]:
+        """For a flow and its motion map: side by side or one above the other, whichever makes them larger."""
+        width, height = self._shape
+        wide, tall = fitted(2 * width, height, body), fitted(width, 2 * height, body)
+        if wide.width() / 2 >= tall.width():
+            both = body if fills else wide
+            return both.adjusted(0, 0, -both.width() / 2, 0), both.adjusted(both.width() / 2, 0, 0, 0)
+        both = body if fills else tall
+        return both.adjusted(0, 0, 0, -both.height() / 2), both.adjusted(0, both.height() / 2, 0, 0)
+
     def _offset_at(self, position: QPointF) -> int | None:
         return next((offset for offset, tile in self.tiles().items() if tile.contains(position)), None)
 
@@ -160,19 +169,18 @@ class CandidateGrid(QWidget):
             )
             body = tile.adjusted(3, header, -3, -3)
             if offset in self.images:
-                both = body if self.region else fitted(2 * self._shape.width, self._shape.height, body)
-                for half, image in enumerate(self.images[offset]):
-                    place = QRectF(both.left() + half * both.width() / 2, both.top(), both.width() / 2, both.height())
+                places = self._pair_in(body, fills=self.region is not None)
+                for place, image in zip(places, self.images[offset], strict=True):
                     painter.drawImage(place, image, _part(image, self.region, place))
-                body = both.adjusted(both.width() / 2, 0, 0, 0)
+                body = places[1]
             painter.setPen(QColor("#b8bfc9" if offset in self.images else theme.faint))
             painter.drawText(body, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, note)
             if true := self.true_scores.get(offset):
                 corner = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignLeft
                 draw_tag(painter, tile, corner, f"true {true.score:.2f}")
             if self.is_mismatched(offset):
-                corner = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight
-                draw_tag(painter, tile, corner, "✕ failed match", DARK.alarm)
+                corner = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight
+                draw_tag(painter, tile.adjusted(0, header, 0, 0), corner, "✕ failed match", DARK.alarm)
 
     def _paint_header(self, painter: QPainter, line: QRectF, figures: str, role: str, theme: Theme) -> None:
         """In a narrow tile the role shrinks to its symbol, and then the font shrinks, so no figure is cut."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from mqc.footage.discover import VIDEO_SUFFIXES
 
@@ -33,6 +33,15 @@ def ask_where_to_save(
     dialog.setNameFilters([f"{suffix.upper()} (*.{suffix})" for suffix in suffixes])
     dialog.setDefaultSuffix(suffixes[0])
     dialog.filterSelected.connect(lambda text: dialog.setDefaultSuffix(text.split()[0].lower()))
+    _open(dialog)
+
+
+def ask_for_number(parent: QWidget, question: str, value: float, use: Callable[[float], object]) -> None:
+    dialog = QInputDialog(parent)
+    dialog.setLabelText(question)
+    dialog.setDoubleRange(0.1, 999)
+    dialog.setDoubleValue(value)
+    dialog.doubleValueSelected.connect(use)
     _open(dialog)
 
 

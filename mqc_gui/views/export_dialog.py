@@ -1,15 +1,17 @@
 """The options of an export of flows, and of one of final maps."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QListWidget, QListWidgetItem, QWidget
 
 from mqc.export.layouts import LAYOUTS
 from mqc.export.layouts.lims import LIMS_DATASETS
 from mqc.export.options import ExportOptions, Labels, SegmentOptions
-from mqc.export.update import earlier_export
-from mqc.pick.review import Summary
+from mqc.footage.source import TRAIN, VAL
+from mqc.project.overview import Overview
 from mqc_gui.views.common import plain_label, tooltip
 from mqc_gui.views.folder_dialog import FolderDialog, scopes_of
 
@@ -32,11 +34,11 @@ _LABELS = {
 
 class ExportDialog(FolderDialog):
     def __init__(
-        self, parent: QWidget, folder: Path, finished: Mapping[str, Summary], current: str, *, repairs: bool
+        self, parent: QWidget, folder: Path, finished: Mapping[str, Overview], current: str, *, repairs: bool
     ) -> None:
         """`finished` holds the sequences that can be exported, and `repairs` says whether the project repairs."""
-        super().__init__(parent, "Export", folder, scopes_of(list(finished), current))
-        self._unapplied = {name: summary.unapplied for name, summary in finished.items()}
+        super().__init__(parent, "Export", folder, scopes_of(finished, current))
+        self._finished = finished
         self.layouts, self.dataset, self.labels = QComboBox(), QComboBox(), QComboBox()
         self.labels.addItems(list(_LABELS.values()))
         self.labels.setToolTip(tooltip("Final masks are model-made. What isn't segmented yet is segmented first."))
@@ -49,52 +51,60 @@ class ExportDialog(FolderDialog):
         for name, (_, tip) in _EXTRAS.items():
             self.extras[name].setToolTip(tooltip(tip))
         self.unrepaired = QCheckBox("Leave repair out")
+        self.least_quality = QDoubleSpinBox(maximum=1, singleStep=0.05)
+        self.least_quality.setSpecialValueText("keep all frames")
+        self.least_quality.setToolTip(tooltip("Frames whose flow is expected to be worse count as excluded."))
+        self.held_out = QListWidget()
+        self.held_out.setFixedHeight(min(len(finished), 5) * (self.fontMetrics().lineSpacing() + 2) + 6)
+        self.held_out.setToolTip(tooltip("The ticked sequences are exported in the split val, and aren't trained on."))
+        for name, overview in finished.items():
+            item = QListWidgetItem(name, self.held_out)
+            item.setCheckState(Qt.CheckState.Checked if overview.split == VAL else Qt.CheckState.Unchecked)
         self.apply = QCheckBox()
         self.apply.setChecked(True)
         self.add_option(self.layouts, "Layout")
         self.add_option(self._purpose)
         self.add_option(self.dataset, "LIMS data set")
         self.add_option(self.labels, "Labels")
+        self.add_option(self.held_out, "For validation")
+        self.add_option(self.least_quality, "Least quality")
         for option in (self.unrepaired, *self.extras.values(), self.apply):
             self.add_option(option)
         self.unrepaired.setVisible(repairs)
         self.extras["adjacent"].toggled.connect(self.unrepaired.setDisabled)
-        self.scope.currentIndexChanged.connect(self._update)
-        self.layouts.currentIndexChanged.connect(self._follow_layout)
+        for choice in (self.scope, self.layouts):
+            choice.currentIndexChanged.connect(self._follow_defaults)
         self.extras["adjacent"].toggled.connect(self.check)
-        self._adopted: Path | None = None
         self._defaults = ExportOptions()
-        self._show_options(self._defaults)
-        self._follow_layout()
-
-    def check_folder(self) -> str:
-        earlier = earlier_export(self.target())
-        self.export_button.setText("Update" if earlier else "Export")
-        if earlier is None:
-            return ""
-        if self._adopted != earlier.folder:
-            self._adopted = earlier.folder
-            self._show_options(earlier.options)
-        earlier.check(self.options())
-        return "This is an earlier export. Only what changed is written, and files that you added or altered stay."
+        self.adopt(self._defaults)
+        self._follow_defaults()
 
     def options(self) -> ExportOptions:
         return ExportOptions(
             layout=self.layouts.currentText(),
             dataset=self.dataset.currentText() if self.dataset.currentIndex() else None,
             labels=list(_LABELS)[self.labels.currentIndex()],
+            min_quality=self.least_quality.value(),
             sequences=self.sequences(),
             repair=not self.unrepaired.isChecked(),
             **{name: box.isChecked() for name, box in self.extras.items()},
         )
 
-    def to_apply(self) -> list[str]:
-        """The sequences whose proposals the user wants applied first."""
-        return [name for name in self.sequences() if self._unapplied[name] and self.apply.isChecked()]
+    def changed_splits(self) -> dict[str, str]:
+        ticks = (self.held_out.item(row).checkState() == Qt.CheckState.Checked for row in range(self.held_out.count()))
+        return {
+            name: VAL if is_ticked else TRAIN
+            for (name, overview), is_ticked in zip(self._finished.items(), ticks, strict=True)
+            if is_ticked != (overview.split == VAL)
+        }
 
-    def _follow_layout(self) -> None:
-        """An option that stands at its default takes the new layout's."""
+    def _follow_defaults(self) -> None:
+        """An option that stands at its default takes the new layout's. Without true masks, labels are final ones."""
         before, self._defaults = self._defaults, ExportOptions(layout=self.layouts.currentText())
+        if self._defaults.labels == Labels.TRUE and not all(
+            self._finished[each].has_true_masks for each in self.sequences()
+        ):
+            self._defaults = replace(self._defaults, labels=Labels.FINAL)
         if self.extras["camera"].isChecked() == before.camera:
             self.extras["camera"].setChecked(self._defaults.camera)
         if self.labels.currentText() == _LABELS[before.labels]:
@@ -103,13 +113,16 @@ class ExportDialog(FolderDialog):
         self._update()
 
     def _update(self) -> None:
-        unapplied = sum(self._unapplied[name] for name in self.sequences())
+        unapplied = sum(self._finished[name].summary.unapplied for name in self.sequences())
         self.apply.setText(f"Apply the {unapplied} unapplied proposal{'s' * (unapplied != 1)} first")
         self.apply.setVisible(unapplied > 0)
         self.dataset.setEnabled(self.layouts.currentText() == "lims")
         self.check()
 
-    def _show_options(self, options: ExportOptions) -> None:
+    def adopt(self, options: ExportOptions | SegmentOptions) -> None:
+        if not isinstance(options, ExportOptions):
+            return
+        self.least_quality.setValue(options.min_quality)
         self.layouts.setCurrentText(options.layout)
         self.dataset.setCurrentIndex(max(self.dataset.findText(options.dataset or ""), 0))
         self.labels.setCurrentText(_LABELS[options.labels])
@@ -119,8 +132,9 @@ class ExportDialog(FolderDialog):
 
 
 class FinalMapsDialog(FolderDialog):
-    def __init__(self, parent: QWidget, folder: Path, finished: Mapping[str, Summary], current: str) -> None:
-        super().__init__(parent, "Export the final masks", folder, scopes_of(list(finished), current)[::-1])
+    def __init__(self, parent: QWidget, folder: Path, finished: Mapping[str, Overview], current: str) -> None:
+        super().__init__(parent, "Export the final masks", folder, scopes_of(finished, current))
+        self._defaults = SegmentOptions()
         self.overlay = QCheckBox("Write a video with the masks drawn on, too")
         self.refine = QCheckBox("Refine the LIMS scheme's maps with SAM 2")
         self.refine.setChecked(True)
@@ -130,6 +144,11 @@ class FinalMapsDialog(FolderDialog):
         self.check()
 
     def options(self) -> SegmentOptions:
-        return SegmentOptions(
-            sequences=self.sequences(), refine=self.refine.isChecked(), overlay=self.overlay.isChecked()
-        )
+        chosen = {"refine": self.refine.isChecked(), "overlay": self.overlay.isChecked()}
+        return SegmentOptions(sequences=self.sequences(), seed=self._defaults.seed, **chosen)
+
+    def adopt(self, options: ExportOptions | SegmentOptions) -> None:
+        if isinstance(options, SegmentOptions):
+            self._defaults = options
+            self.refine.setChecked(options.refine)
+            self.overlay.setChecked(options.overlay)

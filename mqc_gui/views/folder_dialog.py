@@ -1,6 +1,6 @@
 """What the dialogs that fill a folder share. They start nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -17,8 +17,10 @@ from PySide6.QtWidgets import (
 )
 
 from mqc.errors import ExportError
-from mqc.export.staging import check_target
-from mqc.export.update import DESCRIPTION_FILE
+from mqc.export.options import ExportOptions, SegmentOptions
+from mqc.export.splits import is_test_split
+from mqc.export.update import description_in, earlier_export
+from mqc.project.overview import Overview
 from mqc_gui.views.common import plain_label
 
 _WIDTH = 560
@@ -51,11 +53,18 @@ class FolderDialog(QDialog):
         self._form.addRow("Sequences", self.scope)
         self._form.addRow(self.problem)
         self._form.addRow(self.buttons)
+        self._last_option: QWidget = self.scope
+        self._adopted: Path | None = None
+        self.setTabOrder(self.folder, browse)
+        self.setTabOrder(browse, self.scope)
         self.folder.textChanged.connect(self.check)
         self.finished.connect(self.deleteLater)
 
     def add_option(self, widget: QWidget, label: str = "") -> None:
         self._form.insertRow(self._form.rowCount() - 2, label, widget)
+        if widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            self.setTabOrder(self._last_option, widget)
+            self._last_option = widget
 
     def target(self) -> Path:
         return Path.home() / Path(self.folder.text().strip().removeprefix("~/"))
@@ -65,7 +74,7 @@ class FolderDialog(QDialog):
 
     def check(self) -> None:
         try:
-            remark, usable = self.check_folder(), True
+            remark, usable = self._check_folder(), True
         except (ExportError, OSError) as error:
             remark, usable = str(error), False
         self.export_button.setEnabled(usable)
@@ -75,15 +84,29 @@ class FolderDialog(QDialog):
         self.problem.setText(" ".join(words))
         self.problem.setMinimumHeight(max(self.problem.heightForWidth(width), 0))
 
-    def check_folder(self) -> str:
+    def options(self) -> ExportOptions | SegmentOptions:
+        raise NotImplementedError
+
+    def adopt(self, options: ExportOptions | SegmentOptions) -> None:
+        """Shows an earlier export's options, if they are of its own kind."""
+        raise NotImplementedError
+
+    def _check_folder(self) -> str:
         """Raises ExportError if it can't be used, or else returns what to say of it."""
-        check_target(self.target())
-        return ""
+        earlier = earlier_export(self.target())
+        self.export_button.setText("Update" if earlier else "Export")
+        if earlier is None:
+            return ""
+        if self._adopted != earlier.folder:
+            self._adopted = earlier.folder
+            self.adopt(earlier.options)
+        earlier.check(self.options())
+        return "This is an earlier export. Only what changed is written, and files that you added or altered stay."
 
     def _browse(self) -> None:
         if picked := QFileDialog.getExistingDirectory(self, "Export into", str(self.target().parent)):
             folder = Path(picked)
-            as_it_is = not any(folder.iterdir()) or (folder / DESCRIPTION_FILE).exists()
+            as_it_is = not any(folder.iterdir()) or description_in(folder)
             self.folder.setText(str(folder if as_it_is else unused(folder / self.target().name)))
 
 
@@ -94,6 +117,11 @@ def unused(path: Path) -> Path:
     return option
 
 
-def scopes_of(finished: Sequence[str], current: str) -> list[tuple[str, ...]]:
-    """All of them, and then the one on show."""
-    return [tuple(finished)] + [(current,)] * (current in finished and len(finished) > 1)
+def scopes_of(finished: Mapping[str, Overview], current: str) -> list[tuple[str, ...]]:
+    """All of them, and then the one on show. One that is wholly excluded counts only in a test split."""
+    kept = tuple(
+        name
+        for name, each in finished.items()
+        if each.summary.excluded < each.summary.frames or is_test_split(each.split or "")
+    )
+    return list(dict.fromkeys([kept or tuple(finished), *[(current,)] * (current in finished)]))

@@ -1,16 +1,16 @@
-"""Marks and their objects' contours on the pictures, and the mouse gestures that make, move and remove marks."""
+"""Marks on the frame, and the mouse gestures that make, move and remove marks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import QLineF, QObject, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
+from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
 from mqc.imaging.geometry import Box, Size
 from mqc.imaging.render import object_color
 from mqc.marks.records import Mark, Point
-from mqc.view.objects import ObjectsView, ObjectView
+from mqc.view.objects import ObjectView
 
 # In pixels of the screen.
 _RADIUS = 5.5
@@ -38,70 +38,58 @@ class MarkTool(QObject):
     moved = Signal(object)
     """An object's `Mark` as it is after the gesture, as for `removed`."""
     removed = Signal(object)
+    pressed = Signal()
+    taken_back = Signal()
+    """The last click was the first half of a double click."""
     changed = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.active = False
         self.objects: Sequence[ObjectView] = ()
-        self._ignored: Sequence[Box] = ()
         self._frame: int | None = None
         self._size = Size(1, 1)
-        self._paths: dict[int, QPainterPath] = {}
         self._start: QPointF | None = None
+        self._adds = True
         self._handle: _Handle | None = None
         self._draft: Mark | None = None
 
-    def show_objects(self, frame: int | None, size: Size, view: ObjectsView) -> None:
-        objects, self._ignored = view.shown, view.ignored
-        # While a click's contour is computed, the last one stays, so that it doesn't flicker.
-        earlier = self._paths if frame == self._frame else {}
-        self._paths = {
-            each.mark.object: earlier.get(each.mark.object, QPainterPath()) if each.contour is None else _path(each)
-            for each in objects
-        }
+    def show_objects(self, frame: int | None, size: Size, objects: Sequence[ObjectView]) -> None:
         if frame != self._frame:
             self._start = self._draft = None
         self._frame, self._size, self.objects = frame, size, objects
 
-    def grips(self, place: QPointF, scale: float) -> bool:
-        return self._handle_at(place, scale) is not None
+    def press(self, place: QPointF, scale: float, *, adds: bool) -> None:
+        self.pressed.emit()
+        self._start, self._adds, self._handle, self._draft = place, adds, self._handle_at(place, scale), None
 
-    def press(self, place: QPointF, scale: float) -> None:
-        self._start, self._handle, self._draft = place, self._handle_at(place, scale), None
+    def move(self, place: QPointF | None, scale: float) -> Qt.CursorShape:
+        start = self._start
+        if place is None or start is None:
+            grips = place is not None and self._handle_at(place, scale)
+            return Qt.CursorShape.PointingHandCursor if grips else Qt.CursorShape.CrossCursor
+        if self._draft or QLineF(start, place).length() * scale >= _LEAST_DRAG:
+            drawn = Mark(object=_NO_OBJECT, box=_box(self._pixel(start), self._pixel(place)))
+            self._draft = self._handle.moved(self._pixel(place)) if self._handle else drawn
+            self.changed.emit()
+        return Qt.CursorShape.CrossCursor
 
-    def drag(self, place: QPointF, scale: float) -> None:
-        if self._start is None or (self._draft is None and QLineF(self._start, place).length() * scale < _LEAST_DRAG):
-            return
-        if self._handle:
-            self._draft = self._handle.moved(self._pixel(place))
-        else:
-            self._draft = Mark(object=_NO_OBJECT, box=_box(self._pixel(self._start), self._pixel(place)))
-        self.changed.emit()
-
-    def release(self, *, on_object: bool) -> None:
+    def release(self) -> None:
         start, draft, self._start, self._draft = self._start, self._draft, None, None
         if start is None:
             return
         if self._handle:
             self.moved.emit(draft) if draft else self.removed.emit(self._handle.removed)
-        elif draft and on_object:
+        elif draft and self._adds:
             self.boxed.emit(draft.box)
         elif QRectF(0, 0, *self._size).contains(start):
-            self.clicked.emit(self._pixel(start), on_object)
+            self.clicked.emit(self._pixel(start), self._adds)
         self.changed.emit()
 
-    def draw_contours(self, painter: QPainter, transform: QTransform) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for box in self._ignored:
-            painter.fillRect(transform.mapRect(QRectF(*box)), QBrush(QColor("#c0ffffff"), Qt.BrushStyle.BDiagPattern))
-        for each in self.objects:
-            shape, color = transform.map(self._paths[each.mark.object]), QColor(object_color(each.number))
-            if self.active:
-                painter.fillPath(shape, QColor(color.red(), color.green(), color.blue(), 60))
-            painter.strokePath(shape, QPen(color, 1.5))
+    def takes_back_click(self) -> bool:
+        self.taken_back.emit()
+        return True
 
-    def draw_marks(self, painter: QPainter, transform: QTransform) -> None:
+    def draw(self, painter: QPainter, transform: QTransform) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         marks = {each.mark.object: each.mark for each in self.objects}
         colors = {each.mark.object: object_color(each.number) for each in self.objects}
@@ -114,7 +102,7 @@ class MarkTool(QObject):
                 painter.setPen(QPen(color, 1, Qt.PenStyle.DashLine))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRect(drawn)
-                for corner in _corners(drawn) if self.active else ():
+                for corner in _corners(drawn):
                     painter.fillRect(QRectF(corner.x() - 2.5, corner.y() - 2.5, 5, 5), color)
             for points, on_object in ((mark.points, True), (mark.not_points, False)):
                 for point in points:
@@ -155,14 +143,6 @@ def _box(first: Point, second: Point) -> Box:
 
 def _middle(point: Point) -> QPointF:
     return QPointF(point.x + 0.5, point.y + 0.5)
-
-
-def _path(view: ObjectView) -> QPainterPath:
-    path = QPainterPath()
-    for polygon in view.contour or ():
-        path.addPolygon(QPolygonF([_middle(point) for point in polygon]))
-        path.closeSubpath()
-    return path
 
 
 def _draw_point(painter: QPainter, middle: QPointF, color: QColor, *, on_object: bool) -> None:

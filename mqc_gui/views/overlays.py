@@ -23,7 +23,7 @@ CONTOURS = {
 _FAULT = "#ff7a6b"
 _ARROW_SPACING = 20
 _WHEEL = 38
-_SHADE = QColor(0, 0, 0, 150)
+_SHADE = QColor(0, 0, 0, 190)
 
 
 def rectangle(box: Box) -> QRectF:
@@ -55,14 +55,16 @@ def draw_contour(painter: QPainter, transform: QTransform, kind: Contour, shapes
         painter.drawPolygon(transform.map(shape))
 
 
-def draw_faults(painter: QPainter, transform: QTransform, area: QRectF, faults: Sequence[FaultView]) -> None:
-    """Each cause is named once, at its largest region."""
+def draw_faults(painter: QPainter, transform: QTransform, area: QRectF | None, faults: Sequence[FaultView]) -> None:
+    """Given an `area` to write in, each cause is named once, at its largest region."""
     shapes = [transform.map(each) for each in polygons([fault.contour for fault in faults])]
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(QPen(QColor(_FAULT), 1.5))
     for shape in shapes:
         painter.drawPolygon(shape)
+    if area is None:
+        return
     taken: dict[str, QRectF] = {}
     for fault, shape in zip(faults, shapes, strict=True):
         text = fault.cause + f" · object {fault.object}" * bool(fault.object)

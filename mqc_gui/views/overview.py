@@ -3,23 +3,26 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
-from PySide6.QtCore import QModelIndex, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QAction, QColor, QImage, QPainter, QPen, QPolygonF
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QAction, QColor, QImage, QPainter, QPen, QPolygonF, QShowEvent
 from PySide6.QtWidgets import (
+    QAbstractItemView,
     QComboBox,
-    QHBoxLayout,
     QHeaderView,
+    QLabel,
     QLineEdit,
     QStyledItemDelegate,
     QStyleOptionViewItem,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
 from mqc.diagnosis.causes import Cause
+from mqc.footage.source import SPLITS
 from mqc.project.overview import Overview
 from mqc_gui.views import sequence_rows
-from mqc_gui.views.common import action_button, fitted, plain_label, tooltip
+from mqc_gui.views.common import action_button, fitted, menu_button, plain_label, row_of, tooltip
 from mqc_gui.views.sequence_rows import SequenceRow
 from mqc_gui.views.tables import Column, Index, RowModel, table_of
 from mqc_gui.views.theme import Theme, theme_of
@@ -45,7 +48,8 @@ _REVIEWED = Column[SequenceRow](
 )
 _COLUMNS = (
     *(_THUMBNAIL, sequence_rows.NAME, _CURVE, sequence_rows.FRAMES, sequence_rows.AVG_SM, sequence_rows.GAIN),
-    *(sequence_rows.TO_REVIEW, sequence_rows.CAUSE, sequence_rows.STATE, _REVIEWED),
+    *(sequence_rows.QUALITY, sequence_rows.MASK_QUALITY, sequence_rows.TO_REVIEW, sequence_rows.CAUSE),
+    *(sequence_rows.SPLIT, sequence_rows.STATE, _REVIEWED),
 )
 _FILTERS: dict[str, Callable[[SequenceRow], object]] = {
     "All sequences": lambda row: True,
@@ -61,6 +65,11 @@ _FILTERS: dict[str, Callable[[SequenceRow], object]] = {
 class OverviewPage(QWidget):
     opened = Signal(str)
     reviewed = Signal(str, bool)
+    analyzed = Signal(list)
+    """With the selected sequences' names, as the next three."""
+    segmented = Signal(list)
+    excluded = Signal(list)
+    split = Signal(list, str)
 
     def __init__(self, actions: Mapping[str, QAction]) -> None:
         super().__init__()
@@ -81,17 +90,35 @@ class OverviewPage(QWidget):
         pictures = _Pictures(self.model)
         for column in (_THUMBNAIL, _CURVE, _REVIEWED):
             self.table.setItemDelegateForColumn(_COLUMNS.index(column), pictures)
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.table.clicked.connect(self._click)
+        self.table.doubleClicked.connect(self._open)
+        self.table.selectionModel().selectionChanged.connect(self._enable_buttons)
+        self.model.modelReset.connect(self._enable_buttons)
         for signal in (self.search.textChanged, self.filter.currentTextChanged):
             signal.connect(self.refresh)
-        self.buttons = {name: action_button(actions[name]) for name in ("analyze_all", "apply_all", "export")}
-        bar = QHBoxLayout()
-        for widget in (self.search, self.filter, self.count, *self.buttons.values()):
-            bar.addWidget(widget, widget is self.count)
+        self.buttons = {name: action_button(actions[name]) for name in ("analyze_all", "segment_all", "apply_all")}
+        self.for_selected = {
+            "Open": self._button("Open", lambda names: self.opened.emit(names[0])),
+            "Analyze": self._button("Analyze", self.analyzed.emit),
+            "Segment": self._button("Segment", self.segmented.emit),
+            "Exclude": self._button("Exclude or include", self.excluded.emit),
+            "Split": menu_button("Split", [QAction(name, self) for name in SPLITS]),
+        }
+        self.for_selected["Split"].menu().triggered.connect(lambda each: self.split.emit(self.selected(), each.text()))
+        hint = plain_label(" Click on Flows or Masks to put the worst first. A double click opens one.", faint=True)
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(2, 2, 4, 0)
-        layout.addLayout(bar)
+        layout.setContentsMargins(2, 0, 4, 0)
+        layout.setSpacing(3)
+        layout.addLayout(row_of(self.search, self.filter, self.count, *self.buttons.values(), stretched=self.count))
         layout.addWidget(self.table)
+        layout.addLayout(row_of(QLabel("The selected: "), *self.for_selected.values(), hint, stretched=hint))
+
+    def selected(self) -> list[str]:
+        return [self.model.rows[index.row()].name for index in self.table.selectionModel().selectedRows()]
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
 
     def set_rows(self, rows: Sequence[SequenceRow]) -> None:
         self._rows = rows
@@ -104,18 +131,33 @@ class OverviewPage(QWidget):
             return
         chosen, text = self.filter.currentText(), self.search.text().casefold()
         keeps = _FILTERS.get(chosen) or (lambda row: row.overview and row.overview.main_cause == chosen.lower())
-        scroll = self.table.verticalScrollBar().value()
+        scroll, selected = self.table.verticalScrollBar().value(), set(self.selected())
         self.model.set_rows([row for row in self._rows if text in row.name.casefold() and keeps(row)])
+        selection, flags = QItemSelection(), QItemSelectionModel.SelectionFlag
+        for position in (position for position, row in enumerate(self.model.rows) if row.name in selected):
+            selection.select(self.model.index(position, 0), self.model.index(position, 0))
+        self.table.selectionModel().select(selection, flags.Select | flags.Rows)
         self.table.verticalScrollBar().setValue(scroll)
         done = sum(map(_is_reviewed, self._rows))
-        self.count.setText(f"{len(self.model.rows):,} of {len(self._rows):,} sequences. {done:,} reviewed.")
+        self.count.setText(f" {len(self.model.rows):,} of {len(self._rows):,} sequences. {done:,} reviewed.")
 
     def _click(self, index: QModelIndex) -> None:
         row = self.model.rows[index.row()]
-        if _COLUMNS[index.column()] is not _REVIEWED:
-            self.opened.emit(row.name)
-        elif row.overview:
+        if _COLUMNS[index.column()] is _REVIEWED and row.overview:
             self.reviewed.emit(row.name, not row.overview.reviewed)
+
+    def _open(self, index: QModelIndex) -> None:
+        if _COLUMNS[index.column()] is not _REVIEWED:
+            self.opened.emit(self.model.rows[index.row()].name)
+
+    def _button(self, text: str, act: Callable[[list[str]], object]) -> QToolButton:
+        action = QAction(text, self)
+        action.triggered.connect(lambda: act(self.selected()))
+        return action_button(action)
+
+    def _enable_buttons(self) -> None:
+        for button in self.for_selected.values():
+            button.setEnabled(self.table.selectionModel().hasSelection())
 
 
 class _Pictures(QStyledItemDelegate):

@@ -1,92 +1,56 @@
 """One zoomable picture. Panels that share a camera zoom and pan together."""
 
 from collections.abc import Callable
+from typing import Protocol
 
-from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QShowEvent, QTransform, QWheelEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform, QWheelEvent
+from PySide6.QtWidgets import QApplication, QWidget
 
-from mqc.imaging.geometry import Size
-from mqc_gui.views.common import fitted
-from mqc_gui.views.mark_tool import MarkTool
+from mqc_gui.views.camera import Camera
 from mqc_gui.views.theme import theme_of
 
-_MAX_ZOOM = 64
 _WIPE_GRIP = 8
-_MARKING_BUTTONS = (Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton)
-_PANNING_BUTTONS = (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton)
+_DOUBLE_CLICK_ZOOM = 4
+_LEFT, _RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 
 Draw = Callable[[QPainter, QTransform, QRectF], None]
 """Paints a panel's content, given the map from source pixels to the widget, and the area."""
 
 
-class Camera(QObject):
-    changed = Signal()
+class Tool(Protocol):
+    """What the mouse does on the masks. Places are in source pixels, and `scale` screen pixels make one of those."""
 
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self.size = Size(16, 9)
-        self.zoom = 1.0
-        self.center = QPointF(8, 4.5)
-        self.divider = 0.5
-        """Where the wipe stands, from 0 to 1."""
+    def press(self, place: QPointF, scale: float, *, adds: bool) -> None: ...
 
-    def fit(self, size: Size | None = None) -> None:
-        self.size = size or self.size
-        self.move(1, QPointF())
+    def move(self, place: QPointF | None, scale: float) -> Qt.CursorShape: ...
 
-    def move(self, zoom: float, center: QPointF) -> None:
-        self.zoom = min(max(zoom, 1), _MAX_ZOOM)
-        x, y = (
-            min(max(value, side / self.zoom / 2), side - side / self.zoom / 2)
-            for value, side in zip((center.x(), center.y()), self.size, strict=True)
-        )
-        self.center = QPointF(x, y)
-        self.changed.emit()
+    def release(self) -> None: ...
 
-    def zoom_by(self, factor: float, anchor: QPointF | None = None) -> None:
-        """The anchor stays where it is on the screen."""
-        anchor = self.center if anchor is None else anchor
-        zoom = min(max(self.zoom * factor, 1), _MAX_ZOOM)
-        self.move(zoom, anchor + (self.center - anchor) * (self.zoom / zoom))
+    def takes_back_click(self) -> bool:
+        """At a double click, which then zooms. False if it is just a second press to this tool."""
 
-    def move_divider(self, place: float) -> None:
-        self.divider = min(max(place, 0.02), 0.98)
-        self.changed.emit()
-
-    def visible(self) -> QRectF:
-        """In source pixels, as far as the picture's own proportions go."""
-        half = QPointF(*self.size) / (2 * self.zoom)
-        return QRectF(self.center - half, self.center + half)
-
-    def transform(self, area: QRectF) -> QTransform:
-        scale = fitted(*self.size, area).width() / self.size.width * self.zoom
-        middle = area.center()
-        return (
-            QTransform()
-            .translate(middle.x(), middle.y())
-            .scale(scale, scale)
-            .translate(-self.center.x(), -self.center.y())
-        )
+    def draw(self, painter: QPainter, transform: QTransform) -> None: ...
 
 
 class Panel(QWidget):
     hovered = Signal(object)
-    enlarged = Signal()
+    clicked = Signal()
 
-    def __init__(self, camera: Camera, tool: MarkTool, draw: Draw) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget, camera: Camera, draw: Draw) -> None:
+        super().__init__(parent)
         self.title = ""
+        self.has_title = True
         self.badge = ""
-        """It stands at the title's right, and puts a border round the picture."""
+        """It stands at the title's right. One with a tick puts a border round the picture."""
         self.wipes = False
-        self._camera, self._tool, self._draw = camera, tool, draw
+        self.tool: Tool | None = None
+        self._camera, self._draw = camera, draw
+        self._pressed: QPointF | None = None
         self._dragged: QPointF | None = None
         self._drags_wipe = False
-        self._was_pressed = False
         self.setMouseTracking(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-        self.setMinimumSize(120, 80)
         camera.changed.connect(self.update)
 
     @property
@@ -94,8 +58,12 @@ class Panel(QWidget):
         """Where the divider stands, from 0 to 1, if there is one."""
         return self._camera.divider if self.wipes else None
 
+    @property
+    def title_height(self) -> int:
+        return self.has_title * (self.fontMetrics().height() + 3)
+
     def area(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(0, self.fontMetrics().height() + 3, 0, 0)
+        return QRectF(self.rect()).adjusted(0, self.title_height, 0, 0)
 
     def to_widget(self, x: float, y: float) -> QPointF:
         return self._camera.transform(self.area()).map(QPointF(x, y))
@@ -105,14 +73,14 @@ class Panel(QWidget):
         return self.wipe is not None and self.to_widget(point.x(), point.y()).x() < self.wipe * self.width()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, area = theme_of(self.palette()), self.area()
+        theme, area, is_ticked = theme_of(self.palette()), self.area(), "✔" in self.badge
         with QPainter(self) as painter:
             painter.setPen(QColor(theme.faint))
             line, metrics = QRectF(2, 0, self.width() - 4, area.top()), self.fontMetrics()
             room = int(line.width()) - metrics.horizontalAdvance(self.badge)
             title = metrics.elidedText(self.title, Qt.TextElideMode.ElideRight, room)
             painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, title)
-            painter.setPen(QColor(theme.picked))
+            painter.setPen(QColor(theme.picked if is_ticked else theme.text))
             painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, self.badge)
             painter.fillRect(area, QColor(theme.base))
             painter.setClipRect(area)
@@ -120,23 +88,26 @@ class Panel(QWidget):
             # Close up, pixels stay square, so that one sees what the estimator saw.
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, transform.m11() < 3)
             self._draw(painter, transform, area)
-            if self.badge:
+            if is_ticked:
                 painter.setPen(QPen(QColor(theme.picked), 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRect(area.adjusted(1, 1, -1, -1))
-            if self._tool.active:
-                self._tool.draw_marks(painter, transform)
+            if self.tool:
+                self.tool.draw(painter, transform)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._camera.zoom_by(1.0025 ** event.angleDelta().y(), self._to_source(event.position()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._was_pressed = True
-        if self._tool.active and event.button() in _MARKING_BUTTONS:
-            self._tool.press(self._to_source(event.position()), self._scale())
-        elif event.button() in _PANNING_BUTTONS:
-            self._dragged = event.position()
-            self._drags_wipe = self._on_wipe(event.position())
+        self._pressed = event.position()
+        if (
+            self.tool
+            and event.button() in (_LEFT, _RIGHT)
+            and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        ):
+            self.tool.press(self._to_source(event.position()), self._scale(), adds=event.button() == _LEFT)
+        elif event.button() != _RIGHT:
+            self._dragged, self._drags_wipe = event.position(), self._on_wipe(event.position())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         position = event.position()
@@ -147,38 +118,41 @@ class Panel(QWidget):
                 shift = self._to_source(self._dragged) - self._to_source(position)
                 self._camera.move(self._camera.zoom, self._camera.center + shift)
             self._dragged = position
-            self.update()
-        elif self._tool.active:
-            self._tool.drag(place := self._to_source(position), self._scale())
-            grips = self._tool.grips(place, self._scale())
-            self.setCursor(Qt.CursorShape.PointingHandCursor if grips else Qt.CursorShape.CrossCursor)
+        elif self.tool:
+            self.setCursor(self.tool.move(self._to_source(position), self._scale()))
         else:
             self.setCursor(Qt.CursorShape.SplitHCursor if self._on_wipe(position) else Qt.CursorShape.ArrowCursor)
         self.hovered.emit(self._to_source(position))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._dragged = None
-        if self._tool.active and event.button() in _MARKING_BUTTONS:
-            self._tool.release(on_object=event.button() == Qt.MouseButton.LeftButton)
+        if self.tool:
+            self.tool.release()
+        elif self._pressed and (event.position() - self._pressed).manhattanLength() < QApplication.startDragDistance():
+            self.clicked.emit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        # The first click may have been on what lay here before, such as a recent project. While marking, the
-        # second would remove the point that the first one made.
-        if self._was_pressed and not self._tool.active:
-            self.enlarged.emit()
+        if self._pressed is None:  # The first click was on what lay here before, such as a recent project.
+            return
+        if self.tool and not self.tool.takes_back_click():
+            self.mousePressEvent(event)
+        elif self._camera.zoom > 1:
+            self._camera.fit()
+        else:
+            self._camera.zoom_by(_DOUBLE_CLICK_ZOOM, self._to_source(event.position()))
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._was_pressed = False
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Show, QEvent.Type.Move):
+            self._pressed = None
+        return super().event(event)
 
     def leaveEvent(self, event: QEvent) -> None:
+        if self.tool:
+            self.tool.move(None, self._scale())
         self.hovered.emit(None)
 
     def _on_wipe(self, position: QPointF) -> bool:
-        return (
-            self.wipe is not None
-            and not self._tool.active
-            and abs(position.x() - self.wipe * self.width()) < _WIPE_GRIP
-        )
+        return self.wipe is not None and abs(position.x() - self.wipe * self.width()) < _WIPE_GRIP
 
     def _scale(self) -> float:
         return self._camera.transform(self.area()).m11()

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from mqc.project.review_list import Entry, ListedFrame, State, entries_of, quality_of, to_review
-from mqc_gui.views.common import plain_label, tooltip
+from mqc_gui.views.common import counted, plain_label, tooltip
 from mqc_gui.views.tables import Column, RowModel, table_of
 from mqc_gui.views.words import CAUSE_HELP, QUALITY_HELP, STATE_HELP
 
@@ -30,7 +30,7 @@ _COLUMNS: tuple[Column[Entry], ...] = (
     Column(
         "Frames",
         "A run of like frames is one entry.",
-        "0000–0000",
+        "000–000",
         lambda row: row.span,
         lambda row: row.frames[0],
         tip=lambda row: " ".join(f"{state.capitalize()}: {STATE_HELP[state]}" for state in row.worst.states),
@@ -63,7 +63,7 @@ class ReviewList(QWidget):
         self._name, self._frame = "", 0
         self._row_of: dict[int, int] = {}
         self._last_row: int | None = None
-        self._from_top = False
+        self._from_top = self._is_unfinished = False
         self.filter = QComboBox()
         helps: dict[str, str] = {**{each: STATE_HELP[each] for each in State}, **CAUSE_HELP}
         for position, (name, text) in enumerate(helps.items()):
@@ -91,7 +91,8 @@ class ReviewList(QWidget):
             choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             signal.connect(self._change_choice)
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 4, 0, 0)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(3)
         layout.addLayout(choices)
         layout.addWidget(self.table)
         layout.addWidget(self.count)
@@ -110,6 +111,11 @@ class ReviewList(QWidget):
             self._others = None
         if self._name in listed or self.everywhere.isChecked():
             self._rebuild()
+
+    def show_unfinished(self, unfinished: bool) -> None:
+        """While the sequence on show is being analyzed, an empty list doesn't mean that all is well."""
+        self._is_unfinished = unfinished
+        self._count()
 
     def show_frame(self, name: str, frame: int) -> None:
         moves, self._name, self._frame = name != self._name, name, frame
@@ -158,9 +164,13 @@ class ReviewList(QWidget):
         # Ties keep one order, whichever sequence is on show.
         self.model.set_rows(sorted(rows, key=lambda row: (row.worst.sequence, row.frames[0])))
         self.table.verticalScrollBar().setValue(scroll)
-        frames, chosen = sum(len(row.frames) for row in rows), self.filter.currentText().lower()
-        counted = f"{frames:,} frame{'s' * (frames != 1)}" if frames else "No frames"
-        self.count.setText(f"{counted} to review." if chosen == State.TO_REVIEW else f"{counted}: {chosen}.")
+        self._count()
+
+    def _count(self) -> None:
+        frames, chosen = sum(len(row.frames) for row in self.model.rows), self.filter.currentText().lower()
+        count = counted(frames, "frame") if frames else "No frames"
+        text = f"{count} to review" if chosen == State.TO_REVIEW else f"{count}: {chosen}"
+        self.count.setText(f"{text} so far…" if self._is_unfinished else f"{text}.")
 
     def _index_rows(self) -> None:
         self._row_of = {

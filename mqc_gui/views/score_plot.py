@@ -16,7 +16,7 @@ from mqc_gui.views.words import AVG_SM_HELP
 _MOST_MARKED = 500
 _MOST_POINTS = 1500
 _TRUE = ("true_adjacent", "true_picked")
-_LEGEND_COLUMNS = 8
+_LEGEND_ENTRY_WIDTH = 115
 _DIMMED_ALPHA = "55"
 
 
@@ -25,7 +25,8 @@ class ScorePlot:
         """`weight` thickens the lines, which don't grow with a figure's resolution."""
         self._plot, self._legend, self._weight = plot, legend, weight
         self.lines = {
-            name: pg.PlotCurveItem(connect="finite") for name in (*_TRUE, "compared", "picked", "adjacent", "threshold")
+            name: pg.PlotCurveItem(connect="finite")
+            for name in (*_TRUE, "unmarked", "compared", "picked", "adjacent", "threshold")
         }
         self.dimmed = {name: pg.PlotCurveItem(connect="finite") for name in ("picked", "adjacent")}
         self._outdated: dict[str, np.ndarray] = {}
@@ -48,6 +49,7 @@ class ScorePlot:
         self._pens = {
             "adjacent": (theme.adjacent, Qt.PenStyle.SolidLine),
             "picked": (theme.picked, Qt.PenStyle.SolidLine),
+            "unmarked": (theme.faint, Qt.PenStyle.DotLine),
             "compared": (theme.alarm, Qt.PenStyle.DashDotLine),
             "true_adjacent": (theme.true, Qt.PenStyle.DotLine),
             "true_picked": (theme.true, Qt.PenStyle.SolidLine),
@@ -77,7 +79,7 @@ class ScorePlot:
         x = np.arange(frames.start, frames.stop, dtype=np.float32)
         values = {
             name: getattr(curves, name)[window]
-            for name in ("adjacent", "picked", *_TRUE, "compared", "proposed", "threshold")
+            for name in ("adjacent", "picked", *_TRUE, "unmarked", "compared", "proposed", "threshold")
         }
         values |= {} if shows_true else dict.fromkeys(_TRUE, np.full_like(x, np.nan))
         detailed = len(frames) <= _MOST_MARKED
@@ -124,18 +126,21 @@ class ScorePlot:
             "avgSM": self.lines["threshold"],
             "flagged": self.marks["low"],
         }
+        if np.isfinite(curves.unmarked).any():
+            series["before marking"] = self.lines["unmarked"]
         if curves.doubtful.any():
             series["reference doubtful"] = self.marks["doubtful"]
         if np.isfinite(curves.proposed).any():
             series["proposed"] = self.marks["proposed"]
         if shows_true:
             series |= {"true, adjacent": self.lines["true_adjacent"], "true, picked": self.lines["true_picked"]}
-        if list(series) != self._named:
-            self._named = list(series)
+        columns = min(max(int(self._plot.width() / _LEGEND_ENTRY_WIDTH), 4), len(series))
+        if [*series, str(columns)] != self._named:
+            self._named = [*series, str(columns)]
             self._legend.clear()
             self._legend.setLabelTextColor(self._text_color)
-            self._legend.setColumnCount(min(len(series), _LEGEND_COLUMNS))
-            self._legend.setFixedHeight(22 * math.ceil(len(series) / _LEGEND_COLUMNS))
+            self._legend.setColumnCount(columns)
+            self._legend.setFixedHeight(20 * math.ceil(len(series) / columns))
             for name, item in series.items():
                 self._legend.addItem(item, self.threshold_name if name == "avgSM" else name)
 

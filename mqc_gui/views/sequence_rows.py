@@ -1,12 +1,13 @@
-"""A project's sequences as rows, which the sidebar and the overview share."""
+"""A project's sequences as the overview's rows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from mqc.project.overview import Overview
 from mqc.project.review_list import State
 from mqc_gui.views.tables import Column
-from mqc_gui.views.words import CAUSE_HELP, STATE_HELP
+from mqc_gui.views.words import CAUSE_HELP, QUALITY_HELP, STATE_HELP
 
 
 @dataclass(eq=False)
@@ -22,6 +23,8 @@ class SequenceRow:
             return self.queued or "failed"
         if self.overview is None or self.overview.summary.avg_sm is None:
             return "new"
+        if self.overview.summary.excluded == self.overview.summary.frames:
+            return "excluded"
         return "partial" if not self.overview.summary.complete else "reviewed" if self.overview.reviewed else "analyzed"
 
 
@@ -45,9 +48,7 @@ class SequenceRows:
 
 def _figure(title: str, help_text: str, sample: str, field: str, form: str) -> Column[SequenceRow]:
     def value(row: SequenceRow) -> float | None:
-        return (
-            None if row.overview is None else getattr(row.overview if field == "gain" else row.overview.summary, field)
-        )
+        return None if row.overview is None else attrgetter(field)(row.overview)
 
     def text(row: SequenceRow) -> str:
         return "" if (known := value(row)) is None else format(known, form)
@@ -64,15 +65,23 @@ NAME = Column[SequenceRow](
 )
 STATE = Column[SequenceRow](
     "State",
-    "New, queued, analyzing, partly analyzed, analyzed, failed, or marked as reviewed by you.",
+    "New, queued, analyzing, partly analyzed, analyzed, failed, or excluded or reviewed by you.",
     "analyzing",
     lambda row: row.state,
     tip=lambda row: row.problem,
 )
-FRAMES = _figure("Frames", "How many frames are analyzed.", "Frames ▲", "frames", ",")
-AVG_SM = _figure("avgSM", "The mean score of the flows to the next frame.", "avgSM ▲", "avg_sm", ".3f")
+FRAMES = _figure("Frames", "How many frames are analyzed.", "Frames ▲", "summary.frames", ",")
+AVG_SM = _figure("avgSM", "The mean score of the flows to the next frame.", "avgSM ▲", "summary.avg_sm", ".3f")
 GAIN = _figure("Gain", "How much the proposals and your picks add to the mean score.", "+0.000 ▲", "gain", "+z.3f")
-TO_REVIEW = _figure("To review", STATE_HELP[State.TO_REVIEW], "To review ▲", "to_review", ",")
+TO_REVIEW = _figure("To review", STATE_HELP[State.TO_REVIEW], "To review ▲", "summary.to_review", ",")
+QUALITY = _figure("Flows", f"Their mean quality. {QUALITY_HELP}", "Flows ▲", "quality", ".2f")
+MASK_QUALITY = _figure("Masks", f"Their mean quality. {QUALITY_HELP}", "Masks ▲", "mask_quality", ".2f")
+SPLIT = Column[SequenceRow](
+    "Split",
+    "The split that it is exported in. Without one, a sequence that has labels is trained on.",
+    "Split ▲ ",
+    lambda row: (row.overview and row.overview.split) or "",
+)
 CAUSE = Column[SequenceRow](
     "Main cause",
     "The cause that most of its frames to review have.",

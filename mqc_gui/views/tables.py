@@ -42,9 +42,6 @@ class RowModel(QAbstractTableModel, Generic[Row]):
             self.rows.sort(key=column.key or column.text, reverse=order == Qt.SortOrder.DescendingOrder)
         self.endResetModel()
 
-    def redraw(self) -> None:
-        self.dataChanged.emit(self.index(0, 0), self.index(len(self.rows) - 1, len(self.columns) - 1))
-
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._order = (column, order) if column >= 0 else None
         self.set_rows(self.rows)

@@ -1,16 +1,28 @@
 """What the window shows when nothing is open."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QIcon
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QIcon, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QListWidget, QListWidgetItem, QPushButton, QVBoxLayout, QWidget
 
-from mqc_gui.views.common import tooltip
+from mqc_gui.views.common import fitted, tooltip
 from mqc_resources import ICON
 
 _PATH = Qt.ItemDataRole.UserRole
+
+
+_PICTURE = QSize(112, 63)
+
+
+class RecentProject(NamedTuple):
+    folder: Path
+    label: str
+    left: str
+    """What is still to do in it."""
+    thumbnail: bytes
 
 
 class Welcome(QWidget):
@@ -24,7 +36,7 @@ class Welcome(QWidget):
         layout.setSpacing(14)
         logo = QLabel()
         logo.setPixmap(QIcon(str(ICON)).pixmap(72, 72))
-        title = QLabel("<h1>mqc-gui</h1>See which flows are bad and why, pick better ones, and export them.")
+        title = QLabel("<h1>mqc-gui</h1>See which flows and masks are bad and why, fix them, and export the set.")
         title.setWordWrap(True)
         heading = QHBoxLayout()
         heading.addWidget(logo)
@@ -40,7 +52,9 @@ class Welcome(QWidget):
         layout.addWidget(QLabel("Or drop a video, a folder of frames, a data set or a project on this window."))
         self._heading = QLabel("<b>Recent projects</b>")
         self.recent = QListWidget()
-        self.recent.setFixedHeight(200)
+        self.recent.setIconSize(_PICTURE)
+        self.recent.setSpacing(4)
+        self.recent.setFixedHeight(300)
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.recent.itemClicked.connect(self._choose)
@@ -49,11 +63,10 @@ class Welcome(QWidget):
         layout.addWidget(self.recent)
         QVBoxLayout(self).addWidget(column, alignment=Qt.AlignmentFlag.AlignCenter)
 
-    def show_recent(self, projects: Mapping[Path, str]) -> None:
-        """Each with its label."""
+    def show_recent(self, projects: Sequence[RecentProject]) -> None:
         self.recent.clear()
-        for path, label in projects.items():
-            item = QListWidgetItem(label, self.recent)
+        for path, label, left, thumbnail in projects:
+            item = QListWidgetItem(_icon(thumbnail), f"{label}\n{left}".strip(), self.recent)
             item.setData(_PATH, str(path))
             item.setToolTip(tooltip(f"The project is in {path}"))
         for widget in (self._heading, self.recent):
@@ -61,3 +74,14 @@ class Welcome(QWidget):
 
     def _choose(self, item: QListWidgetItem) -> None:
         self.recent_chosen.emit(Path(item.data(_PATH)))
+
+
+def _icon(jpeg: bytes) -> QIcon:
+    """All have one size, so that the names line up."""
+    icon, image = QPixmap(_PICTURE), QImage.fromData(jpeg)
+    icon.fill(Qt.GlobalColor.black)
+    if not image.isNull():
+        with QPainter(icon) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(fitted(image.width(), image.height(), QRectF(icon.rect())), image)
+    return QIcon(icon)

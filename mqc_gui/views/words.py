@@ -14,6 +14,10 @@ AVG_SM_HELP = (
     "avgSM is the shot's mean S-M over its adjacent flows. A frame at or under it is flagged. "
     "Drag the dashed line to use another threshold."
 )
+PLOT_CAPTION = (
+    "S-M is how well a flow's motion map matches the reference, from 0 to 1. "
+    "avgSM is the shot's mean. Frames under it are flagged."
+)
 STATE_HELP: dict[str, str] = {
     State.TO_REVIEW: "Its exported flow or its mask is expected to be bad. Fix it, accept it or exclude it.",
     State.FLAGGED: "The flow to the next frame scores at or under the threshold, or under 0.7.",
@@ -24,6 +28,7 @@ STATE_HELP: dict[str, str] = {
     State.REPAIR_OFF: "You turned repair off on this frame.",
     "key frames": "The frames whose final masks are the most reliable, and serve to fine-tune on.",
     "marks": "You marked an object on this frame.",
+    "locked": "You locked this frame's masks.",
 }
 CAUSE_HELP: dict[str, str] = {
     Cause.AT_REST: "The object doesn't move against its surroundings, so the flow can't show it.",
@@ -51,9 +56,12 @@ COMMAND_HELP = {
     "keep_adjacent": "The frame then uses the flow to the next frame, whatever is proposed.",
     "apply": "Each frame of the sequence then uses its proposal, unless you picked its flow by hand.",
     "repair": "Repair estimates the object and its background apart, which sharpens the flow's edges.",
-    "mark": "Point at the right object where the reference shows the wrong one.",
+    "masks": "Point at the right object where the reference shows the wrong one, or paint on its mask.",
+    "only_here": "Otherwise a correction is carried on to the frames around, for as long as it makes a difference.",
+    "lock": "The masks of this frame, or of the selected ones, then stay as you see them.",
+    "update_export": "It writes only the files that have changed.",
     "without_camera": "When the camera pans, its motion can wash out the object's. Exports keep it.",
-    "wipe": "Drag the divider to compare a candidate with the adjacent flow, and a flow with its repair.",
+    "wipe": "Drag the divider to compare the flow on show with the adjacent flow as it was estimated.",
     "flicker": "The frame alternates with the one that its flow leads to.",
     "warp_error": "It is bright where the flow fails to explain the other frame.",
     "segment": "It makes a final mask of the salient object for every frame.",

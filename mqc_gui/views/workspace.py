@@ -1,149 +1,104 @@
-"""The arrangement of the views for an open sequence."""
+"""The arrangement of the views for an open sequence: for reviewing its flows, or for correcting its masks."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QByteArray, Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import (
-    QComboBox,
-    QDoubleSpinBox,
-    QHBoxLayout,
-    QLabel,
-    QMenu,
-    QSplitter,
-    QStackedWidget,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QMenu, QSplitter, QVBoxLayout, QWidget
 
 from mqc.reference.base import Reference
 from mqc.reference.kinds import CHOICES, REFERENCES
-from mqc.view.flows import ColorScale, ScaleMode
+from mqc_gui.views.actions import SCALES
 from mqc_gui.views.candidates import CandidateGrid
-from mqc_gui.views.common import action_button, plain_label, tooltip
-from mqc_gui.views.mark_bar import MarkBar
+from mqc_gui.views.common import action_button, column_of, menu_button, plain_label, row_of, tooltip
+from mqc_gui.views.mask_panel import MaskPanel
+from mqc_gui.views.mask_timeline import MaskTimeline
+from mqc_gui.views.review_list import ReviewList
 from mqc_gui.views.timeline import Timeline
 from mqc_gui.views.viewer import Viewer
+from mqc_gui.views.words import PLOT_CAPTION
 
-_TIMELINE_MENU = (
-    "cut",
-    "range_start",
-    "range_end",
-    "escape",
-    "repair",
-    "reset_threshold",
-    "try_flow",
-    "true_score",
-    "fit",
-    "save_plot",
+_BUTTONS = ("wipe", "compare", "fit", "accept", "keep_adjacent", "exclude", "apply", "repair", "remedy", "play")
+_SHOW_MENU = (
+    *("contour_reference", "contour_motion", "contour_mask", "final_mask", "arrows"),
+    *("unrepaired", "without_camera", "flicker", "warp_error", *SCALES),
 )
+_TIMELINE_MENU = (
+    *("cut", "range_start", "range_end", "escape", "lock", "repair"),
+    *("reset_threshold", "try_flow", "true_score", "fit", "save_plot"),
+)
+_LIST_WIDTH = 264
 
 
 class Workspace(QWidget):
     reference_chosen = Signal(object)
-    scale_changed = Signal()
 
     def __init__(self, actions: Mapping[str, QAction]) -> None:
         super().__init__()
-        self.viewer, self.candidates, self.timeline = Viewer(), CandidateGrid(), Timeline()
-        self.buttons = {name: action_button(actions[name]) for name in _BUTTONS}
-        self.buttons["compare"].hide()
-        self.exported = plain_label()
-        self.explanation = plain_label(wraps=True)
+        self.viewer, self.candidates, self.review_list = Viewer(), CandidateGrid(), ReviewList()
+        self.timeline, self.mask_timeline, self.mask_panel = Timeline(), MaskTimeline(), MaskPanel(actions)
+        self.timelines = self.timeline, self.mask_timeline
+        button = self.buttons = {name: action_button(actions[name]) for name in _BUTTONS}
+        self.exported, self.explanation = plain_label(faint=True), plain_label(wraps=True)
         self.explanation.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
-        self.scale, self.reference = QComboBox(), QComboBox()
-        self.scale.addItems(list(ScaleMode))
-        self.scale.setToolTip(
-            tooltip("The speed that gets full color: each picture's own, the clip's, or one that you set.")
-        )
+        self.hint = plain_label()
+        self.hint.setStyleSheet("color: palette(link); font-weight: bold; padding: 2px")
+        self.hint.hide()
+        self.reference = QComboBox()
         self.reference.addItems([REFERENCES[name].label for name in CHOICES])
         self.reference.setToolTip(
             tooltip("What motion maps are scored against. Color saliency is what a model finds in the frame itself.")
         )
-        for choice in (self.scale, self.reference):
-            choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.fixed_scale = QDoubleSpinBox(minimum=0.1, maximum=999, value=10, decimals=1, suffix=" px")
-        self.fixed_scale.editingFinished.connect(self.fixed_scale.clearFocus)
-        self.fixed_scale.hide()
+        self.reference.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.reference.activated.connect(lambda index: self.reference_chosen.emit(CHOICES[index]))
-        for signal in (self.scale.currentIndexChanged, self.fixed_scale.valueChanged):
-            signal.connect(self._change_scale)
         self.timeline_menu = QMenu(self)
         self.timeline_menu.addActions([actions[name] for name in _TIMELINE_MENU])
-        self.timeline.menu_requested.connect(lambda position: self.timeline_menu.popup(position))
+        for timeline in self.timelines:
+            timeline.menu_requested.connect(lambda position: self.timeline_menu.popup(position))
 
-        overlays = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-        overlays.setText("Overlays ")
-        overlays.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        overlays.setMenu(QMenu(overlays))
-        overlays.menu().addActions([actions[f"contour_{kind}"] for kind in ("reference", "motion", "mask")])
-        overlays.menu().addActions([actions["final_mask"], actions["arrows"]])
-        export = self.buttons["export"]
-        export.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
-        export.setMenu(QMenu(export))
-        export.menu().addActions([actions["export"], actions["export_final"]])
-        looking = self._row(
-            overlays,
-            "without_camera",
-            "wipe",
-            "flicker",
-            "warp_error",
-            "compare",
-            "fit",
-            QLabel(" Color"),
-            self.scale,
-            self.fixed_scale,
-            None,
+        show, caption = menu_button("Show", map(actions.__getitem__, _SHOW_MENU)), plain_label(PLOT_CAPTION, faint=True)
+        caption.setToolTip(tooltip(PLOT_CAPTION))
+        looking = row_of(show, button["wipe"], button["compare"], button["fit"], self.exported, stretched=self.exported)
+        moving = row_of(button["play"], caption, QLabel("Reference"), self.reference, stretched=caption)
+        advising = row_of(self.explanation, button["remedy"], stretched=self.explanation)
+        self._beside_plot = row_of(self.timeline, stretched=self.timeline)
+        self._looking, plots = column_of(looking), column_of(advising, self._beside_plot, moving)
+        plots.layout().setStretch(1, 1)  # type: ignore[union-attr]
+        deciding = column_of(
+            row_of(button["accept"], button["keep_adjacent"], button["exclude"], None),
+            self.candidates,
+            row_of(button["apply"], None, button["repair"]),
+            stretched=[self.candidates],
         )
-        repairing = self._row(self.exported, "repair")
-        repairing.setStretchFactor(self.exported, 1)
-        repairing.setContentsMargins(0, 0, 0, 0)
-        # One takes the other's place, so that the pictures don't move under the mouse.
-        self._under_viewer, self.mark_bar = QStackedWidget(), MarkBar(actions)
-        self._under_viewer.addWidget(repair_bar := QWidget())
-        self._under_viewer.addWidget(self.mark_bar)
-        self._under_viewer.setFixedHeight(self.mark_bar.sizeHint().height())
-        repair_bar.setLayout(repairing)
-        deciding = self._row("accept", "keep_adjacent", "exclude", None, "apply")
-        moving = self._row(
-            "play",
-            "loop",
-            "previous_listed",
-            "next_listed",
-            None,
-            QLabel("Reference"),
-            self.reference,
-            "mark",
-            "analyze",
-            "segment",
-            "export",
-        )
-
-        advising = self._row(self.explanation, "remedy")
-        advising.setStretchFactor(self.explanation, 1)
-
-        self.columns = QSplitter(childrenCollapsible=False)
-        self.columns.addWidget(_column(looking, self.viewer, self._row(self._under_viewer)))
-        self.columns.addWidget(_column(deciding, self.candidates))
-        self.columns.setSizes([640, 400])
-        self.rows = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self.rows.addWidget(self.columns)
-        self.rows.addWidget(_column(advising, moving, self.timeline))
-        self.rows.setSizes([400, 330])
-        self.rows.setStretchFactor(0, 1)
+        pictures = column_of(self._looking, self.viewer, self.mask_timeline, stretched=[self.viewer])
+        self.rows = _splitter(Qt.Orientation.Vertical, {pictures: 600, plots: 400})
+        self.columns = _splitter(Qt.Orientation.Horizontal, {self.rows: 1230, deciding: 370})
+        self._for_flows = self._looking, plots, deciding
+        self.review_list.setFixedWidth(_LIST_WIDTH)
+        self.mask_panel.setFixedWidth(_LIST_WIDTH)
+        beside = QHBoxLayout()
+        beside.setSpacing(4)
+        beside.addWidget(self.columns, 1)
+        beside.addWidget(self.mask_panel)
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(2, 0, 4, 0)
-        self.hint = plain_label()
-        self.hint.setStyleSheet("color: palette(link); font-weight: bold; padding: 2px")
-        self.hint.hide()
+        layout.setContentsMargins(2, 0, 2, 0)
         layout.setSpacing(0)
         layout.addWidget(self.hint)
-        layout.addWidget(self.rows, 1)
+        layout.addLayout(beside, 1)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.show_masks(False)
 
-    def color_scale(self) -> ColorScale:
-        return ColorScale(mode=ScaleMode(self.scale.currentText()), fixed=self.fixed_scale.value())
+    def show_masks(self, shown: bool) -> None:
+        """The frame then has all the room, but for the objects' list and their tracks."""
+        for widget in self._for_flows:
+            widget.setVisible(not shown)
+        for each in (self.mask_panel, self.mask_timeline):
+            each.setVisible(shown)
+        if shown:
+            self.mask_panel.add_review_list(self.review_list)
+        else:
+            self._beside_plot.insertWidget(0, self.review_list)
+        self.viewer.show_masks(shown)
 
     def show_reference(self, reference: Reference) -> None:
         self.reference.setCurrentText(REFERENCES[reference].label)
@@ -152,49 +107,26 @@ class Workspace(QWidget):
         self.explanation.setText(text)
         self.explanation.setToolTip(tooltip(text))
 
-    def show_marking(self, active: bool) -> None:
-        self._under_viewer.setCurrentIndex(active)
-        self.viewer.tool.active = active
-        self.viewer.update()
-
     def show_exported(self, text: str) -> None:
-        self.exported.setText(text)
+        self.exported.setText(f" {text}" * bool(text))
+        self.exported.setToolTip(tooltip(text))
 
     def fit(self) -> None:
         self.viewer.camera.fit()
-        self.timeline.fit()
+        for timeline in self.timelines:
+            timeline.fit()
 
-    def _change_scale(self) -> None:
-        self.fixed_scale.setVisible(self.color_scale().mode == ScaleMode.FIXED)
-        self.scale_changed.emit()
+    def splitter_states(self) -> dict[str, QByteArray]:
+        return {"pictures and plot": self.rows.saveState(), "pictures and candidates": self.columns.saveState()}
 
-    def _row(self, *parts: str | QWidget | None) -> QHBoxLayout:
-        row = QHBoxLayout()
-        row.setSpacing(3)
-        for part in parts:
-            if part is None:
-                row.addStretch()
-            else:
-                row.addWidget(self.buttons[part] if isinstance(part, str) else part)
-        return row
+    def restore_splitters(self, state_of: Callable[[str], QByteArray]) -> None:
+        for splitter, key in zip((self.rows, self.columns), self.splitter_states(), strict=True):
+            splitter.restoreState(state_of(key))
 
 
-_BUTTONS = (
-    *("without_camera", "wipe", "flicker", "warp_error", "compare", "fit"),
-    *("accept", "keep_adjacent", "exclude", "apply", "remedy"),
-    *("play", "loop", "previous_listed", "next_listed", "mark", "analyze", "segment", "export", "repair"),
-)
-
-
-def _column(*parts: QHBoxLayout | QWidget) -> QWidget:
-    """The view among the rows takes the spare height."""
-    column = QWidget()
-    layout = QVBoxLayout(column)
-    layout.setContentsMargins(0, 2, 0, 0)
-    layout.setSpacing(3)
-    for part in parts:
-        if isinstance(part, QWidget):
-            layout.addWidget(part, 1)
-        else:
-            layout.addLayout(part)
-    return column
+def _splitter(orientation: Qt.Orientation, shares: Mapping[QWidget, int]) -> QSplitter:
+    splitter = QSplitter(orientation, childrenCollapsible=False)
+    for widget in shares:
+        splitter.addWidget(widget)
+    splitter.setSizes([10 * share for share in shares.values()])
+    return splitter

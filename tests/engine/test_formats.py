@@ -121,7 +121,7 @@ def test_format_4_exports_what_it_did_before_and_after_it_is_migrated(fourth, tm
     with kit.unloadable_models():
         api.segment(fourth, tmp_path / "masks", api.SegmentOptions(seed=3))
     assert {path.name for path in fourth.iterdir() if path.is_dir()} == {"backup", "cache", "edits"}
-    assert json.loads((fourth / "project.json").read_text())["mqc_format"] == 7
+    assert json.loads((fourth / "project.json").read_text())["mqc_format"] == 8
     assert_exports_what_it_did(fourth, tmp_path / "out")
     with api.Project(fourth) as opened, opened.sequence("walk") as sequence:
         snapshot = take_snapshot(sequence)
@@ -207,7 +207,7 @@ def test_a_garbled_edit_without_a_backup_is_told_of(old, quick, mqc):
 @pytest.mark.parametrize("writable", [False, True])
 def test_newer_edits_are_refused_and_not_taken_for_damaged(project, writable):
     file = project / "edits/00000.json"
-    file.write_text(newer := file.read_text().replace('"mqc_format": 7', '"mqc_format": 99'))
+    file.write_text(newer := file.read_text().replace('"mqc_format": 8', '"mqc_format": 99'))
     with pytest.raises(ProjectError, match="format 99"), api.Project(project, writable=writable) as opened:
         opened.sequence("walk")
     assert file.read_text() == newer

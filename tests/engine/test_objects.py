@@ -245,3 +245,48 @@ def test_a_name_or_a_merge_doesnt_outdate_the_masks_and_a_removal_does(found):
     assert not outdated()
     api.remove_objects(project, 3)
     assert outdated()
+
+
+def test_locked_frames_keep_their_masks_through_marks_a_lost_cache_and_another_model(found, mqc, monkeypatch):
+    project, labels, numbers = found
+    assert mqc("objects", "lock", project, 5, 3)[0] == 0
+    assert "locked" in mqc("mark", project, "--frame", 4, "--point", "115,30")[1]
+    sign = api.mark(project, 0, points=[(115, 30)])
+    shutil.rmtree(project / "cache")
+    monkeypatch.setattr(kit.SameHue, "drift", 2)
+    after = segmented(project)
+    assert np.array_equal(after[3:6], labels[3:6])
+    assert listing(project)[sign].frames == [0, 1, 2, 6, 7]
+
+    api.remove_objects(project, numbers[0])
+    assert np.array_equal(segmented(project)[4], labels[4] * (labels[4] != numbers[0]))
+    assert mqc("objects", "lock", project, 4, "--clear")[0] == 0
+    assert sign in segmented(project)[4]
+
+
+def test_a_shot_that_a_cut_leaves_with_locks_alone_keeps_its_objects(found):
+    project, labels, numbers = found
+    api.lock_frames(project, [0, 7])
+    with api.Project(project, writable=True) as opened, opened.sequence("three") as sequence:
+        sequence.apply(Change(cuts={4: True}, pins=dict.fromkeys(sequence.references.pins)))
+    after = segmented(project)
+    assert min(overlap(after[frame] == numbers[0], labels[frame] == numbers[0]) for frame in range(FRAMES)) > 0.9
+
+
+def test_a_mark_for_one_frame_changes_no_other_and_spares_the_mark_that_is_carried_on(found):
+    project, labels, _ = found
+    sign = api.mark(project, 2, points=[(115, 30)])
+    carried, half = segmented(project), np.zeros(labels[0].shape, bool)
+    half[15:30, 100:130] = True
+    api.mark(project, 2, mask=half, object=sign, only_here=True)
+    carried[2][30:45, 100:130] = 0
+    assert np.array_equal(
+        segmented(project) == sign, (carried == sign) & (half | (np.arange(FRAMES) != 2)[:, None, None])
+    )
+
+
+def test_without_masks_there_is_nothing_to_lock_or_to_correct_on_one_frame(project):
+    with pytest.raises(api.MqcError, match="no finished mask"):
+        api.lock_frames(project, [1])
+    with pytest.raises(api.MqcError, match="must be carried on"):
+        api.mark(project, 1, points=[(54, 56)], only_here=True)

@@ -75,7 +75,9 @@ def test_the_command_writes_maps_key_frames_a_list_a_manifest_and_a_video(projec
     assert len(drawn) == 11
     assert drawn[0][truth[0]][:, 1].mean() > kit.scene(kit.PAUSING)[0][0][truth[0]][:, 1].mean() + 30
     assert json.loads((out / "segment.json").read_text())["options"]["seed"] == 0
-    assert "isn't empty" in mqc("segment", project, "-o", out)[1]
+    assert "0 files written" in mqc("segment", project, "-o", out, "--overlay")[1]
+    assert "isn't empty" in mqc("segment", project, "-o", project.parent / "footage")[1]
+    assert "final masks" in mqc("export", project, "-o", out)[1]
 
 
 def test_what_moves_is_kept_and_masks_count_only_as_the_chosen_reference(with_bystander, tmp_path):

@@ -147,7 +147,7 @@ def waiting_export(user, tmp_path, monkeypatch):
 
     monkeypatch.setattr(exports, "write_export", held)
     user.go(5)
-    user.click(user.workspace.buttons["export"])
+    user.click(user.buttons["export"])
     dialog = user.dialog(ExportDialog)
     user.fill(dialog.folder, tmp_path / "out")
     user.click(dialog.export_button, settle=False)

@@ -4,13 +4,13 @@ import shutil
 
 import pytest
 from PySide6.QtCore import QPoint
-from PySide6.QtTest import QTest
 
 import kit
-from driver import LEFT, PLAIN, pixels
+from driver import CONTROL, pixels
 from mqc import api
 from mqc.project.edits import Change
 from mqc.project.project import Project
+from mqc_gui.views.export_dialog import ExportDialog
 
 CLIPS = {"a-steady": [50, 55, 60, 65], "b-rests": [50, 55, 55, 55, 60], "c-stops": [50, 55, 60, 60, 65]}
 
@@ -47,7 +47,7 @@ def click_cell(user, page, row, title):
 
 
 def test_the_overview_shows_sorts_filters_and_opens(user):
-    user.click(user.window.sequences.overview)
+    user.click(user.buttons["overview"])
     page = user.window.overview
     assert (column(page, "Frames")[1], column(page, "To review")[1]) == (["4", "5", "5"], ["0"] * 3)
     assert pixels(page.table.viewport())[5:45, 10:70].std() > 10, "a thumbnail"
@@ -64,7 +64,7 @@ def test_the_overview_shows_sorts_filters_and_opens(user):
     user.press("Ctrl+Z")
     assert len(page.model.rows) == 3
     user.fill(page.search, "STOP")
-    click_cell(user, page, 0, "Sequence")
+    user.double_click(page.table.viewport(), user.cell(page.table, 0, 1))
     assert (user.snapshot.name, user.workspace.isVisible()) == ("c-stops", True)
 
 
@@ -81,12 +81,13 @@ def test_a_second_look_reads_no_unchanged_sequence_and_keeps_the_reviewed_mark(u
         again = new_window()
         again.open(tmp_path / "project")
         assert set(opened) <= expected
-        assert column(again.window.sequences, "State")[1] == ["analyzed", "reviewed", "analyzed"]
+        again.press("Ctrl+D")
+        assert column(again.window.overview, "State")[1] == ["analyzed", "reviewed", "analyzed"]
         again.window.close()
 
 
 def test_one_list_leads_through_all_sequences_worst_first_and_all_proposals_are_applied(user):
-    listed = user.window.review_list
+    listed = user.workspace.review_list
     user.tick(listed.everywhere)
     user.choose(listed.filter, "Proposed")
     rows = [entry.worst for entry in listed.model.rows]
@@ -101,7 +102,7 @@ def test_one_list_leads_through_all_sequences_worst_first_and_all_proposals_are_
     assert [entry.worst.quality for entry in listed.model.rows] == [rows[2].quality]
 
     user.press("Ctrl+Shift+Return")
-    assert not any(summary.unapplied for summary in user.app.session.finished().values())
+    assert not any(each.summary.unapplied for each in user.app.session.finished().values())
     assert not user.window.commands["apply_all"].isEnabled()
     user.press("Ctrl+Z")
     assert [entry.worst.quality for entry in listed.model.rows] == [rows[2].quality]
@@ -112,7 +113,8 @@ def test_reopening_finds_the_footage_by_name_and_the_sequence_frame_and_overlays
     user.window.close()
     again = new_window()
     recent = again.window.welcome.recent
-    assert recent.item(0).text().startswith("clips, 3 sequences\n")
+    assert recent.item(0).text().splitlines()[::2] == ["clips, 3 sequences", "Nothing is left to review"]
+    assert pixels(recent.viewport())[15:55, 25:95].std() > 10, "a picture"
     again.click(recent.viewport(), recent.visualItemRect(recent.item(0)).center())
     assert (again.snapshot.name, again.at, again.viewer.arrows, again.viewer.contours) == (
         "b-rests",
@@ -123,19 +125,41 @@ def test_reopening_finds_the_footage_by_name_and_the_sequence_frame_and_overlays
 
     # The second half of a double click on the recent project lands on a picture.
     again.send_double_click(again.viewer.flow_panel)
-    assert all(panel.isVisible() for panel in again.viewer.panels)
+    assert again.viewer.camera.zoom == 1
 
 
 def test_another_project_starts_with_no_row_selected_and_no_picture_enlarged(user, tmp_path):
-    user.choose(user.window.review_list.filter, "Flagged")
+    user.choose(user.workspace.review_list.filter, "Flagged")
     user.press("Ctrl+PgDown", "Home", "N")
-    assert user.window.review_list.table.selectionModel().hasSelection()
-    panel = user.viewer.flow_panel
-    for undo in (lambda: user.press("Escape"), lambda: user.open(kit.write_clip(tmp_path / "other", [50, 55, 55, 60]))):
-        user.click(panel)
-        QTest.mouseDClick(panel, LEFT, PLAIN, panel.rect().center())
-        assert not user.viewer.frame_panel.isVisible()
-        undo()
-        assert user.viewer.frame_panel.isVisible()
+    assert user.workspace.review_list.table.selectionModel().hasSelection()
+    user.click(user.viewer.frame_panel)
+    assert user.viewer.frame_panel.width() > user.viewer.flow_panel.width()
+    user.open(kit.write_clip(tmp_path / "other", [50, 55, 55, 60]))
+    assert user.viewer.flow_panel.width() > user.viewer.frame_panel.width()
     user.press("Home")
-    assert not user.window.review_list.table.selectionModel().hasSelection()
+    assert not user.workspace.review_list.table.selectionModel().hasSelection()
+
+
+def test_sequences_are_excluded_and_put_in_splits_without_leaving_the_window(user, tmp_path):
+    page = user.window.overview
+    user.press("Ctrl+D")
+    user.click_row(page.table, 1, 1)
+    user.click(page.for_selected["Exclude"])
+    assert column(page, "State")[1] == ["analyzed", "excluded", "analyzed"]
+    user.click_row(page.table, 0, 1)
+    user.click_row(page.table, 2, 1, CONTROL)
+    menu = page.for_selected["Split"].menu()
+    menu.popup(QPoint(0, 0))
+    user.click(menu, menu.actionGeometry(menu.actions()[1]).center())
+    assert column(page, "Split")[1] == ["val", "", "val"]
+
+    def prepare(dialog):
+        user.choose(dialog.layouts, "tmo")
+        user.click(dialog.held_out.viewport(), QPoint(10, user.cell(dialog.held_out, 0).y()))
+
+    user.press("Ctrl+E")
+    assert user.dialog(ExportDialog).target().name == "clips-export"
+    user.dialog(ExportDialog).reject()
+    rows = kit.manifest(user.export(tmp_path / "out", prepare))
+    assert {(row["sequence"], row["split"]) for row in rows} == {("a-steady", "train"), ("c-stops", "val")}
+    assert "is empty" not in user.banner

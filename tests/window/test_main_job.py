@@ -29,13 +29,13 @@ def test_the_demo_goes_from_opening_to_export_on_the_real_models(new_window, tmp
     assert user.grid.texts(frame.proposal)[1] == "★ proposed"
     assert not any(each.replaced for each in user.frames)
     assert "press Enter" in user.workspace.hint.text()
-    assert sum(len(entry.frames) for entry in user.window.review_list.model.rows) == user.snapshot.summary.to_review
+    assert sum(len(entry.frames) for entry in user.workspace.review_list.model.rows) == user.snapshot.summary.to_review
     user.click_tile(-4)
-    user.click(user.workspace.buttons["accept"])
-    user.click(user.workspace.buttons["apply"])
+    user.click(user.buttons["accept"])
+    user.click(user.buttons["apply"])
     assert all(user.frames[number].score > 0.9 > 0.8 > user.frames[number].adjacent_score for number in PAUSE)
 
-    for _ in list(user.window.review_list.model.rows):
+    for _ in list(user.workspace.review_list.model.rows):
         assert "N goes" in user.workspace.hint.text()
         user.press("N", "Shift+Return")
     assert "Ctrl+G" in user.workspace.hint.text()
@@ -99,10 +99,10 @@ def test_cancel_keeps_what_is_done_and_candidates_still_come_on_demand(new_windo
     user.click(user.window.status.cancel_button)
     done = sum(frame.adjacent_score is not None for frame in user.frames)
     assert 4 < done < 90
-    assert user.workspace.buttons["analyze"].isVisible()
-    user.click(user.workspace.buttons["export"])
+    assert user.buttons["analyze"].isVisible()
+    user.click(user.buttons["export"])
     assert "finished analysis" in user.banner
-    user.click(user.workspace.buttons["analyze"], settle=False)
+    user.click(user.buttons["analyze"], settle=False)
     user.until(lambda: sum(frame.adjacent_score is not None for frame in user.frames) > done)
 
 
@@ -110,7 +110,7 @@ def test_work_theme_and_layout_are_there_in_the_next_window(user, new_window):
     user.go(4)
     user.press("3", "Return")
     user.menu("theme_light")
-    user.workspace.columns.setSizes([400, 640])
+    user.workspace.columns.setSizes([900, 460])
     sizes = user.workspace.columns.sizes()
     user.press("X", settle=False)
     user.window.close()
@@ -142,7 +142,7 @@ def test_a_project_from_other_weights_opens_whole_and_is_redone_only_on_request(
     assert "other weights" in user.banner
     assert user.frames[4].replaced
     assert user.viewer.view.shown
-    user.click(user.workspace.buttons["analyze"])
+    user.click(user.buttons["analyze"])
     assert user.app.session.project.catalog.models["engine"] == "0"
     assert user.frames[4].unapplied
 
@@ -157,25 +157,27 @@ def test_moved_footage_is_relinked_from_the_menu(new_window, project, tmp_path):
     assert user.frames[4].replaced
 
 
-def test_the_sidebar_lists_queues_and_opens_sequences(new_window, quick, tmp_path):
+def test_the_overview_lists_queues_and_opens_sequences(new_window, quick, tmp_path):
     for name in ("<i>a", "b"):
         kit.write_video(tmp_path / f"set/{name}.mp4", kit.scene([50, 55, 60])[0])
     (tmp_path / "set/c.mp4").write_bytes(b"broken")
     user = new_window()
     user.open(tmp_path / "set")
-    table = user.window.sequences.table
+    user.press("Ctrl+D")
+    table = user.window.overview.table
 
     def column(number):
         return [table.model().index(row, number).data() for row in range(3)]
 
-    assert (column(0), column(1)) == (["<i>a", "b", "c"], ["analyzed", "new", "new"])
-    user.click(user.window.sequences.queue_all)
-    assert column(1) == ["analyzed", "analyzed", "failed"]
+    assert (column(1), column(11)) == (["<i>a", "b", "c"], ["analyzed", "new", "new"])
+    user.click(user.window.overview.buttons["analyze_all"])
+    assert column(11) == ["analyzed", "analyzed", "failed"]
     assert "c.mp4" in user.banner
     user.click(user.window.banner.dismiss_button)
-    user.click(table.viewport(), table.visualRect(table.model().index(1, 0)).center())
-    assert (user.snapshot.name, column(2)[1]) == ("b", f"{user.snapshot.summary.avg_sm:.3f}")
-    assert {row["sequence"] for row in kit.manifest(user.export(tmp_path / "out"))} == {"<i>a", "b"}
+    user.choose(user.window.task_bar.sequence, "b")
+    assert (user.snapshot.name, column(4)[1]) == ("b", f"{user.snapshot.summary.avg_sm:.3f}")
+    rows = kit.manifest(user.export(tmp_path / "out"))
+    assert {(row["sequence"], row["mask_origin"]) for row in rows} == {("<i>a", "model"), ("b", "model")}
 
 
 def test_skipped_files_are_counted(new_window, quick, tmp_path):
@@ -194,8 +196,8 @@ def test_a_long_video_waits_for_its_range(new_window, quick, tmp_path, monkeypat
     user.go(20)
     user.press("I", "Right", "Right", "Right", "O", "X", "Ctrl+Z")
     assert sum(frame.adjacent_score is not None for frame in user.frames) < 8
-    assert user.workspace.buttons["analyze"].text() == "Analyze only these 4 frames"
-    user.click(user.workspace.buttons["analyze"])
+    assert user.buttons["analyze"].text() == "Analyze only these 4 frames"
+    user.click(user.buttons["analyze"])
     assert (user.snapshot.numbers, user.snapshot.summary.complete) == (range(20, 24), True)
 
 
@@ -207,7 +209,7 @@ def test_the_first_window_fits_the_screen_with_its_title_bar():
 def test_help_opens_the_manual_and_its_links_work(user):
     user.press("F1")
     manual = user.dialog(Manual)
-    assert "Walk-through: libby" in manual.text.toPlainText()
+    assert "Walk-through: monkeydog" in manual.text.toPlainText()
     manual.text.anchorClicked.emit(QUrl("objects.md#limits"))
     assert manual.text.toPlainText().startswith("Objects")
     assert manual.text.verticalScrollBar().value() > 0

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtGui import QColor
+from PySide6.QtTest import QTest
 
 import kit
 from driver import pixels
@@ -108,12 +109,14 @@ def test_two_objects_have_their_own_colors_and_a_box_can_be_resized(marker):
     assert user.snapshot.marks[0][0].box == near(26, 32, 49, 49)
     user.press("D")
     user.point(160, 30)
-    user.press("B", "End")
+    user.press("End")
     assert middles(user) == {1: [near(85, 56)], 2: [near(160, 30)]}
+    user.press("Escape")
     drawn = pixels(user.viewer.frame_panel)
     for color in OBJECT_COLORS[:2]:
         assert (np.abs(drawn - QColor(color).getRgb()[:3]).sum(2) < 30).sum() > 40
 
+    user.choose_objects(2)
     user.press("Shift+D")
     assert user.snapshot.marks[10] == (Mark(object=2, gone=True),)
     assert middles(user)[2] == []
@@ -144,7 +147,7 @@ def test_after_segment_an_edit_changes_only_the_object_that_it_touches(new_windo
     assert (found[mark.object], bool(mark.corrects)) == ([near(165, 84)], True)
     assert middles(user) == {number: [near(*place)] for number, (place,) in found.items()}
 
-    user.choose(user.workspace.mark_bar.objects, f"Object {mark.object}")
+    user.choose_objects(mark.object)
     user.press("Shift+Del")
     assert list(middles(user).values()) == [[near(30, 28)]]
     user.press("Ctrl+Z", "Ctrl+Z")
@@ -153,16 +156,41 @@ def test_after_segment_an_edit_changes_only_the_object_that_it_touches(new_windo
 
 def test_a_drawn_region_is_ignored_until_that_is_undone(marker):
     user, before = marker, marker.snapshot.curves.adjacent
-    user.menu("ignore_region")
+    user.menu("tool_ignore")
     user.sweep((135, 5), (185, 55))
     user.until(lambda: user.snapshot.summary.complete)
+    user.press("B")
     assert (user.viewer.view.reference_map.max(), user.snapshot.marks) == (0, {})
     user.press("Ctrl+Z")
     assert user.snapshot.curves.adjacent == pytest.approx(before)
 
 
-def test_without_sam_the_tool_turns_off_and_says_why(user):
+def test_without_sam_the_masks_can_be_looked_at_and_it_says_why_once(user):
     with api.registered(*(replace(each, factory=None) for each in listings() if each.name == "sam2")):
         user.press("B")
-    assert "sam2" in user.banner
-    assert not user.window.commands["mark"].isChecked()
+        assert "sam2" in user.banner
+        user.click(user.window.banner.dismiss_button)
+        user.press("Right")
+        QTest.qWait(300)
+        user.settle()
+    assert (user.banner, user.window.task) == ("", "masks")
+
+
+def test_a_double_click_leaves_no_point_and_zooms(marker):
+    user = marker
+    user.point(50, 56)
+    marks = user.snapshot.marks
+    user.double_click(user.viewer.frame_panel, user.place(160, 30))
+    assert (user.snapshot.marks, user.viewer.camera.zoom > 1) == (marks, True)
+    assert not user.window.commands["redo"].isEnabled()
+    user.press("Ctrl+Z")
+    assert user.snapshot.marks == {}
+
+
+def test_the_marked_frame_is_scored_before_the_object_is_followed_and_the_plot_shows_the_gain(marker):
+    user, old = marker, marker.snapshot.curves.adjacent
+    user.point(50, 56)
+    assert user.frames[0].adjacent_score > 0.85
+    assert user.frames[1].adjacent_score is None
+    user.press("B")
+    assert user.timeline.scores.lines["unmarked"].yData == pytest.approx(old)

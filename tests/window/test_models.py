@@ -38,7 +38,7 @@ def test_a_compared_model_gets_a_curve_and_half_the_viewer(user):
     assert [frame.proposal for frame in user.frames] == picks
     user.press("Ctrl+Z")
     assert user.viewer.view.compared is None
-    assert not user.workspace.buttons["compare"].isVisible()
+    assert not user.buttons["compare"].isVisible()
 
 
 def test_a_wrong_weights_file_is_refused_and_the_project_keeps_its_model(user, tmp_path):

@@ -6,7 +6,6 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 import kit
-from driver import LEFT, PLAIN, pixels
 from mqc import api
 from mqc.flow.files import read_flow
 from mqc.imaging.geometry import Size, resize
@@ -28,10 +27,14 @@ def marked(quick, monkeypatch):
 
 
 def exported(user):
-    """The flow in the panel that bears the mark."""
-    viewer = user.viewer
-    (panel,) = (panel for panel in viewer.panels if panel.badge and panel.isVisible())
-    return viewer.view.repaired if panel is viewer.repaired_panel else viewer.view.shown
+    """The flow on show, which must bear the badge."""
+    assert "exported" in user.viewer.flow_panel.badge
+    return user.viewer.view.shown
+
+
+def why_unrepaired(user):
+    assert not user.viewer.view.is_repaired
+    return user.workspace.exported.text().partition(" No repair: ")[2]
 
 
 def turned_off(user):
@@ -55,26 +58,26 @@ def assert_written(flow, folder, frame):
     assert np.abs(written - resize(flow.velocity, Size.of(written))).max() < 1e-3
 
 
-def test_the_repair_stands_beside_the_pick_unscored_and_marked_as_exported(user):
+def test_the_repair_is_on_show_unscored_and_a_key_shows_the_flow_before_it(user):
     user.go(1)
     user.press("K")
-    view, viewer = user.viewer.view, user.viewer
-    assert exported(user) is view.repaired
-    assert view.repaired.scale == view.shown.scale
-    assert re.fullmatch(r"Repaired motion · expect 0\.9\d", viewer.repaired_motion_panel.title)
-    assert user.workspace.exported.text() == "Exported: flow +1, repaired."
-    user.press("X")
-    assert not any(panel.badge for panel in viewer.panels)
+    viewer, repaired = user.viewer, exported(user)
+    assert re.fullmatch(r"Repaired motion map · expect 0\.9\d", viewer.motion_panel.title)
+    assert user.workspace.exported.text().strip() == "An export gets flow +1, repaired."
+    user.press("Shift+W")
+    assert (viewer.motion_panel.title, viewer.flow_panel.badge) == (f"Motion map · S-M {user.frames[1].score:.3f}", "")
+    assert not np.array_equal(viewer.view.shown.velocity, repaired.velocity)
+    user.press("Shift+W", "X")
+    assert not viewer.flow_panel.badge
 
 
 def test_a_preview_is_repaired_on_demand_and_marked_once_accepted(user):
     user.go(8)
     user.click_tile(-2)
-    assert user.viewer.view.repaired.offset == -2
-    assert not any(panel.badge for panel in user.viewer.panels)
-    assert user.workspace.exported.text() == "−2 is a preview. Exported: flow +1, repaired."
+    assert (user.viewer.view.shown.offset, user.viewer.view.is_repaired, user.viewer.flow_panel.badge) == (-2, True, "")
+    assert user.workspace.exported.text().strip() == "−2 is a preview. An export gets flow +1, repaired."
     user.press("Return")
-    assert exported(user) is user.viewer.view.repaired
+    assert exported(user).offset == -2
 
 
 def test_what_is_exported_is_what_was_shown(marked, user, tmp_path):
@@ -109,22 +112,21 @@ def test_a_flow_in_use_is_repaired_in_the_background_though_another_is_proposed(
 
 
 def test_repair_is_turned_off_by_key_button_and_menu_and_undone(user):
-    button = user.workspace.buttons["repair"]
+    button = user.buttons["repair"]
     user.go(1)
     user.press("U")
     assert (turned_off(user), button.text()) == ([1], "Turn repair on")
-    assert user.viewer.view.repaired is None
-    assert exported(user) is user.viewer.view.shown
-    assert user.viewer.why_unrepaired == "Not repaired: you turned it off on this frame."
+    assert exported(user)
+    assert why_unrepaired(user) == "you turned it off on this frame."
     user.press("Home", "I", "Right", "Right", "O")
     assert button.text() == "Turn repair off for 3 frames"
     user.click(button)
-    user.choose(user.window.review_list.filter, "Repair off")
-    assert turned_off(user) == sorted(entry.worst.frame for entry in user.window.review_list.model.rows) == [0, 1, 2]
+    user.choose(user.workspace.review_list.filter, "Repair off")
+    assert turned_off(user) == sorted(entry.worst.frame for entry in user.workspace.review_list.model.rows) == [0, 1, 2]
     user.menu("repair")
     user.settle()
     assert turned_off(user) == []
-    assert exported(user) is user.viewer.view.repaired
+    assert user.viewer.view.is_repaired
     user.press("Ctrl+Z", "Ctrl+Z")
     assert turned_off(user) == [1]
     user.press("Ctrl+Shift+Z")
@@ -138,12 +140,11 @@ def test_the_settings_turn_repair_off_and_the_baselines_have_none(user):
     user.tick(settings.repair)
     assert not api.Project(user.app.session.project.folder).settings.repair
     assert line.text().endswith("No repair: it is off in the settings.")
-    assert not user.viewer.repaired_panel.isVisible()
     assert not user.window.commands["repair"].isEnabled()
-    assert exported(user) is user.viewer.view.shown
+    assert not user.viewer.view.is_repaired
     user.press("Ctrl+Z")
     assert settings.repair.isChecked()
-    assert exported(user) is user.viewer.view.repaired
+    assert user.viewer.view.is_repaired
     user.fill(settings.n, 0)
     QTest.keyClick(settings.n, Qt.Key.Key_Return)
     user.settle()
@@ -155,44 +156,30 @@ def test_the_settings_turn_repair_off_and_the_baselines_have_none(user):
 
 def test_an_export_can_leave_repair_out(user, tmp_path):
     user.go(1)
-    user.press("K")
+    user.press("K", "Shift+W")
     out = user.export(tmp_path / "out", lambda dialog: (with_vectors(user)(dialog), user.tick(dialog.unrepaired)))
     assert {row["repaired"] for row in kit.manifest(out)} == {"0"}
     assert_written(user.viewer.view.shown, out, 1)
 
 
-def test_the_wipe_the_readout_the_arrows_and_the_warp_error_follow_the_repair(marked, user):
+def test_the_wipe_the_readout_and_the_warp_error_follow_the_repair(marked, user):
     user.go(8)
     user.click_tile(-2)
-    viewer, panel = user.viewer, user.viewer.repaired_panel
-    spot = panel.to_widget(40, 60).toPoint()
+    viewer, panel = user.viewer, user.viewer.flow_panel
 
-    def under_pointer(where):
-        user.hover(where, spot)
-        v = float(re.search(r" v (\S+)", viewer.readout)[1])
-        return abs(v) > 0.5, "repaired" in viewer.readout, pixels(where)[spot.y(), spot.x()].tolist()
+    def under_pointer():
+        user.hover(panel, panel.to_widget(40, 60).toPoint())
+        return abs(float(re.search(r" v (\S+)", viewer.readout)[1])) > 0.5, "repaired" in viewer.readout
 
-    before, after = under_pointer(viewer.flow_panel), under_pointer(panel)
-    assert (before[:2], after[:2]) == ((False, False), (True, True))
-    plain = pixels(panel)
-    user.press("A")
-    assert (pixels(panel) != plain).any(2).sum() > 100
-    user.press("A", "W", "E")
-    assert under_pointer(panel) == (*before[:2], pytest.approx(before[2], abs=2))
+    assert under_pointer() == (True, True)
+    user.press("W")
+    assert under_pointer() == (False, False)
     user.drag(panel, QPoint(panel.width() // 2, 60), QPoint(6, 60))
-    assert under_pointer(panel) == after
-    unrepaired = viewer.view.unrepaired_warp_error
-    assert viewer.view.warp_error.mean() > unrepaired.mean()
+    assert under_pointer() == (True, True)
+    user.press("E")
+    repaired = viewer.view.warp_error
     user.press("U")
-    assert np.array_equal(viewer.view.warp_error, unrepaired)
-
-
-def test_a_double_click_enlarges_the_repaired_flow(user):
-    panel = user.viewer.repaired_panel
-    for expected in ([panel], list(user.viewer.panels)):
-        user.click(panel)
-        QTest.mouseDClick(panel, LEFT, PLAIN, panel.rect().center())
-        assert [each for each in user.viewer.panels if each.isVisible()] == expected
+    assert repaired.mean() > viewer.view.warp_error.mean()
 
 
 def test_a_still_flow_and_a_distrusted_reference_say_so(new_window, quick, tmp_path):
@@ -201,8 +188,8 @@ def test_a_still_flow_and_a_distrusted_reference_say_so(new_window, quick, tmp_p
     user = new_window()
     user.open(kit.write_frames(tmp_path / "walk", pictures))
     user.go(4)
-    assert user.viewer.why_unrepaired == "Not repaired: this flow shows no motion."
-    assert user.workspace.exported.text().startswith("Exported: flow +1, unrepaired, until")
+    assert why_unrepaired(user) == "this flow shows no motion."
+    assert user.workspace.exported.text().startswith(" An export gets flow +1, unrepaired, until")
     user.go(9)
-    assert user.viewer.why_unrepaired == "Not repaired: the reference shows no object."
-    assert exported(user) is user.viewer.view.shown
+    assert why_unrepaired(user) == "the reference shows no object."
+    assert exported(user)

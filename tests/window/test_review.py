@@ -23,7 +23,7 @@ def saved(user):
 
 
 def listed(user):
-    return [entry.worst.frame for entry in user.window.review_list.model.rows]
+    return [entry.worst.frame for entry in user.workspace.review_list.model.rows]
 
 
 def test_a_click_on_the_plot_goes_to_that_frame(user):
@@ -75,15 +75,15 @@ def test_an_edit_applies_to_the_selected_range(user):
     user.drag(user.timeline.canvas.viewport(), *ends, Qt.KeyboardModifier.ShiftModifier)
     user.go(7)
     user.press("2")
-    assert user.workspace.buttons["accept"].text() == "Accept +2 for 4 frames"
+    assert user.buttons["accept"].text() == "Accept +2 for 4 frames"
     user.press("Return", "Escape", "Home", "I", "Right", "O", "X")
     assert [frame.frame for frame in saved(user) if frame.by_hand] == [7, 8]
     assert [frame.frame for frame in saved(user) if frame.excluded] == [0, 1]
 
 
 def test_the_list_is_worst_first_and_sorts_and_filters(user):
-    table = user.window.review_list.table
-    user.choose(user.window.review_list.filter, "Flagged")
+    table = user.workspace.review_list.table
+    user.choose(user.workspace.review_list.filter, "Flagged")
     assert listed(user) == sorted(kit.AT_REST, key=lambda frame: user.frames[frame].quality)
     header = table.horizontalHeader()
     for expected in ([3, 4, 5], [5, 4, 3]):
@@ -91,9 +91,9 @@ def test_the_list_is_worst_first_and_sorts_and_filters(user):
         assert listed(user) == expected
     user.click(table.viewport(), table.visualRect(table.model().index(0, 1)).center())
     user.press("N", "K")
-    user.choose(user.window.review_list.filter, "Hand-picked")
+    user.choose(user.workspace.review_list.filter, "Hand-picked")
     assert listed(user) == [4]
-    user.choose(user.window.review_list.filter, "Object at rest")
+    user.choose(user.workspace.review_list.filter, "Object at rest")
     assert listed(user) == [5, 4, 3]
 
 

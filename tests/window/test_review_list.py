@@ -20,18 +20,18 @@ def stranded(new_window, quick, tmp_path):
 
 
 def spans(user):
-    return [entry.span for entry in user.window.review_list.model.rows]
+    return [entry.span for entry in user.workspace.review_list.model.rows]
 
 
 def test_a_good_clip_has_an_empty_list(user):
-    assert (spans(user), user.window.review_list.count.text()) == ([], "No frames to review.")
+    assert (spans(user), user.workspace.review_list.count.text()) == ([], "No frames to review.")
     user.press("Home")
-    assert not user.workspace.buttons["remedy"].isVisible()
+    assert not user.buttons["remedy"].isVisible()
     assert "Expect S-M 0.9" in user.workspace.explanation.text()
 
 
 def test_an_entry_is_excluded_as_advised_and_the_counts_follow(stranded):
-    user, button = stranded, stranded.workspace.buttons["remedy"]
+    user, button = stranded, stranded.buttons["remedy"]
     user.press("Home", "N")
     assert (spans(user), user.at in kit.STRANDED) == (["3–6"], True)
     assert user.workspace.explanation.text().startswith("Object at rest: ")
@@ -41,7 +41,7 @@ def test_an_entry_is_excluded_as_advised_and_the_counts_follow(stranded):
     assert (spans(user), user.snapshot.overview.main_cause, button.isVisible()) == ([], "", False)
     assert user.window.status.message.text().endswith(" 0 to review")
     user.press("Ctrl+Z")
-    assert user.window.review_list.count.text() == "4 frames to review."
+    assert user.workspace.review_list.count.text() == "4 frames to review."
 
 
 def test_frames_are_accepted_singly_or_by_the_entry_and_can_be_put_back(stranded):
@@ -72,7 +72,7 @@ def test_a_doubtful_reference_offers_marking(new_window, quick, tmp_path):
     user = opened(new_window, kit.write_frames(tmp_path / "decoy", pictures), tmp_path)
     user.go(2)
     assert user.workspace.explanation.text().startswith("Reference doubtful: ")
-    assert user.workspace.buttons["remedy"].text() == "Mark the object"
+    assert user.buttons["remedy"].text() == "Mark the object"
     user.press("Y")
     user.point(60, 56)
     user.press("B")

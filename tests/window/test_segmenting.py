@@ -16,9 +16,9 @@ def green_of_the_disc(user):
 def test_one_click_shows_key_frames_and_the_final_mask_which_an_edit_outdates(user, project, tmp_path, new_window):
     user.press("Home", "S")
     plain = green_of_the_disc(user)
-    assert user.viewer.final_caption == "not segmented yet"
+    assert user.viewer.mask_caption == "not segmented yet"
     user.press("S")
-    user.click(user.workspace.buttons["segment"])
+    user.click(user.buttons["segment"])
     assert green_of_the_disc(user) > plain + 30
     keys = list(user.snapshot.key_frames)
     assert (
@@ -26,13 +26,13 @@ def test_one_click_shows_key_frames_and_the_final_mask_which_an_edit_outdates(us
         == keys
     )
     user.press("End", "Shift+J")
-    assert (user.at in keys, user.viewer.final_caption) == (True, "final mask · key frame")
+    assert (user.at in keys, user.viewer.mask_caption) == (True, "final mask · key frame")
 
     excluded = user.at
     user.press("X")
-    assert "outdated" in user.viewer.final_caption
+    assert "outdated" in user.viewer.mask_caption
     user.press("Ctrl+G")
-    assert (user.viewer.final_caption, excluded in user.snapshot.key_frames) == ("final mask", False)
+    assert (user.viewer.mask_caption, excluded in user.snapshot.key_frames) == ("final mask", False)
     user.press("Home", "S")
     assert green_of_the_disc(user) == plain
 
@@ -40,7 +40,7 @@ def test_one_click_shows_key_frames_and_the_final_mask_which_an_edit_outdates(us
     dialog = user.dialog(FinalMapsDialog)
     user.fill(dialog.folder, tmp_path / "out")
     user.click(dialog.export_button)
-    assert user.banner.startswith("Exported the final masks")
+    assert user.banner.startswith("Wrote the final masks")
     assert kit.contents(tmp_path / "out/saliency") == kit.contents(
         api.segment(project, tmp_path / "same").folder / "saliency"
     )
@@ -54,7 +54,7 @@ def test_one_click_shows_key_frames_and_the_final_mask_which_an_edit_outdates(us
 def test_it_shows_progress_and_cancel_stops_it(user, monkeypatch):
     released, backbone = threading.Event(), kit.RedIsSalient.backbone
     monkeypatch.setattr(kit.RedIsSalient, "backbone", lambda *given: released.wait(60) and backbone(*given))
-    user.click(user.workspace.buttons["segment"], settle=False)
+    user.click(user.buttons["segment"], settle=False)
     user.until(lambda: user.window.status.job.text().startswith("walk: Finding regions"))
     user.click(user.window.status.cancel_button, settle=False)
     released.set()
@@ -74,7 +74,7 @@ def test_all_sequences_are_analyzed_first_and_one_with_nothing_salient_is_named(
     assert user.banner.startswith("b: nothing salient")
     assert user.snapshot.key_frames
     user.press("Ctrl+PgDown")
-    assert user.viewer.final_caption == "final mask · nothing salient"
+    assert user.viewer.mask_caption == "final mask · nothing salient"
 
 
 def test_an_export_with_final_labels_segments_first_and_the_window_then_has_the_masks(user, tmp_path):

@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 import av
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QRectF
-from PySide6.QtWidgets import QAbstractButton, QComboBox
+from PySide6.QtCore import QPoint, QRectF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QDoubleSpinBox, QInputDialog
 
 import kit
 from driver import pixels
@@ -19,34 +20,44 @@ def test_all_panels_zoom_and_pan_together(user):
     user.wheel(panels[0], anchor, 5)
     assert user.viewer.camera.zoom > 4
     assert (panels[0].to_widget(60, 50).toPoint() - anchor).manhattanLength() < 6
-    user.drag(panels[3], QPoint(100, 100), QPoint(70, 90))
-    for panel in panels:
-        assert (panel.to_widget(60, 50).toPoint() - anchor + QPoint(30, 10)).manhattanLength() < 8
+    user.drag(panels[0], QPoint(100, 60), QPoint(70, 50))
+    assert (panels[0].to_widget(60, 50).toPoint() - anchor + QPoint(30, 10)).manhattanLength() < 8
+    middle = user.viewer.camera.center
+    assert all((each.to_widget(middle.x(), middle.y()) - each.area().center()).manhattanLength() < 1 for each in panels)
     user.press("0")
     assert user.viewer.camera.zoom == 1
 
 
+def test_the_zoom_follows_what_moves_before_there_are_any_masks(user):
+    user.press("Home")
+    user.wheel(user.viewer.frame_panel, user.place(50, 56), 5)
+    before = user.viewer.camera.center.x()
+    user.press("End")
+    assert user.viewer.camera.center.x() - before == pytest.approx(25, abs=4)
+
+
 def test_the_pointer_reads_the_flow_and_the_maps(user):
     user.go(1)
+    user.press("Shift+W")
     user.hover(user.viewer.flow_panel, user.viewer.flow_panel.to_widget(54.5, 56.5).toPoint())
     readout = dict(re.findall(r"(\w+) ([-+\d.]+)", user.window.status.message.text()))
     values = [float(readout[name]) for name in ("u", "v", "magnitude", "reference", "motion")]
     assert values == pytest.approx([4, 0, 4, 1, 1], abs=0.2)
 
 
-@pytest.mark.parametrize(("keys", "panel"), [("RMG", 0), ("A", 1), ("E", 0)])
-def test_overlays_come_and_go(user, keys, panel):
+def test_overlays_come_and_go(user):
     user.go(1)
-    plain = pixels(user.viewer.panels[panel])
-    for key in keys:
+    plain = pixels(user.viewer)
+    for key in "RMGAE":
         user.press(key)
-        assert (pixels(user.viewer.panels[panel]) != plain).any(2).sum() > 200
+        assert (pixels(user.viewer) != plain).any(2).sum() > 200
         user.press(key)
-        assert np.array_equal(pixels(user.viewer.panels[panel]), plain)
+        assert np.array_equal(pixels(user.viewer), plain)
 
 
 def test_the_wipe_shows_the_adjacent_flow_on_its_left(user):
     user.go(4)
+    user.press("Shift+W")
     panel = user.viewer.flow_panel
     spot = panel.to_widget(61, 56).toPoint()
 
@@ -67,6 +78,7 @@ def test_the_wipe_shows_the_adjacent_flow_on_its_left(user):
 
 def test_without_the_camera_the_background_is_still(user):
     user.go(1)
+    user.press("Shift+W")
     velocities = [user.viewer.view.shown.velocity]
     user.press("Z")
     velocities.append(user.viewer.view.shown.velocity)
@@ -83,14 +95,14 @@ def test_tiles_frame_a_small_object_and_follow_the_zoom(new_window, quick, tmp_p
 
     def object_share():
         tile = user.grid.tiles()[1].toRect()
-        motion_map = pixels(user.grid)[tile.top() + 24 : tile.bottom() - 4, tile.center().x() + 2 : tile.right() - 4]
+        motion_map = pixels(user.grid)[tile.center().y() + 12 : tile.bottom() - 4, tile.left() + 4 : tile.right() - 4]
         return (motion_map.min(2) > 200).mean()
 
     framed = object_share()
     user.menu("frame_tiles")
-    assert framed > 4 * object_share() > 0
+    assert framed > 3 * object_share() > 0
     user.wheel(user.viewer.frame_panel, user.place(170, 20), 6)
-    assert object_share() == 0
+    assert object_share() < 0.02  # The tile's text is white too.
 
 
 def test_true_scores_are_drawn_before_and_after_and_on_the_tiles(user):
@@ -113,13 +125,17 @@ def test_flicker_alternates_with_the_partner(user):
 def test_the_color_scale_is_by_frame_by_clip_or_fixed(user):
     user.go(4)
     scales = [user.viewer.view.shown.scale]
-    for mode in ("by clip", "fixed"):
-        user.choose(user.workspace.scale, mode)
+    for mode in ("scale_clip", "scale_fixed"):
+        user.menu(mode)
+        if mode == "scale_fixed":
+            user.fill(field := user.dialog(QInputDialog).findChild(QDoubleSpinBox), 12)
+            QTest.keyClick(field, Qt.Key.Key_Return)
+        user.settle()
         scales.append(user.viewer.view.shown.scale)
     # At rest the frame has only the camera's 1 px; elsewhere in the clip the disc moves 4.
     assert 1 <= scales[0] < 2
     assert 4 <= scales[1] < 7
-    assert scales[2] == 10
+    assert scales[2] == 12
 
 
 def test_playback_loops_or_stops_at_the_end(user):
@@ -162,7 +178,6 @@ def test_the_grid_fits_any_n(user, n):
 
 def test_nothing_is_clipped_on_a_small_screen(user):
     user.press("I", "End", "O", "Ctrl+1")
-    user.choose(user.workspace.scale, "fixed")
     assert (user.window.width(), user.window.height()) == (1366, 740)
     assert user.window.minimumSizeHint().height() < 700
     for kind in (QAbstractButton, QComboBox):

@@ -46,7 +46,7 @@ class Analysis:
             yield from find_pinned(unaided, unsettled, self._tools)
         # Each followed frame is scored at once, so that the plot fills in.
         for tracks in ([pin for each in references.edited for pin in each.pins.values()], references.tracks):
-            yield from following_steps(tracks, self._tools, lambda frame: self._score(frame, references.maps))
+            yield from following_steps(tracks, self._tools, lambda frame: self.score(frame, references.maps))
         # The unaided result is always finished, so that evaluation can tell it from what people added.
         yield from self._deciding_steps(unaided, frames)
         yield from self._final_reference_steps(unaided, references.maps)
@@ -157,7 +157,7 @@ class Analysis:
         )
         save(store, start_packing(self._tools, results))
         store.cache.trim(flows.viewed.key, VIEWED_FLOWS)
-        self._score(frame.frame, [*references.maps, *references.true_masks])
+        self.score(frame.frame, [*references.maps, *references.true_masks])
         return True
 
     def keep_repair(self, frame: FrameReview, offset: int) -> bool:
@@ -227,7 +227,7 @@ class Analysis:
                 self._tools, (each for each in places if each[0] in made), title
             )
 
-    def _score(self, frame: int, references: Sequence[ReferenceMaps]) -> None:
+    def score(self, frame: int, references: Sequence[ReferenceMaps]) -> None:
         """As `_scoring_steps`, for one frame and at once."""
         places = self._flows.color_scores.facts(range(frame, frame + 1))
         for maps in (each for each in references if places and frame in each.group.frames):

@@ -24,6 +24,7 @@ def mark(
     number: Annotated[
         int | None, Option("--object", help="A new number adds an object.", show_default="the one pointed at")
     ] = None,
+    only_here: Annotated[bool, Option("--only-here", help="Don't carry the mark on to other frames.")] = False,
     sequence: OneSequence = None,
     clear: Annotated[
         bool, Option("--clear", help="Remove the marks of --frame or --object, or else all edits to objects.")
@@ -48,6 +49,7 @@ def mark(
             object=number,
             sequence=sequence,
             replace=clear,
+            only_here=only_here,
         )
         out.print(f"Marked object {number} on frame {frame}.")
     tell_to_run(project)

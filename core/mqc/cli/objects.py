@@ -96,3 +96,16 @@ def split(
     out.print(f"The new object is {new}.")
     if box or points:
         tell_to_run(project)
+
+
+@app.command()
+def lock(
+    project: ProjectFolder,
+    first: Annotated[int, Argument(help="A frame, counted from 0.")],
+    last: Annotated[int | None, Argument(help="The last of a range.")] = None,
+    clear: Annotated[bool, Option("--clear", help="Unlock them.")] = False,
+    sequence: OneSequence = None,
+) -> None:
+    """Keep these frames' masks as they are, whatever is computed later."""
+    start, end = sorted((first, first if last is None else last))
+    api.lock_frames(project, range(start, end + 1), not clear, sequence=sequence)

@@ -41,4 +41,4 @@ def segment(
     out.print(
         review_notice(result.to_review, sum(len(shot.frames) for own in result.sequences.values() for shot in own))
     )
-    out.print(f"Wrote the final masks to {result.folder}")
+    out.print(result.outcome)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ _FAST, _BRISK = 18, 8
 _SUDDEN = 1.25
 _PARTLY_HIDDEN, _TOUCHING = 0.8, 0.15
 _APART, _SEPARATE = 0.15, 0.75
-_MOSTLY = 0.6
+_MOSTLY, _HALF = 0.6, 0.45
 _NOTABLE, _NEXT_TO_NOTHING = 0.2, 0.1
 
 
@@ -81,11 +81,17 @@ _MASK_EVIDENCE = {
 
 def diagnose(seen: Symptoms, *, is_still: bool, is_poor: bool) -> Diagnosis | None:
     """None if nothing stands out in a flow that isn't poor."""
+    scenery = [each for each in seen.regions if each.disagreement == Disagreement.SCENERY]
+    seen = replace(seen, regions=[each for each in seen.regions if each not in scenery])
+    if (near := sum(each.share for each in scenery)) > _HALF and not _of_pictures(seen, is_still=is_still):
+        # It misleads the reference and the expected mask too, on which all other measurements lean.
+        evidence = f"{near:.0%} of what moves in the flow is near things that the camera passes, and no object"
+        return Diagnosis(Cause.PARALLAX, evidence, [Fault(Cause.PARALLAX, each.outline) for each in scenery])
     causes = [_of_region(each, seen) for each in seen.regions]
     shares = Counter[Cause]()
     for cause, region in zip(causes, seen.regions, strict=True):
         shares[cause] += region.share  # type: ignore[assignment]
-    if whole := _of_frame(seen, is_still=is_still):
+    if whole := _of_pictures(seen, is_still=is_still) or _of_objects(seen):
         own = (each for each in seen.regions if _is_of_reference(each) == (whole[0] == Cause.DOUBTFUL))
         return Diagnosis(*whole, [Fault(whole[0], each.outline) for each in own])
     faults = [Fault(cause, each.outline) for cause, each in zip(causes, seen.regions, strict=True)]
@@ -99,8 +105,8 @@ def mask_diagnosis(fault: MaskFault) -> Diagnosis:
     return Diagnosis(Cause(fault.value), _MASK_EVIDENCE[fault])
 
 
-def _of_frame(seen: Symptoms, *, is_still: bool) -> tuple[Cause, str] | None:
-    """What is wrong with the pictures, or with the reference as a whole, explains all their regions."""
+def _of_pictures(seen: Symptoms, *, is_still: bool) -> tuple[Cause, str] | None:
+    """What is wrong with the pictures explains all their regions."""
     if seen.sharpness < _SOFT:
         return Cause.BLUR, f"it has {seen.sharpness:.0%} of the detail of the frames round it"
     if seen.mismatch > CUT_MISMATCH:
@@ -111,7 +117,11 @@ def _of_frame(seen: Symptoms, *, is_still: bool) -> tuple[Cause, str] | None:
         return Cause.REPEATED, f"the next frame is the same picture, up to {against}"
     if is_calm or (is_still and seen.object_change < _CHANGING):
         return Cause.AT_REST, "it doesn't move against the background by more than the noise"
-    # The measurements further down lean on the reference.
+    return None
+
+
+def _of_objects(seen: Symptoms) -> tuple[Cause, str] | None:
+    """The reference comes first, as the other measurements lean on it."""
     doubted = sum(each.share for each in seen.regions if _is_of_reference(each))
     if doubted > (_NOTABLE if seen.visible < _NEXT_TO_NOTHING else _MOSTLY):
         return Cause.DOUBTFUL, _EVIDENCE[Cause.DOUBTFUL]

@@ -29,6 +29,7 @@ _SAME_WAY = 0.95
 """The cosine between two flows."""
 _LULL = 0.5
 _NEAR = 4
+_LEAST_APART = 0.15
 
 
 class Disagreement(StrEnum):
@@ -40,6 +41,8 @@ class Disagreement(StrEnum):
     """Only the reference marks it."""
     LACKING_REFERENCE = auto()
     """All but the reference do."""
+    SCENERY = auto()
+    """The adjacent flow's map marks it, and it moves as near things do when a camera passes them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +109,8 @@ class Observation:
     """Of these and the frames around, small."""
     flow: Flow
     motion_map: Map
+    adjacent_map: Map
+    """Unrepaired. The models that judge a flow are shown this one too."""
     expected: Map
     references: tuple[Map, Map]
     """The frame's and its partner's."""
@@ -160,14 +165,14 @@ class Measurer:
             Disagreement.FALSE_REFERENCE: (reference, np.maximum(expected, motion)),
             Disagreement.LACKING_REFERENCE: (np.minimum(expected, motion), reference),
         }
+        # Where the whole reference moves so, it may as well be an object that runs against the pan.
+        if np.count_nonzero((reference > 127) & ~self._nearer) > _LEAST_APART * np.count_nonzero(reference > 127):
+            moving = resize(self._seen.adjacent_map, Size.of(motion))
+            compared[Disagreement.SCENERY] = moving * self._nearer, moving * ~self._nearer
         return (self._region(kind, each) for kind, maps in compared.items() for each in excess_of(*maps))
 
     def _region(self, disagreement: Disagreement, excess: Excess) -> Region:
-        mask, flow, behind = excess.mask, self._flow[excess.mask], self._behind[excess.mask]
-        camera = np.hypot(*behind.T) + 1e-6
-        along = (flow * behind).sum(1) / camera
-        # When a camera travels, near things shift the same way as far ones, and farther.
-        nearer = (np.minimum(camera, along - camera) * self._unit > _RESTING) & (along > _SAME_WAY * np.hypot(*flow.T))
+        mask, flow = excess.mask, self._flow[excess.mask]
         return Region(
             disagreement=disagreement,
             outline=outline_of(mask),
@@ -178,8 +183,16 @@ class Measurer:
             speed_in_picture=float(np.median(np.hypot(*flow.T))) * self._unit,
             change=self._change(mask),
             plain=float((self._slopes[mask] < _LEAST_SLOPE).mean()),
-            nearer=float(nearer.mean()),
+            nearer=float(self._nearer[mask].mean()),
         )
+
+    @cached_property
+    def _nearer(self) -> Mask:
+        """When a camera travels, near things shift the same way as far ones, and farther."""
+        camera = magnitude(self._behind) + 1e-6
+        along = (self._flow * self._behind).sum(2) / camera
+        outruns = np.minimum(camera, along - camera) * self._unit > _RESTING
+        return np.asarray(outruns & (along > _SAME_WAY * magnitude(self._flow)))
 
     @cached_property
     def _object_sizes(self) -> Floats:

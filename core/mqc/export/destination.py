@@ -1,11 +1,13 @@
 """Where an export's files go: into a scratch folder first, and from there into a new folder or an earlier export."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from mqc.errors import ExportError
 from mqc.export.origin import Origin
-from mqc.export.staging import become
+from mqc.export.staging import become, scratch_beside
 from mqc.export.update import UNFINISHED_FILE, Changes, EarlierExport, checksum, checksum_at, write_checksums
 
 
@@ -19,6 +21,19 @@ class Destination:
     known: Origin | None
     """Of the earlier one."""
     _checksums: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    @contextmanager
+    def opened(cls, folder: Path, earlier: EarlierExport | None, project: Path) -> Iterator["Destination"]:
+        """Leaving it before `finish` leaves nothing behind, and an earlier export as it was."""
+        with scratch_beside(folder) as stage:
+            yield cls(
+                folder=folder,
+                stage=stage,
+                earlier=earlier,
+                origin=Origin.of(project, folder),
+                known=Origin.read(folder),
+            )
 
     def keeps(self, path: str, key: str) -> bool:
         """Whether the earlier export holds this file, unaltered and made from the same things. If so, it stays."""
@@ -37,8 +52,10 @@ class Destination:
                 file.write(content)
 
     def finish(self) -> Changes | None:
-        """What an update changed. Tables may have been written straight into the stage's root."""
-        self._checksums |= {file.name: checksum(file.read_bytes()) for file in self.stage.iterdir() if file.is_file()}
+        """What an update changed. Tables and videos may have been written straight into the stage."""
+        files = {file.relative_to(self.stage).as_posix(): file for file in self.stage.rglob("*")}
+        direct = (path for path in files.keys() - self._checksums.keys() if files[path].is_file())
+        self._checksums |= {path: checksum(files[path].read_bytes()) for path in direct}
         if self.earlier is None:
             write_checksums(self.stage, self._checksums.items())
             self.origin.write(self.stage)

@@ -64,6 +64,7 @@ class ExportedFrame:
     row: dict[str, Cell]
     files: dict[str, File] = field(default_factory=dict)
     candidate_rows: list[dict[str, Cell]] = field(default_factory=list)
+    flow_key: str = ""
     sample: Sample | None = None
     """None if the layout's first tree lacks the frame, or its flow."""
 
@@ -129,7 +130,7 @@ class FrameExporter:
             return exported
         exported.row["score"] = output.score(self._tools)
         self._add_outputs(exported, output)
-        exported.sample = self._sample(frame.frame)
+        exported.sample, exported.flow_key = self._sample(frame.frame), output.short_key
         for offset in sorted({output.offset, *frame.offsets}) if self._options.candidates else ():
             self._add_candidate(exported, Output(self._references, frame, Variant.ADJACENT, offset), output.offset)
         return exported

@@ -95,7 +95,7 @@ class ExportOptions:
             frame.frame for frame in review.frames if frame.excluded or self._is_too_poor(sequence, frame, tools)
         )
         return SequenceFrames(
-            count=len(clip), masked=masked, model_made=masked - true, excluded=excluded, split=clip.source.split
+            count=len(clip), masked=masked, model_made=masked - true, excluded=excluded, split=sequence.edits.split()
         )
 
     def _is_too_poor(self, sequence: OpenSequence, frame: FrameReview, tools: Tools) -> bool:
@@ -121,5 +121,6 @@ class SegmentOptions:
 
     def __post_init__(self) -> None:
         store_plainly(self)
+        object.__setattr__(self, "sequences", tuple(self.sequences))
         if not 0 <= self.seed <= MAX_SEED:
             raise ExportError(f"The seed is {self.seed}, and must be from 0 to {MAX_SEED}.")

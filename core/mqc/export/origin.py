@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,9 +17,11 @@ from mqc.files import normalized, write_whole
 from mqc.footage.clip import Clip
 from mqc.keys import digest
 from mqc.project.catalog import is_project
+from mqc.project.export_inputs import export_inputs
 from mqc.project.relinking import shows_most
+from mqc.project.sequence import OpenSequence
 
-_FILE = "origin.json"
+ORIGIN_FILE = "origin.json"
 _SAMPLES = 16
 
 
@@ -28,6 +31,10 @@ class Origin:
     """Its path from the export's folder."""
     footage: dict[str, Any] = field(default_factory=dict)
     """By sequence."""
+    inputs: dict[str, str] = field(default_factory=dict)
+    """By sequence, the key of all that it was made from."""
+    flows: dict[str, list[str]] = field(default_factory=dict)
+    """By sequence and frame, the short key of the flow that was written, if any was."""
     files: dict[str, tuple[str, str]] = field(default_factory=dict)
     """By path, the key of what a file was made from, and its checksum."""
 
@@ -40,17 +47,19 @@ class Origin:
     @classmethod
     def read(cls, export: Path) -> "Origin | None":
         try:
-            return cls(**json.loads((export / _FILE).read_bytes()))
+            return cls(**json.loads((export / ORIGIN_FILE).read_bytes()))
         except (OSError, ValueError, TypeError):
             return None
 
-    def add(self, name: str, clip: Clip) -> None:
+    def add(self, sequence: OpenSequence, flows: Sequence[str] = ()) -> None:
+        name, clip = sequence.name, sequence.clip
+        self.inputs[name], self.flows[name] = export_inputs(sequence), list(flows)
         frames = range(0, len(clip), len(clip) // _SAMPLES + 1)
         pictures = [[clip.numbers[frame], clip.checksum(frame)] for frame in frames]
         self.footage[name] = {"place": digest(clip.source.path), "pictures": pictures}
 
     def write(self, export: Path) -> None:
-        write_whole(export / _FILE, json.dumps(vars(self), sort_keys=True).encode())
+        write_whole(export / ORIGIN_FILE, json.dumps(vars(self), sort_keys=True).encode())
 
 
 def check_origin(earlier: EarlierExport, origin: Origin | None, project: Path, clip: Clip) -> None:

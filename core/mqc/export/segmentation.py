@@ -4,20 +4,22 @@ import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from mqc.analysis.engine import Engine
 from mqc.analysis.segmenting import segment, segment_and_show
 from mqc.errors import ProjectError
 from mqc.export import manifest, object_files, verdicts
+from mqc.export.destination import Destination
 from mqc.export.finished import check_finished
 from mqc.export.frames import frame_file
 from mqc.export.labels import FinalLabels
 from mqc.export.layout import Naming
 from mqc.export.names import folder_names, frame_stems
 from mqc.export.options import SegmentOptions
-from mqc.export.staging import staged
+from mqc.export.origin import check_origin
+from mqc.export.update import MASKS_DESCRIPTION_FILE, Changes, earlier_export
 from mqc.export.video import video_file
 from mqc.export.writer import versions
 from mqc.imaging.arrays import Labels, Picture
@@ -30,7 +32,6 @@ from mqc.progress import Job, Progress
 from mqc.project.identity import scheme_model
 from mqc.project.notices import mask_notices, notices_of
 from mqc.project.output import Variant
-from mqc.project.overview import current_overview
 from mqc.project.project import Project
 from mqc.project.review_list import causes_of, entry_notices
 from mqc.project.segment_plan import SegmentChoice, frames_for_scheme, plan_shots
@@ -38,7 +39,6 @@ from mqc.project.segments import SegmentedShot, shortfalls
 from mqc.project.sequence import OpenSequence
 from mqc.stages.run import Run
 
-DESCRIPTION_FILE = "segment.json"
 _COLUMNS = (
     *("sequence", "frame", "source", "source_frame", "shot", "saliency", "outcome"),
     *("offset", "picked_by", "reference", "excluded", "key_frame", "key_score", "image", "label", "objects"),
@@ -47,7 +47,7 @@ _COLUMNS = (
 _LARGEST_VIDEO = 1920 * 1080
 
 
-@dataclass(frozen=True)
+@dataclass
 class SegmentResult:
     folder: Path
     sequences: dict[str, Sequence[SegmentedShot]] = field(default_factory=dict)
@@ -56,15 +56,32 @@ class SegmentResult:
     notices: list[str] = field(default_factory=list)
     to_review: Counter[str] = field(default_factory=Counter)
     """How many frames need review, by cause."""
+    changes: Changes | None = None
+    """What an update of an earlier folder changed."""
+
+    @property
+    def outcome(self) -> str:
+        return f"Updated {self.folder}: {self.changes}" if self.changes else f"Wrote the final masks to {self.folder}."
 
 
 def write_segmentation(project: Project, folder: Path, options: SegmentOptions, engine: Engine) -> Job[SegmentResult]:
-    """`project` is a reader. Closing the job early leaves no folder, and the project keeps the finished shots."""
-    result = SegmentResult(folder.resolve())
-    with staged(result.folder) as root:
+    """`project` is a reader. Closing the job early changes no folder, and the project keeps the finished shots."""
+    result = SegmentResult(folder := folder.resolve())
+    if earlier := earlier_export(folder):
+        earlier.check(options)
+        options = replace(options, sequences=earlier.sequences_with(options.sequences, project.names))
+    with Destination.opened(folder, earlier, project.folder) as destination:
+
+        def inspect(sequence: OpenSequence, _: object) -> None:
+            if earlier:
+                check_origin(earlier, destination.known, project.folder, sequence.clip)
+
+        root = destination.stage
         names = yield from check_finished(
-            project, options, lambda *_: None, verb="segment", notices=result.notices, report=engine.report
+            project, options, inspect, verb="segment", notices=result.notices, report=engine.report
         )
+        if earlier:
+            earlier.check_covers(names)
         places = folder_names(list(names), Naming.SORTABLE)
         with (
             manifest.table(root / manifest.MANIFEST_FILE, _COLUMNS) as write_row,
@@ -82,20 +99,23 @@ def write_segmentation(project: Project, folder: Path, options: SegmentOptions, 
                     result.notices.extend(
                         [*notices_of(sequence, review), *shortfalls(name, shots), *mask_notices(sequence)]
                     )
-                    writer = _MapWriter(sequence, root, places[name], options, write_row, write_object)
+                    writer = _MapWriter(sequence, destination, places[name], options, write_row, write_object)
                     final = FinalLabels(sequence, shots)
                     judged = verdicts.Verdicts(sequence, review, shots)
                     result.objects[name] = yield from writer.write(frames_for_scheme(sequence, review), final, judged)
-                    result.to_review.update(causes_of(listed := current_overview(sequence).listed))
+                    result.to_review.update(causes_of(listed := judged.listed()))
                     result.notices.extend(entry_notices(name, listed))
-        (root / DESCRIPTION_FILE).write_text(json.dumps(_described(project, options, result), indent=2, default=str))
+                    destination.origin.add(sequence)
+        described = json.dumps(_described(project, options, result), indent=2, default=str)
+        (root / MASKS_DESCRIPTION_FILE).write_text(described)
+        result.changes = destination.finish()
     return result
 
 
 @dataclass(frozen=True)
 class _MapWriter:
     sequence: OpenSequence
-    root: Path
+    destination: Destination
     place: str
     options: SegmentOptions
     write_row: Callable[[manifest.Row], None]
@@ -108,8 +128,8 @@ class _MapWriter:
         with ExitStack() as stack:
             size = clip.survey.size.with_area(min(clip.survey.size.area, _LARGEST_VIDEO), multiple=2, min_side=16)
             if self.options.overlay:
-                (self.root / "overlay").mkdir(exist_ok=True)
-                video = video_file(self.root / f"overlay/{place}.mp4", size, clip.times(), clip.survey.pixel_aspect)
+                (folder := self.destination.stage / "overlay").mkdir(exist_ok=True)
+                video = video_file(folder / f"{place}.mp4", size, clip.times(), clip.survey.pixel_aspect)
                 add_picture = stack.enter_context(video)
             for number, shot in enumerate(final.shots):
                 run = Run(self.sequence.results.store, shot.run)
@@ -161,9 +181,7 @@ class _MapWriter:
     def _put(self, relative: str, content: bytes | None) -> str:
         if content is None:
             raise ProjectError(f"{self.sequence.name} changed while it was being segmented. Try again.")
-        path = self.root / relative
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        self.destination.write(relative, content)
         return relative
 
 
@@ -180,4 +198,5 @@ def _described(project: Project, options: SegmentOptions, result: SegmentResult)
         "refined_by": (SAM2.digest() or f"{SAM2.repository}@{SAM2.revision}") if options.refine else None,
         "versions": versions(),
         "notices": result.notices,
+        "sequences": [{"name": name} for name in result.sequences],
     }

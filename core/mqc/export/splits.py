@@ -3,7 +3,9 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
-TRAIN, VAL, TEST, UNLABELED = "train", "val", "test", "unlabeled"
+from mqc.footage.source import TEST, TRAIN, VAL
+
+UNLABELED = "unlabeled"
 
 
 def is_test_split(split: str) -> bool:
@@ -18,7 +20,7 @@ class SequenceFrames:
     """Those of `masked` whose mask is a final mask, and not a true one."""
     excluded: frozenset[int]
     split: str | None
-    """The one that the sequence was run with."""
+    """The one that a person chose, or that the sequence was run with."""
 
     @property
     def in_test_split(self) -> bool:

@@ -14,20 +14,6 @@ _MARKER = "mqc-export.lock"
 _CONTENT = "content"
 
 
-def check_target(target: Path) -> None:
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise ExportError(f"{target} exists and isn't empty. Choose a new folder.")
-
-
-@contextmanager
-def staged(target: Path) -> Iterator[Path]:
-    """Yields a folder that becomes `target` on success."""
-    with scratch_beside(target) as content:
-        check_target(target)
-        yield content
-        become(content, target)
-
-
 class _LeftBesideError(ExportError):
     """The export is whole, but still in its scratch folder."""
 

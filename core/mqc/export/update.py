@@ -4,21 +4,23 @@ import csv
 import hashlib
 import io
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from mqc.errors import ExportError
 from mqc.export import set_aside
 from mqc.export.layouts import LAYOUTS
 from mqc.export.manifest import MANIFEST_FILE
-from mqc.export.options import ExportOptions
+from mqc.export.options import ExportOptions, SegmentOptions
 from mqc.files import move, write_whole
 from mqc.progress import listed
 
 DESCRIPTION_FILE = "export.json"
+MASKS_DESCRIPTION_FILE = "segment.json"
 CHECKSUMS_FILE = "checksums.csv"
 UNFINISHED_FILE = "UPDATE-UNFINISHED.txt"
 _UNFINISHED = "An update of this export was cut short, so it holds both old and new files. Export into it again.\n"
@@ -51,15 +53,24 @@ class Changes:
 @dataclass(frozen=True, kw_only=True)
 class EarlierExport:
     folder: Path
-    options: ExportOptions
+    options: ExportOptions | SegmentOptions
     sequences: tuple[str, ...]
 
-    def check(self, options: ExportOptions) -> None:
-        """Another kind of export would replace it, and not update it."""
-        if options.layout != self.options.layout:
+    def sequences_with(self, wanted: Sequence[str], known: Iterable[str]) -> tuple[str, ...]:
+        """An update takes no sequence away. No `wanted` ones stands for all."""
+        self.check_covers(known)
+        return tuple(dict.fromkeys([*self.sequences, *wanted])) if wanted else ()
+
+    def check_covers(self, names: Iterable[str]) -> None:
+        if lacking := sorted({*self.sequences} - {*names}):
             raise ExportError(
-                f"{self.folder} holds a {self.options.layout} export. Choose that layout or a new folder."
+                f"{self.folder} holds {lacking[0]}, which this project can't export. Choose a new folder."
             )
+
+    def check(self, options: ExportOptions | SegmentOptions) -> None:
+        """Another kind of export would replace it, and not update it."""
+        if _kind(options) != _kind(self.options):
+            raise ExportError(f"{self.folder} holds {_kind(self.options)}. Choose that or a new folder.")
         if options.adjacent != self.options.adjacent:
             held = "a control set of adjacent flows" if self.options.adjacent else "picked flows, not a control set"
             raise ExportError(f"{self.folder} holds {held}. Choose a new folder.")
@@ -112,7 +123,7 @@ class EarlierExport:
         return changes
 
     def _images(self, paths: Iterable[str]) -> list[str]:
-        patterns = LAYOUTS[self.options.layout].image_patterns
+        patterns = LAYOUTS[self.options.layout].image_patterns if isinstance(self.options, ExportOptions) else ()
         return [path for path in paths if any(fnmatchcase(path, pattern) for pattern in patterns)]
 
     def _move(self, file: Path, path: str) -> None:
@@ -130,20 +141,32 @@ def earlier_export(folder: Path) -> EarlierExport | None:
     """None for a new or empty folder. Any other that holds no export is refused."""
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return None
-    if not (folder / DESCRIPTION_FILE).is_file():
+    if (file := description_in(folder)) is None:
         raise ExportError(f"{folder} isn't empty, and isn't an earlier export. Choose a new folder.")
     if not (folder / CHECKSUMS_FILE).is_file():
         raise ExportError(
             f"{folder} has no {CHECKSUMS_FILE}, so its own files can't be told from yours. Choose a new folder."
         )
     try:
-        described = json.loads((folder / DESCRIPTION_FILE).read_bytes())
+        described = json.loads(file.read_bytes())
         sequences = tuple(each["name"] for each in described["sequences"])
         # An export that doesn't say so has the camera's motion, whatever its layout's default.
-        options = ExportOptions(**{"camera": True} | described["options"])
+        kind = partial(ExportOptions, camera=True) if file.name == DESCRIPTION_FILE else SegmentOptions
+        options = kind(**described["options"])
         return EarlierExport(folder=folder, options=options, sequences=sequences)
     except (ValueError, KeyError, TypeError) as error:
-        raise ExportError(f"Can't read {folder / DESCRIPTION_FILE}: it is damaged. Choose a new folder.") from error
+        raise ExportError(f"Can't read {file}: it is damaged. Choose a new folder.") from error
+
+
+def description_in(folder: Path) -> Path | None:
+    """The file that makes it an export, of flows or of final masks."""
+    return next(
+        (file for name in (DESCRIPTION_FILE, MASKS_DESCRIPTION_FILE) if (file := folder / name).is_file()), None
+    )
+
+
+def _kind(options: ExportOptions | SegmentOptions) -> str:
+    return f"a {options.layout} export" if isinstance(options, ExportOptions) else "an export of final masks"
 
 
 def checksum(content: bytes) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -24,17 +24,17 @@ from mqc.export.layouts import LAYOUTS
 from mqc.export.names import folder_names, split_names
 from mqc.export.options import ExportOptions, Labels
 from mqc.export.origin import Origin, check_origin
-from mqc.export.splits import TRAIN, SequenceFrames, assign_splits
-from mqc.export.staging import scratch_beside
+from mqc.export.splits import SequenceFrames, assign_splits
 from mqc.export.update import DESCRIPTION_FILE, Changes, EarlierExport, earlier_export
 from mqc.files import free_bytes
+from mqc.footage.source import TRAIN
 from mqc.models.hub import DINOV2
 from mqc.pick.review import Review
 from mqc.progress import Job, Progress, Report, finish
+from mqc.project.diagnoses import diagnoses_of
 from mqc.project.notices import mask_notices, notices_of
-from mqc.project.overview import current_overview
 from mqc.project.project import Project
-from mqc.project.review_list import entry_notices
+from mqc.project.review_list import ListedFrame, entry_notices, listed_frames
 from mqc.project.segments import shortfalls, shown
 from mqc.project.sequence import OpenSequence
 from mqc.settings import DINO
@@ -80,8 +80,10 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, engine: 
     """Checks everything that can be checked first, and measures the cost on a frame of each sequence."""
     folder = folder.resolve()
     if earlier := earlier_export(folder):
-        earlier.check(options := options.over(earlier.options))
-        options = _with_earlier_sequences(options, earlier, project)
+        if isinstance(earlier.options, ExportOptions):
+            options = options.over(earlier.options)
+        earlier.check(options)
+        options = replace(options, sequences=earlier.sequences_with(options.sequences, project.names))
     notices: list[str] = []
     known = Origin.read(folder)
 
@@ -93,13 +95,13 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, engine: 
         if dropped := len(measured.frames.excluded) - sum(frame.excluded for frame in review.frames):
             notices.append(f"{sequence.name}: {dropped:,} frames are under the least quality, and count as excluded.")
         if review.summary().to_review:
-            notices.extend(entry_notices(sequence.name, current_overview(sequence).listed))
+            notices.extend(entry_notices(sequence.name, _listed(sequence, review)))
         notices.extend(_label_notices(sequence, review) if options.labels != Labels.TRUE else ())
         return measured
 
     found = finish(check_finished(project, options, inspect, verb="export", notices=notices, report=report), report)
     if earlier:
-        _check_covers(earlier, found)
+        earlier.check_covers(found)
     reviews = {name: each.review for name, each in found.items()}
     frames = {name: each.frames for name, each in found.items()}
     seconds, size = sum(each.seconds for each in found.values()), sum(each.size for each in found.values())
@@ -126,17 +128,8 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, engine: 
     )
 
 
-def _with_earlier_sequences(options: ExportOptions, earlier: EarlierExport, project: Project) -> ExportOptions:
-    """An update takes no sequence away."""
-    _check_covers(earlier, project.names)
-    if not options.sequences:
-        return options
-    return replace(options, sequences=tuple(dict.fromkeys([*earlier.sequences, *options.sequences])))
-
-
-def _check_covers(earlier: EarlierExport, names: Iterable[str]) -> None:
-    if lacking := sorted({*earlier.sequences} - {*names}):
-        raise ExportError(f"{earlier.folder} holds {lacking[0]}, which this project can't export. Choose a new folder.")
+def _listed(sequence: OpenSequence, review: Review) -> list[ListedFrame]:
+    return listed_frames(sequence.name, review.frames, diagnoses_of(sequence.references, review.frames))
 
 
 class _Measured(NamedTuple):
@@ -201,9 +194,7 @@ def _split_notices(frames: Mapping[str, SequenceFrames], places: Mapping[str, Pl
 
 def write_export(project: Project, plan: ExportPlan, engine: Engine) -> Generator[Progress]:
     """Closing the iterator early leaves nothing behind and an earlier export as it was, and never raises."""
-    with scratch_beside(plan.folder) as stage:
-        origin, known = Origin.of(project.folder, plan.folder), Origin.read(plan.folder)
-        destination = Destination(folder=plan.folder, stage=stage, earlier=plan.earlier, origin=origin, known=known)
+    with Destination.opened(plan.folder, plan.earlier, project.folder) as destination:
         yield from _write_all(project, plan, engine, destination)
         plan.changes = destination.finish()
 
@@ -221,7 +212,7 @@ def _write_all(project: Project, plan: ExportPlan, engine: Engine, destination: 
             write_candidate = tables.enter_context(candidates)
         for name, review in plan.reviews.items():
             with project.sequence(name) as sequence:
-                tools = engine.tools(sequence)
+                tools, flow_keys = engine.tools(sequence), []
                 labels = (yield from _final_labels(sequence, plan, tools)) if plan.frames[name].model_made else None
                 exporter = FrameExporter(sequence, review, plan.places[name], plan.options, tools, labels)
                 if exporter.frames != plan.frames[name]:
@@ -232,13 +223,14 @@ def _write_all(project: Project, plan: ExportPlan, engine: Engine, destination: 
                     for exported in files:
                         yield Progress("Exporting", done, plan.cost.frames)
                         write_row(exported.row)
+                        flow_keys.append(exported.flow_key)
                         for row in exported.candidate_rows:
                             write_candidate(row)
                         if exported.sample:
                             samples.setdefault(plan.places[name].split, []).append(exported.sample)
                         done += 1
                 described.append(_describe_sequence(sequence, review, plan.places[name]))
-                destination.origin.add(name, sequence.clip)
+                destination.origin.add(sequence, flow_keys)
     _write_splits(destination, layout, samples)
     description = _describe(project, plan) | {"sequences": described}
     (root / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2, default=str))

@@ -7,6 +7,8 @@ from mqc.arguments import store_plainly
 from mqc.errors import FootageError
 
 MAX_FRAMES = 1_000_000
+SPLITS = TRAIN, VAL, TEST = "train", "val", "test"
+"""Those that a person can put a sequence in. A data set's lists may name others."""
 
 
 @dataclass(frozen=True, kw_only=True)

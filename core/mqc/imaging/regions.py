@@ -1,5 +1,7 @@
 """Maps of numbered regions."""
 
+from collections.abc import Mapping
+
 import cv2
 import numpy as np
 
@@ -12,7 +14,13 @@ def pieces_of(mask: Mask) -> Labels:
 
 
 def numbers_in(labels: Labels) -> list[int]:
-    return [number for number in np.flatnonzero(np.bincount(labels.ravel())).tolist() if number]
+    return np.flatnonzero(np.bincount(labels[labels > 0])).tolist()
+
+
+def renumbered(labels: Labels, numbers: Mapping[int, int]) -> Labels:
+    """A region without a new number goes."""
+    table = [numbers.get(old, 0) for old in range(int(labels.max()) + 1)]
+    return labels if table == list(range(len(table))) else np.array(table, np.uint16).take(labels)
 
 
 def nearest_labels(labels: Labels) -> tuple[Labels, Floats]:

@@ -1,5 +1,6 @@
 """Stored maps and flows at the source's size, as they are exported and evaluated."""
 
+from colorsys import hsv_to_rgb
 from typing import Protocol
 
 import cv2
@@ -13,7 +14,8 @@ from mqc.imaging.geometry import Box, Scalar, Size, resize
 from mqc.imaging.picture_files import histogram
 from mqc.imaging.regions import numbers_in
 
-OBJECT_COLORS = ("#ffe14d", "#ff6ad5", "#3dffa2", "#ff7a45", "#8fb4ff", "#c9ff5c", "#c58bff", "#5cf2ff", "#ffc4c4")
+OBJECT_COLORS = ("#ffe14d", "#ff6ad5", "#3dffa2", "#ff7a45", "#8fb4ff", "#c9ff5c", "#c58bff", "#5cf2ff")
+_GOLDEN_TURN = 0.381966
 _TINT_SHARE = 0.45
 
 
@@ -51,7 +53,10 @@ def velocity_picture(displacement: Flow, offset: int) -> Picture:
 
 
 def object_color(number: int) -> str:
-    return OBJECT_COLORS[(number - 1) % len(OBJECT_COLORS)]
+    """Past the first few, each hue lies a golden angle from the last, so that none comes twice."""
+    if number <= len(OBJECT_COLORS):
+        return OBJECT_COLORS[number - 1]
+    return "#" + bytes(round(255 * each) for each in hsv_to_rgb(number * _GOLDEN_TURN % 1, 0.9, 0.8)).hex()
 
 
 def tinted(picture: Picture, labels: Labels) -> Picture:

@@ -76,6 +76,11 @@ class WorkerContext:
             if track.start.frame == frame:
                 track.add_start(prompter)
 
+    def score_marks(self, project: Project, name: str, frame: int) -> None:
+        """Scores the frame's flows against its marks, ahead of the following."""
+        sequence = self.sequence(project, name)
+        self.engine.analysis(sequence).score(frame, sequence.references.maps)
+
     def segment(self, project: Project, name: str) -> Job[list[SegmentedShot]]:
         with project.sequence(name, self.report) as sequence:
             tools = self.engine.tools(sequence)

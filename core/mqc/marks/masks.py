@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mqc.imaging.arrays import Floats, Map, Mask
-from mqc.imaging.geometry import Box, Size, resize
+from mqc.imaging.geometry import Box, Size
 from mqc.marks.records import Point, Polygon
 
 SURE_LOGIT = 15.0
@@ -35,11 +35,6 @@ def polygons_of(mask: Mask, place: Box, tolerance: float = 0.7) -> tuple[Polygon
         (cv2.approxPolyDP(contour, tolerance, closed=True)[:, 0] + 0.5) * scale + place[:2] for contour in contours
     )
     return tuple(tuple(Point(int(x), int(y)) for x, y in each) for each in corners)
-
-
-def traced(logits: Floats, place: Box) -> tuple[Polygon, ...]:
-    """The mask's polygons, fine enough to draw."""
-    return polygons_of(resize(logits, place.size.with_area(min(place.size.area, 1280 * 720))) > 0, place)
 
 
 def filled(polygons: Sequence[Polygon], place: Box, size: Size) -> Mask:

@@ -34,6 +34,8 @@ class Mark:
     """The object's mask, as a person gave it or saw it."""
     gone: bool = False
     """The object isn't in this frame."""
+    only_here: bool = False
+    """It isn't carried on to other frames. On its own, it hides any mark that is."""
 
     @property
     def is_empty(self) -> bool:
@@ -98,13 +100,14 @@ def pixels(numbers: Any, form: str) -> list[int]:
 
 
 def mark_of(marks: Marks, number: int) -> Mark:
-    """An empty one if the object has none."""
-    return next((mark for mark in marks if mark.object == number), Mark(object=number))
+    """The one that counts on its frame, or an empty one if the object has none."""
+    own = (mark for mark in marks if mark.object == number)
+    return max(own, key=lambda mark: mark.only_here, default=Mark(object=number))
 
 
 def with_mark(marks: Marks, mark: Mark) -> Marks:
     """In place of its object's earlier one. A mark that says nothing any more goes."""
-    kept = [each for each in marks if each.object != mark.object]
+    kept = [each for each in marks if each.object != mark.object or each.only_here < mark.only_here]
     kept += [mark] if mark.gone or (mark.shows_object and not mark.is_empty) else []
     return tuple(sorted(kept, key=lambda each: each.object))
 

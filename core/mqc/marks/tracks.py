@@ -32,8 +32,9 @@ def marked_frames(marks: Mapping[int, Marks]) -> list[MarkedFrame]:
 
 
 def plan_tracks(shots: Sequence[range], marks: Mapping[int, Marks], pins: Sequence[MarkedFrame] = ()) -> list[Track]:
-    """In the order of their shots, objects and frames. `pins` show found objects, which marks may correct."""
-    marked = marked_frames(marks)
+    """In the order of their shots. `pins` show found objects, which marks may correct."""
+    marked = [each for each in marked_frames(marks) if not each.mark.only_here]
+    single = [each for each in marked_frames(marks) if each.mark.only_here]
     tracks = []
     for shot in shots:
         in_shot = [each for each in marked if each.frame in shot]
@@ -44,6 +45,11 @@ def plan_tracks(shots: Sequence[range], marks: Mapping[int, Marks], pins: Sequen
             borders = [shot.start, *(_border(*pair, origins) for pair in pairwise(starts)), shot.stop]
             for start, (first, stop) in zip(starts, pairwise(borders), strict=True):
                 tracks.append(Track(start=start, origin=origins[start], frames=range(first, stop)))
+        tracks += (
+            Track(start=each, origin=None, frames=range(each.frame, each.frame + 1))
+            for each in single
+            if each.frame in shot
+        )
     return tracks
 
 

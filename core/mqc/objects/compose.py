@@ -8,6 +8,7 @@ import numpy as np
 
 from mqc.imaging.arrays import Labels, Map
 from mqc.imaging.geometry import Size, resize
+from mqc.imaging.regions import renumbered
 from mqc.marks.masks import SURE_LOGIT
 from mqc.objects.masks import BoxedMask, levels_of
 
@@ -23,6 +24,8 @@ class Rank(IntEnum):
     FOUND = 1
     SPLIT_OFF = 2
     """It was marked on a found object."""
+    DRAWN = 3
+    """A person gave this very mask."""
 
 
 class Layer(NamedTuple):
@@ -39,10 +42,8 @@ class Composite(NamedTuple):
 
     def labels(self, numbers: Mapping[int, int] | None = None) -> Labels:
         """With each owner's number, if `numbers` are given."""
-        table = np.arange(int(self.owners.max()) + 1, dtype=np.uint16)
-        if numbers is not None:
-            table = np.array([numbers.get(owner, 0) for owner in range(len(table))], np.uint16)
-        return np.asarray(table[self.owners] * (self.saliency > 127), np.uint16)
+        owners = np.asarray(self.owners * (self.saliency > 127), np.uint16)
+        return owners if numbers is None else renumbered(owners, numbers)
 
 
 def compose(layers: Iterable[Layer], picture: Size, size: Size) -> Composite:

@@ -218,6 +218,10 @@ class FrameReview:
         return self.has_poor_flow and not self.flow_is_settled
 
     @property
+    def only_mask_needs_review(self) -> bool:
+        return self.mask_needs_review and not self.flow_needs_review
+
+    @property
     def needs_review(self) -> bool:
         return self.flow_needs_review or self.mask_needs_review
 

@@ -80,6 +80,7 @@ class Summary:
     flagged: int = 0
     """Low quality, or weak."""
     to_review: int = 0
+    excluded: int = 0
 
     def __str__(self) -> str:
         mean = "none" if self.avg_sm is None else f"{self.avg_sm:.3f}"
@@ -106,6 +107,7 @@ class Review:
             replaced=sum(frame.replaced for frame in frames),
             unresolved=sum(frame.left_unresolved for frame in frames),
             to_review=sum(frame.needs_review for frame in frames),
+            excluded=sum(frame.excluded for frame in frames),
             repaired=sum(frame.repaired for frame in frames),
             unapplied=sum(frame.unapplied for frame in frames),
         )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mqc.diagnosis.causes import Cause, Diagnosis, diagnose, mask_diagnosis
-from mqc.pick.records import FrameReview, is_poor
+from mqc.pick.records import FrameReview, MaskFault, is_poor
 from mqc.project.output import Output, Variant
 from mqc.project.references import References
 from mqc.stages.estimates import Estimates
@@ -37,6 +37,9 @@ def diagnoses_of(references: References, frames: Sequence[FrameReview]) -> dict[
                 is_poor=is_poor(frame.quality_of(offset, repaired=estimates.of_repairs)),
             )
     for frame in frames:
-        if frame.mask_quality and frame.mask_needs_review and not frame.flow_needs_review:
-            found[frame.frame] = mask_diagnosis(frame.mask_quality.fault)
+        if frame.mask_quality and frame.only_mask_needs_review:
+            of_flow, fault = found.get(frame.frame), frame.mask_quality.fault
+            # What such a mask seems to lack is the scenery.
+            if not (of_flow and of_flow.cause == Cause.PARALLAX and fault == MaskFault.INCOMPLETE):
+                found[frame.frame] = mask_diagnosis(fault)
     return found

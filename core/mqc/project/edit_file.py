@@ -10,7 +10,9 @@ from typing import Any
 
 from mqc.errors import DamagedError, ProjectError, how_to_recover
 from mqc.files import move, write_whole
+from mqc.footage.source import SPLITS
 from mqc.marks.records import Mark
+from mqc.objects.locks import Lock
 from mqc.objects.numbering import Numbering
 from mqc.project.paths import FORMAT, SequenceFiles, place_aside, too_new
 from mqc.reference.base import Reference
@@ -34,11 +36,13 @@ class EditKind(StrEnum):
     MARKS = auto()
     PINS = auto()
     """The masks by which found objects are known again, as marks."""
+    LOCK = auto()
     NUMBERING = auto()
     IGNORED = auto()
     """Regions, in shares of the picture's size."""
     REFERENCE = auto()
     REVIEWED = auto()
+    SPLIT = auto()
 
 
 _SWITCHES_AND_NUMBERS = (
@@ -138,6 +142,11 @@ def _is_edit(row: Any) -> bool:
         case EditKind.MARKS | EditKind.PINS, int(), int(), [_, *_] as marks:
             with suppress(ValueError, TypeError, AttributeError):
                 return all(isinstance(Mark.from_json(each).object, int) for each in marks)
+        case EditKind.LOCK, int(), int(), lock:
+            with suppress(KeyError, ValueError, TypeError):
+                return Lock.from_json(lock).is_readable
+        case EditKind.SPLIT, int(), int(), split:
+            return split in SPLITS
         case EditKind.NUMBERING, int(), int(), numbering:
             with suppress(KeyError, ValueError, TypeError):
                 return bool(Numbering.from_json(numbering).used)

@@ -11,6 +11,7 @@ import numpy as np
 from mqc.footage.clip import Clip
 from mqc.imaging.geometry import Box, Size
 from mqc.marks.records import Mark, Marks
+from mqc.objects.locks import Lock
 from mqc.objects.numbering import Numbering
 from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.project.edit_file import WHOLE_SEQUENCE, EditKind, StoredEdits
@@ -32,12 +33,15 @@ class Change:
     """In place of avgSM, for the shot that starts at the frame."""
     marks: Mapping[int, Marks | None] = field(default_factory=dict)
     pins: Mapping[int, Marks | None] = field(default_factory=dict)
+    locks: Mapping[int, Lock | None] = field(default_factory=dict)
     numbering: Numbering | None = None
     ignored: Sequence[Box] | None = None
     """All the regions to pass over, in source pixels."""
     reference: Reference | None = None
     reviewed: bool | None = None
     """Whether a person is done with the sequence."""
+    split: str | None = None
+    """It outranks the one that the sequence was run with. An empty one doesn't."""
 
     @property
     def changes_what_is_flagged(self) -> bool:
@@ -45,7 +49,7 @@ class Change:
 
     @property
     def changes_objects(self) -> bool:
-        return bool(self.marks or self.pins or self.numbering) or self.ignored is not None
+        return bool(self.marks or self.pins or self.locks or self.numbering) or self.ignored is not None
 
     @property
     def frames(self) -> range | None:
@@ -88,6 +92,9 @@ class Edits:
     def pins(self) -> dict[int, Marks]:
         return self._marks(EditKind.PINS)
 
+    def locks(self) -> dict[int, Lock]:
+        return {frame: Lock.from_json(lock) for frame, lock in sorted(self._by_kind[EditKind.LOCK].items())}
+
     def numbering(self) -> Numbering:
         stored = self.stored.get((EditKind.NUMBERING, *WHOLE_SEQUENCE))
         return Numbering.from_json(stored) if stored else Numbering()
@@ -97,6 +104,9 @@ class Edits:
 
     def reviewed(self) -> bool:
         return bool(self.stored.get((EditKind.REVIEWED, *WHOLE_SEQUENCE)))
+
+    def split(self) -> str | None:
+        return self.stored.get((EditKind.SPLIT, *WHOLE_SEQUENCE)) or self._clip.source.split
 
     def within(self, frames: range) -> "Edits":
         """Without the picks and switches of other frames, of which a long clip may have thousands."""
@@ -119,12 +129,15 @@ class Edits:
             EditKind.THRESHOLD: change.thresholds,
             EditKind.MARKS: {frame: [*map(asdict, marks or ())] or None for frame, marks in change.marks.items()},
             EditKind.PINS: {frame: [*map(asdict, pins or ())] or None for frame, pins in change.pins.items()},
+            EditKind.LOCK: {frame: lock and lock._asdict() for frame, lock in change.locks.items()},
         }
         new: dict[tuple[str, int, int], object]
         new = {(kind, *self._key(frame)): value for kind, own in values.items() for frame, value in own.items()}
         choices = {EditKind.REFERENCE: change.reference, EditKind.REVIEWED: change.reviewed}
         new |= {(kind, *WHOLE_SEQUENCE): value for kind, value in choices.items() if value is not None}
         size = self._clip.survey.size
+        if change.split is not None:
+            new[EditKind.SPLIT, *WHOLE_SEQUENCE] = change.split or None
         if change.numbering:
             new[EditKind.NUMBERING, *WHOLE_SEQUENCE] = change.numbering.to_json()
         if change.ignored is not None:
@@ -143,6 +156,8 @@ class Edits:
             thresholds=_at(change.thresholds, before.thresholds()),
             marks=_at(change.marks, before.marks()),
             pins=_at(change.pins, before.pins()),
+            locks=_at(change.locks, before.locks()),
+            split=None if change.split is None else self.stored.get((EditKind.SPLIT, *WHOLE_SEQUENCE), ""),
             numbering=change.numbering and self.numbering(),
             ignored=None if change.ignored is None else ignored_regions(self.stored, size),
             reference=change.reference and self.reference(),

@@ -1,6 +1,6 @@
 """What a click or a box does to a frame's marks, in the window and on the command line alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from mqc.imaging.arrays import Mask
 from mqc.imaging.geometry import Box, box_round
 from mqc.marks.masks import polygons_of
 from mqc.marks.records import MOST_OBJECTS, Mark, Marks, Point, Polygon, mark_of, with_mark
+from mqc.objects.locks import Lock
 from mqc.objects.numbering import REMOVED, Numbering
 from mqc.project.edits import Change
 from mqc.project.objects import Objects
@@ -33,8 +34,16 @@ def marking(sequence: OpenSequence, marks: dict[int, Marks]) -> Change:
     added = [mark for own in new.values() for mark in own]
     for mark in added:
         check_places(sequence, mark)
+    if locked := [frame for frame, own in new.items() if own and frame in references.locks]:
+        raise ProjectError(f"Frame {locked[0]} of {sequence.name} is locked. Unlock it to change its masks.")
     if any(marks.values()):
-        pins = Objects(references).new_pins(filter(new.get, new), [mark.object for mark in added])
+        objects = Objects(references)
+        for frame in (frame for frame, own in new.items() if any(mark.only_here for mark in own)):
+            if not objects.has_masks(frame):
+                raise ProjectError(
+                    f"The shot of frame {frame} has no masks yet, so a mark must be carried on. Or segment it first."
+                )
+        pins = objects.new_pins(filter(new.get, new), [mark.object for mark in added])
         return Change(marks=marks, pins=pins, reference=objects_as_reference(sequence))
     removes = any(change.new == REMOVED for change in references.numbering.changes)
     none_left = (
@@ -44,11 +53,12 @@ def marking(sequence: OpenSequence, marks: dict[int, Marks]) -> Change:
 
 
 def without_object_edits(sequence: OpenSequence) -> Change:
-    """Takes back every mark, and every edit to an object."""
+    """Takes back every mark and lock, and every edit to an object."""
     references = sequence.references
     return Change(
         marks=dict.fromkeys(references.marks),
         pins=dict.fromkeys(references.pins),
+        locks=dict.fromkeys(references.locks),
         numbering=Numbering(),
         reference=Reference.COLOR if references.chosen == Reference.MARKED else None,
     )
@@ -65,6 +75,7 @@ def add_marks(
     mask: Mask | None = None,
     gone: bool = False,
     afresh: bool = False,
+    only_here: bool = False,
 ) -> tuple[int, Marks]:
     """The object's number, and the frame's marks with these added for it, or `afresh`. It saves nothing.
 
@@ -80,12 +91,12 @@ def add_marks(
     first = meant_object(sequence.references, objects, frame, replace(new, gone=gone), number, contours)
     check_number(number := objects.number(first, frame))
     if gone:
-        elsewhere = (track for track in sequence.references.tracks if frame in track.frames and track.object == first)
-        is_found = objects.are_found(frame) and first in objects.first_numbers(frame)
-        if not (is_found or any((track.origin or track.start).frame != frame for track in elsewhere)):
+        if not (only_here or is_seen_elsewhere(sequence, objects, frame, first)):
             raise ProjectError(f"Object {number} isn't marked on another frame of this shot, so it can't be gone here.")
-        return number, with_mark(marks, Mark(object=first, gone=True))
-    mark = replace(mark_of(() if afresh else marks, first), gone=False)
+        return number, with_mark(marks, Mark(object=first, gone=True, only_here=only_here))
+    mark = mark_of(() if afresh else marks, first)
+    # A mark that is carried on stays as it is for the other frames.
+    mark = Mark(object=first) if only_here and not mark.only_here else replace(mark, gone=False)
     if mask is not None:
         mark = Mark(object=first, mask=polygons_of(mask, Box(0, 0, *sequence.clip.survey.size), tolerance=0))
     elif box:
@@ -95,13 +106,32 @@ def add_marks(
         mark = replace(mark, corrects=contour if all(is_near(point, contour) for point in points[:1]) else ())
     if points or not_points:
         mark = replace(mark, corrects=mark.corrects or mark.mask, mask=())
-    mark = replace(mark, points=(*mark.points, *points), not_points=(*mark.not_points, *not_points))
+    mark = replace(
+        mark, points=(*mark.points, *points), not_points=(*mark.not_points, *not_points), only_here=only_here
+    )
     if not mark.shows_object:
         raise ProjectError(
             f"Object {number} has no mask on frame {frame} of {sequence.name} to take anything from. "
             "Mark a point on it, or a box round it, first."
         )
     return number, with_mark(marks, mark)
+
+
+def is_seen_elsewhere(sequence: OpenSequence, objects: Objects, frame: int, first_number: int) -> bool:
+    """Whether the object was found, or is marked on another frame of this shot."""
+    own = (track for track in sequence.references.tracks if frame in track.frames and track.object == first_number)
+    is_found = objects.are_found(frame) and first_number in objects.first_numbers(frame)
+    return is_found or any((track.origin or track.start).frame != frame for track in own)
+
+
+def locking(sequence: OpenSequence, frames: Iterable[int]) -> Change:
+    """Keeps these frames' masks as the user sees them."""
+    objects, size, locks = Objects(sequence.references), sequence.clip.survey.crop.size, {}
+    for frame in frames:
+        if (owners := objects.owners(frame, size)) is None or objects.unfollowed(frame):
+            raise ProjectError(f"Frame {frame} of {sequence.name} has no finished mask to lock yet.")
+        locks[frame] = Lock.of(owners)
+    return Change(locks=locks, pins=objects.new_pins(locks))
 
 
 def cleared(sequence: OpenSequence, frame: int | None, number: int | None) -> dict[int, Marks]:

@@ -44,5 +44,5 @@ def _dormant_edits(references: References, review: Review) -> int:
     edits = references.edits
     active = sum(frame.by_hand + frame.excluded + frame.repair_off for frame in review.frames)
     active += len(edits.cuts()) + len(edits.accepted()) + len(references.marks) + len(references.pins)
-    active += len(edits.thresholds().keys() & {shot.start for shot in review.shots})
+    active += len(references.locks) + len(edits.thresholds().keys() & {shot.start for shot in review.shots})
     return count_of(edits.stored) - active

@@ -8,11 +8,11 @@ from itertools import count, islice
 from mqc.errors import ProjectError
 from mqc.imaging.arrays import Labels
 from mqc.imaging.geometry import Size
-from mqc.imaging.regions import resize_labels
-from mqc.marks.masks import polygons_of, traced
+from mqc.imaging.regions import numbers_in, renumbered, resize_labels
+from mqc.marks.masks import polygons_of
 from mqc.marks.records import Mark, Marks, Polygon, with_mark
 from mqc.marks.tracks import MarkedFrame
-from mqc.objects.masks import BoxedMask
+from mqc.objects.masks import NOT_SEEN
 from mqc.objects.numbering import REMOVED
 from mqc.progress import listed
 from mqc.project.references import References
@@ -20,6 +20,8 @@ from mqc.project.segments import SegmentedShot, last_found, shown
 from mqc.segment.cues import Outcome
 from mqc.stages.pins import PinnedMasks
 from mqc.stages.run import Run, RunObjects
+
+_LARGEST_AREA = 1280 * 720
 
 
 class Objects:
@@ -31,6 +33,7 @@ class Objects:
         edits = (*references.marks.values(), *references.pins.values())
         self.frames = range(len(references.clip))
         self._taken = {mark.object for marks in edits for mark in marks} | references.numbering.used
+        self._taken.update(each for lock in references.locks.values() for each in lock.objects)
         free = (number for number in count(1) if number not in self._taken)
         self._segmented = _on_show(references) if segmented is None else segmented
         self.found = [
@@ -59,6 +62,10 @@ class Objects:
         edited = self._references.edited_at(frame)
         return bool(edited.pins if edited else self._found_at(frame))
 
+    def has_masks(self, frame: int) -> bool:
+        """Whether its shot is segmented or marked."""
+        return bool(self._references.edited_at(frame)) or any(frame in shot.frames for shot, _ in self.found)
+
     def found_run(self, frame: int) -> str | None:
         """The key of the final masks in which the frame's objects were found."""
         if edited := self._references.edited_at(frame):
@@ -68,41 +75,55 @@ class Objects:
     def first_numbers(self, frame: int) -> dict[int, int]:
         """Of its shot's objects that aren't removed there: the number that each began with, and the one that it has."""
         edited = self._references.edited_at(frame)
-        firsts = [track.object for track in edited.tracks_at(frame)] if edited else self._found_at(frame).values()
+        firsts = edited.objects_at(frame) if edited else self._found_at(frame).values()
         return {first: self.number(first, frame) for first in firsts}
 
-    def contours(self, frame: int) -> dict[int, tuple[Polygon, ...] | None]:
+    @property
+    def shown_size(self) -> Size:
+        """Masks are drawn and pointed at no finer than this."""
+        size = self._store.clip.survey.crop.size
+        return size.with_area(min(size.area, _LARGEST_AREA))
+
+    def owners(self, frame: int, size: Size) -> Labels | None:
+        """Each pixel's object as the user sees it, by the number that it began with. None if the shot has no masks.
+
+        It covers the picture without its bars. An object that isn't followed there yet is left out.
+        """
+        shot = next((each for each in self._segmented if frame in each.frames), None)
+        run, edited = shot and Run(self._store, shot.run), self._references.edited_at(frame)
+        if not edited:
+            found = run.composite(frame) if run and self.has_masks(frame) else None
+            return None if found is None else resize_labels(found.labels(self._found_at(frame)), size)
+        # Final masks are the finer, but never cover an edit that came after them.
+        if run and (made := run.edits.get((frame, 0))) and made.facts == edited.key_at(frame):
+            return resize_labels(run.composite(frame).labels(), size)
+        composite = edited.composite(frame, size, lambda track, each: track.mask(each) or NOT_SEEN)
+        return composite and composite.labels()
+
+    def labels(self, frame: int, size: Size) -> Labels | None:
+        """As `owners`, by the numbers that they have."""
+        owners = self.owners(frame, size)
+        return None if owners is None else renumbered(owners, self.first_numbers(frame))
+
+    def unfollowed(self, frame: int) -> set[int]:
+        """Those whose mask is still to be computed there, by the numbers that they began with."""
+        edited = self._references.edited_at(frame)
+        return {track.object for track in edited.tracks_at(frame) if not track.has_mask(frame)} if edited else set()
+
+    def contours(self, frame: int, owners: Labels | None = None) -> dict[int, tuple[Polygon, ...] | None]:
         """In source pixels, by the number that each began with. One that isn't followed there yet has None."""
-        masks: dict[int, BoxedMask | None] = {}
-        if edited := self._references.edited_at(frame):
-            masks = {track.object: track.mask(frame) for track in edited.tracks_at(frame)}
-        for shot, numbers in self.found:
-            if frame in shot.frames:
-                objects = RunObjects(Run(self._store, shot.run), range(frame, frame + 1))
-                masks = {numbers[owner]: objects.mask(owner, frame) for owner in objects.presences}
-        corner = self._store.clip.survey.crop[:2]
-        return {first: mask and traced(mask.logits, mask.box.shifted(*corner)) for first, mask in masks.items()}
+        if owners is None and (owners := self.owners(frame, self.shown_size)) is None:
+            return {}
+        found: dict[int, tuple[Polygon, ...] | None] = dict.fromkeys(self.first_numbers(frame), ())
+        for first in numbers_in(owners):
+            found[first] = polygons_of(owners == first, self._store.clip.survey.crop)
+        return found | dict.fromkeys(self.unfollowed(frame))
 
     def owner_numbers(self, shot: SegmentedShot, frame: int) -> dict[int, int]:
         """The number of each object in these final masks."""
         if shot.outcome != Outcome.MARKED:
             return self._found_at(frame)
         return {owner: self.number(owner, frame) for owner in self._taken}
-
-    def labels(self, frame: int, size: Size) -> Labels | None:
-        """Over the picture without its bars. None if its objects are neither found nor followed yet."""
-        if edited := self._references.edited_at(frame):
-            return (composite := edited.composite(frame, size)) and composite.labels(self.first_numbers(frame))
-        return self.final_labels(frame, size)
-
-    def final_labels(self, frame: int, size: Size) -> Labels | None:
-        """As `labels`, from the final masks. Those that were found give way to the objects as they are edited."""
-        if (shot := next((each for each in self._segmented if frame in each.frames), None)) is None:
-            return None
-        if shot.outcome != Outcome.MARKED and self._references.edited_at(frame):
-            return self.labels(frame, size)
-        composite = Run(self._store, shot.run).composite(frame)
-        return resize_labels(composite.labels(self.owner_numbers(shot, frame)), size)
 
     @cached_property
     def frames_seen(self) -> dict[int, set[int]]:
@@ -111,9 +132,8 @@ class Objects:
         for shot, numbers in self.found:
             for owner, own in Run(self._store, shot.run).presences(shot.frames).items():
                 seen[numbers[owner]].update(own)
-        for track in (track for edited in self._references.edited for track in edited.tracks):
-            for frame in track.frames_seen():
-                seen[self.number(track.object, frame)].add(frame)
+        for first, frame in (each for edited in self._references.edited for each in edited.sightings()):
+            seen[self.number(first, frame)].add(frame)
         return {number: seen[number] for number in sorted(seen.keys() - {REMOVED})}
 
     def shots_with(self, number: int) -> list[range]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mqc.cache.series import Stored
 from mqc.imaging.arrays import Flow, Map
 from mqc.imaging.picture_files import decode_image
+from mqc.keys import digest
 from mqc.marks.masks import own_motion
 from mqc.pick.records import FrameReview, Pick, PickedBy
 from mqc.project.references import References
@@ -87,6 +88,11 @@ class Output:
     def key(self) -> object:
         """Changes when its flow or motion map does."""
         return self.stage.address(self.place), self.selects_motion and self.references.of(self.frame.frame).key
+
+    @property
+    def short_key(self) -> str:
+        """An export lists one for each frame, so that the window can tell which flows it holds."""
+        return digest(self.key)[:8]
 
     def stored(self) -> FlowData | None:
         if (flow := self.stage.get(self.place)) is None:

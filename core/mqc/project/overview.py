@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
@@ -10,11 +10,12 @@ from mqc.diagnosis.causes import Diagnosis
 from mqc.pick.records import FrameReview
 from mqc.pick.review import Review, Summary
 from mqc.project.diagnoses import diagnoses_of
+from mqc.project.export_inputs import export_inputs
 from mqc.project.review_list import ListedFrame, causes_of, listed_frames, main_cause
 from mqc.project.sequence import OpenSequence
 
 _CURVE_POINTS = 100
-_EDITED_COUNTS = ("replaced", "unresolved", "unapplied", "repaired", "to_review")
+_EDITED_COUNTS = ("replaced", "unresolved", "unapplied", "repaired", "to_review", "excluded")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,13 @@ class Overview:
     summary: Summary
     gain: float
     """The mean over all frames, with every proposal applied."""
+    quality: float | None
+    """The mean that is expected of the flows that aren't excluded, as `mask_quality` is of their masks."""
+    mask_quality: float | None
     main_cause: str
+    split: str | None
+    has_true_masks: bool
+    export_inputs: str
     reviewed: bool
     curve: Sequence[float | None]
     """The adjacent flows' scores. In a long sequence each stands for the lowest of several."""
@@ -40,7 +47,12 @@ def overview_of(sequence: OpenSequence, review: Review, diagnoses: Mapping[int, 
     return Overview(
         summary=review.summary(),
         gain=fmean(map(_gain, frames)),
+        quality=_mean(each.quality for each in frames if not each.excluded),
+        mask_quality=_mean(each.mask_quality.together for each in frames if each.mask_quality and not each.excluded),
         main_cause=main_cause(causes_of(listed)),
+        split=sequence.edits.split(),
+        has_true_masks=bool(sequence.references.true_masks),
+        export_inputs=export_inputs(sequence),
         reviewed=sequence.edits.reviewed(),
         curve=[min((score for score in group if score is not None), default=None) for group in groups],
         thumbnail=sequence.clip.thumbnail,
@@ -75,8 +87,13 @@ def overview_with(
         summary=summary,
         gain=overview.gain + (sum(map(_gain, new)) - sum(map(_gain, old))) / len(after),
         main_cause=main_cause(causes_of(listed)),
+        export_inputs="",  # It takes all the edits. Until the next whole overview, any export is out of date.
         listed=listed,
     )
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    return fmean(known) if (known := [each for each in values if each is not None]) else None
 
 
 def _gain(frame: FrameReview) -> float:

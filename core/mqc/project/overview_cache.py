@@ -15,7 +15,7 @@ from mqc.project.project import Project
 from mqc.project.review_list import ListedFrame
 from mqc.project.stamp import source_stamp
 
-_RULES = 3
+_RULES = 4
 """Raise it when the same results would give another overview."""
 
 

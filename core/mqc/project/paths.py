@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mqc.errors import ProjectError
 
-FORMAT = 7
+FORMAT = 8
 """Raise it with any change to what project.json, the edits or the cache hold, and add the migration."""
 CATALOG_FILE = "project.json"
 LOCK_FILE = "writer.lock"

@@ -27,11 +27,12 @@ def meant_object(
 ) -> int:
     """The one with this `number`, or without one, the one that the mark points at. It may be a new one."""
     if number is not None:
-        return _first_number(objects, frame, number, _pointed_at(mark, contours))
+        return first_number(objects, frame, number, _pointed_at(mark, contours))
     if not objects.are_found(frame):
-        return _only_marked(references, objects, frame) or objects.new_number
+        taken_from = None if mark.box or mark.points else _pointed_at(mark, contours)
+        return taken_from or _only_marked(references, objects, frame) or objects.new_number
     if not mark.gone:
-        return _pointed_at(mark, contours) or _lost_near(objects, frame, mark) or objects.new_number
+        return _pointed_at(mark, contours) or _lost_near(objects, frame, mark, contours) or objects.new_number
     if len(firsts := list(objects.first_numbers(frame))) != 1:
         raise ProjectError(f"The shot of frame {frame} has {len(firsts)} objects. Say which one is gone.")
     return firsts[0]
@@ -48,11 +49,10 @@ def _pointed_at(mark: Mark, contours: Contours) -> int | None:
     return max((first for first in fits if fits[first] >= 0), key=fits.__getitem__, default=None)
 
 
-def _lost_near(objects: Objects, frame: int, mark: Mark) -> int | None:
+def _lost_near(objects: Objects, frame: int, mark: Mark, here: Contours) -> int | None:
     """An object of this shot that isn't seen on this frame, but was about there a moment before or after."""
     box = mark.box or (Box(*mark.points[0], 1, 1) if mark.points else None)
-    firsts, here = objects.first_numbers(frame), objects.contours(frame)
-    lost = {first for first in firsts if not here.get(first)}
+    lost = {first for first, contour in here.items() if not contour}
     for other in sorted(range(frame - _LONGEST_LOSS, frame + _LONGEST_LOSS + 1), key=lambda each: abs(each - frame)):
         if not (box and lost) or other not in objects.frames:
             continue
@@ -73,7 +73,7 @@ def _only_marked(references: References, objects: Objects, frame: int) -> int | 
     return min(firsts, default=None)
 
 
-def _first_number(objects: Objects, frame: int, number: int, pointed: int | None) -> int:
+def first_number(objects: Objects, frame: int, number: int, pointed: int | None) -> int:
     """Of the object that has this number on this frame. A merged one has several, so the `pointed` one is taken."""
     firsts = [first for first, own in objects.first_numbers(frame).items() if own == number]
     if firsts:

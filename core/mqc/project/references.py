@@ -8,6 +8,7 @@ from itertools import pairwise, product
 from mqc.keys import digest
 from mqc.marks.records import Marks
 from mqc.models.hub import SAM2
+from mqc.objects.locks import Lock
 from mqc.pick.records import FrameReview
 from mqc.project.edits import Edits
 from mqc.project.results import Results
@@ -25,6 +26,7 @@ class References:
         self.results, self.edits, self.clip = results, edits, results.clip
         self.marks: Mapping[int, Marks] = edits.marks()
         self.pins: Mapping[int, Marks] = edits.pins()
+        self.locks: Mapping[int, Lock] = edits.locks()
         self.numbering = edits.numbering()
         self.chosen = edits.reference()
         detected = dict.fromkeys(self.clip.cuts() if results.settings.scene_cuts else (), True)
@@ -35,11 +37,11 @@ class References:
 
     @cached_property
     def edited(self) -> list[EditedShot]:
-        """Marks count while the reference follows them. Edits to found objects always do."""
-        frames = {*self.pins, *(self.marks if REFERENCES[self.chosen].follows_marks else ())}
+        """Marks count while the reference follows them. Locks and edits to found objects always do."""
+        frames = {*self.pins, *self.locks, *(self.marks if REFERENCES[self.chosen].follows_marks else ())}
         shots = (shot for shot in self.shots if any(frame in shot for frame in frames))
-        edited = (EditedShot(self.results.store, shot, self.marks, self.pins, self.numbering) for shot in shots)
-        return [each for each in edited if each.tracks]
+        edited = (EditedShot(self.results.store, shot, self) for shot in shots)
+        return [each for each in edited if each.tracks or each.locks]
 
     @cached_property
     def tracks(self) -> list[TrackMasks]:
@@ -108,12 +110,7 @@ class References:
                 yield self.estimates(own[0], repaired=repaired), own
 
     def lost_frames(self) -> frozenset[int]:
-        return frozenset(
-            frame
-            for track in self.tracks
-            for frame in track.lost_frames()
-            if self.numbering.number(track.object, self.clip.numbers[frame])
-        )
+        return frozenset(frame for each in self.edited for frame in each.lost_frames())
 
     @cached_property
     def _by_frame(self) -> dict[int, ReferenceMaps]:

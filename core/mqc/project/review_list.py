@@ -115,5 +115,4 @@ def review_notice(causes: Counter[str], frames: int) -> str:
 
 
 def _quality(frame: FrameReview) -> float | None:
-    by_mask = frame.mask_needs_review and not frame.flow_needs_review
-    return frame.mask_quality.together if frame.mask_quality and by_mask else frame.quality
+    return frame.mask_quality.together if frame.mask_quality and frame.only_mask_needs_review else frame.quality

@@ -9,6 +9,7 @@ from mqc.arguments import whole_number
 from mqc.cache.database import Cache
 from mqc.errors import ProjectError
 from mqc.footage.clip import Clip
+from mqc.footage.source import SPLITS
 from mqc.keys import digest
 from mqc.pick.policies import POLICIES
 from mqc.pick.records import FrameReview, Pick, PickedBy
@@ -123,11 +124,17 @@ class OpenSequence:
     def accept(self, frames: int | Iterable[int]) -> None:
         """Takes a frame or several off the review list, with the flows that they would export."""
         reviews = self.finished_review().frames
-        self.apply(acceptance_of([reviews[frame] for frame in self._checked(frames)]))
+        self.apply(acceptance_of([reviews[frame] for frame in self.checked(frames)]))
 
     def set_repair(self, frames: int | Iterable[int], on: bool) -> None:
         """Turns repair off on a frame or several, or on again."""
-        self.apply(Change(repair_off=dict.fromkeys(self._checked(frames), not on)))
+        self.apply(Change(repair_off=dict.fromkeys(self.checked(frames), not on)))
+
+    def set_split(self, split: str) -> None:
+        """The one that it is exported in: `train`, `val` or `test`."""
+        if split not in SPLITS:
+            raise ProjectError(f"There is no split {split!r}. Choose from: {', '.join(SPLITS)}.")
+        self.apply(Change(split=split))
 
     def apply_proposals(self) -> None:
         self.apply(proposals_of(self.review().frames))
@@ -142,7 +149,7 @@ class OpenSequence:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _checked(self, frames: int | Iterable[int]) -> list[int]:
+    def checked(self, frames: int | Iterable[int]) -> list[int]:
         numbers = list(frames) if isinstance(frames, Iterable) else [frames]
         for frame in numbers:
             self.check_frame(frame)

@@ -106,11 +106,12 @@ def edited_steps(run: FinalMaps, edited: EditedShot, tools: Tools | None) -> Job
         return outlines[track].mask(frame) if (track, frame) in outlined else track.mask(frame)
 
     by_frame = {frame: {each.object: sureness[each][frame] for each in edited.tracks_at(frame)} for frame in plan.shot}
-    least = {frame: min(by_frame[frame].values(), default=0) for frame in plan.offsets}
+    least = {frame: min(by_frame[frame].values(), default=int(frame in edited.locks)) for frame in plan.offsets}
     keys = {key.frame: key for key in key_frames(least)}
     for done, frame in enumerate(plan.shot):
         yield Progress("Putting the objects together", done, len(plan.shot))
         if composite := edited.composite(frame, clip.survey.crop.size, mask_of):
             run.add_objects(frame, composite, by_frame[frame])
+            run.edits.put((frame, 0), Stored(edited.key_at(frame)))
             if frame in keys and composite.saliency.any():
                 run.add_label(keys[frame], pseudo_label(composite.saliency))

@@ -49,35 +49,50 @@ class TrackMasks(Stage):
     def is_as_found(self, frame: int) -> bool:
         return bool(self.found and (stored := self.get((frame, self.start.frame - frame))) and not stored.data)
 
+    def is_drawn(self, frame: int) -> bool:
+        """Whether a person gave its very mask there, which then needs no model."""
+        return frame == self.start.frame and bool(self.start.mark.mask or self.start.mark.gone)
+
+    def has_mask(self, frame: int) -> bool:
+        return self.is_drawn(frame) or bool(self.sureness(range(frame, frame + 1)))
+
     def mask(self, frame: int) -> BoxedMask | None:
         """None until it is computed."""
+        crop = self.store.clip.survey.crop
+        if self.is_drawn(frame):
+            return BoxedMask.of_mask(filled(self.start.mark.mask, crop, crop.size))
         if self.found and self.is_as_found(frame):
             return self.found.mask(frame)
-        if (logits := self.logits(frame)) is None:
-            return None
-        crop = self.store.clip.survey.crop
-        if frame == self.start.frame and self.start.mark.mask:
-            return BoxedMask.of_mask(filled(self.start.mark.mask, crop, crop.size))
-        return BoxedMask(Box(0, 0, *crop.size), logits)
+        return None if (logits := self.logits(frame)) is None else BoxedMask(Box(0, 0, *crop.size), logits)
 
     def sureness(self, frames: range | None = None) -> dict[int, float]:
         """Of each frame that has its mask, or only of these."""
         facts = self.facts(frames or self.frames)
         return {frame: sureness for (frame, _), sureness in facts.items() if frame in self.frames}
 
-    def frames_seen(self) -> Iterator[int]:
-        for frame in self.frames:
-            mask = self.mask(frame)
-            if mask.bounds if mask else frame == self.start.frame and not self.start.mark.gone:
-                yield frame
+    def frames_seen(self) -> Collection[int]:
+        """Until it is followed, it is seen where it is marked, and where it was found."""
+
+        def seen(sureness: Mapping[int, float]) -> Iterator[int]:
+            yield from (frame for frame in self.found.frames_seen() if frame not in sureness) if self.found else ()
+            yield from filter(self._is_seen, {*sureness, self.start.frame})
+
+        return self._frames_that(seen, "seen")
 
     def lost_frames(self) -> Collection[int]:
         """Those whose mask is empty, though the object wasn't seen to leave and nobody said that it is gone."""
-        if (lost := self.store.finished.get(key := (self.key, self.frames))) is None:
-            lost = set(self._lost(sureness := self.sureness()))
+        return self._frames_that(self._lost, "lost")
+
+    def _is_seen(self, frame: int) -> bool:
+        return (mask := self.mask(frame)) is None or mask.bounds is not None
+
+    def _frames_that(self, find: Callable[[Mapping[int, float]], Iterator[int]], name: str) -> Collection[int]:
+        """It takes every mask to find them, so they are kept once the track is whole."""
+        if (frames := self.store.finished.get(key := (name, self.key, self.frames))) is None:
+            frames = set(find(sureness := self.sureness()))
             if len(sureness) == len(self.frames):
-                self.store.finished[key] = lost
-        return lost
+                self.store.finished[key] = frames
+        return frames
 
     def _lost(self, sureness: Mapping[int, float]) -> Iterator[int]:
         start = self.start.frame

@@ -1,6 +1,6 @@
 """Found objects that an edit has pinned. Each keeps the masks that the user saw, whatever is found later."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from mqc.cache.series import Store
 from mqc.marks.masks import filled
@@ -50,8 +50,8 @@ class PinnedMasks(TrackMasks):
         """Found masks weren't followed, and have estimates of their own."""
         return dict.fromkeys(frames or self.frames, 1.0) if self._source() else super().sureness(frames)
 
-    def frames_seen(self) -> Iterator[int]:
-        return iter(source[0].presences.get(source[1], ())) if (source := self._source()) else super().frames_seen()
+    def frames_seen(self) -> Collection[int]:
+        return source[0].presences.get(source[1], ()) if (source := self._source()) else super().frames_seen()
 
     def lost_frames(self) -> Collection[int]:
         return ()

@@ -37,6 +37,11 @@ class Run(Series):
         """Their facts list each object that is seen, with its `Presence`. An earlier version's maps have none."""
         return self.part("owners")
 
+    @property
+    def edits(self) -> Series:
+        """In an edited shot, their facts are the key of the edits that each frame was made from."""
+        return self.part("edits")
+
     def png(self, frame: int) -> bytes:
         if (stored := self.get((frame, 0))) is None:
             raise ProjectError(f"{self.store.cache.path} changed while its final masks were being read. Try again.")

@@ -33,16 +33,17 @@ class FlowSymptoms(Stage):
         gray = cache(partial(estimates.flows.grays.required, tools))
         agreed_area = cache(self._agreed_area)
         for frame, offset in places:
-            place, partner = (frame, offset), frame + offset
+            place, partner, neighbor = (frame, offset), frame + offset, frame + adjacent_offset(frame, shot)
             around = range(max(frame - CONTEXT, shot.start), min(frame + CONTEXT + 1, shot.stop))
             own, partners = estimates.reference.required(tools, frame), estimates.reference.map(partner)
             seen = Observation(
                 frame=frame,
                 partner=partner,
-                neighbor=frame + adjacent_offset(frame, shot),
+                neighbor=neighbor,
                 grays={each: gray(each) for each in sorted({*around, partner})},
                 flow=unpack_flow(*estimates.flows.require(tools, place)[0]),
                 motion_map=estimates.motion_map(tools, place, whole=not estimates.of_repairs),
+                adjacent_map=decode_image(estimates.flows.motion.require(tools, (frame, neighbor - frame))[0].data),
                 expected=decode_image(estimates.require(tools, place)[0].data),
                 references=(own, own if partners is None else partners),
                 agreed_areas={each: area for each in around if (area := agreed_area(each)) is not None},

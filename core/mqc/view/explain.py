@@ -1,7 +1,10 @@
 """The sentence that stands under a frame, and the caption of its final mask."""
 
+from mqc.diagnosis.causes import mask_diagnosis
 from mqc.diagnosis.remedies import Remedy, remedy_for
 from mqc.pick.records import FrameReview
+from mqc.reference.base import Reference
+from mqc.reference.kinds import REFERENCES
 from mqc.segment.cues import Outcome
 from mqc.view.snapshot import Snapshot
 
@@ -11,7 +14,23 @@ def explain(frame: FrameReview, snapshot: Snapshot) -> str:
     parts = ["Excluded from training."] * frame.excluded + [_state(frame, snapshot), _verdict(frame)]
     if remedy := remedy_at(frame, snapshot):
         parts.append(f"{remedy}, or press Enter to accept it." if frame.needs_review else f"{remedy}.")
-    return " ".join(filter(None, parts)) + _best_refused(frame)
+    return " ".join(filter(None, parts)) + ("" if frame.only_mask_needs_review else _best_refused(frame))
+
+
+def explain_mask(frame: FrameReview, snapshot: Snapshot) -> str:
+    """What to say of a frame while its masks are being corrected."""
+    if frame.frame in snapshot.locked:
+        return "This frame is locked. Nothing changes its masks until you unlock it."
+    if frame.frame in snapshot.marks and not frame.mask_needs_review:
+        return "You marked this frame."
+    if mask := frame.mask_quality:
+        fault = mask_diagnosis(mask.fault)
+        return f"{fault.cause.capitalize()}: {fault.evidence}. " * frame.mask_needs_review + (
+            f"Expect J {mask.together:.2f}, where 1 is a perfect overlap with the truth."
+        )
+    if REFERENCES[frame.reference].selects_motion:
+        return "The objects are being followed to this frame."
+    return "" if snapshot.segmented_at(frame.frame) else "Choose Segment to find the objects, or click on one."
 
 
 def remedy_at(frame: FrameReview, snapshot: Snapshot) -> Remedy | None:
@@ -33,7 +52,8 @@ def _best_refused(frame: FrameReview) -> str:
 
 def _state(frame: FrameReview, snapshot: Snapshot) -> str:
     if diagnosis := snapshot.diagnoses.get(frame.frame):
-        return f"{diagnosis.cause.capitalize()}: {diagnosis.evidence}{_proposal(frame) or _no_proposal(frame)}."
+        advice = "" if frame.only_mask_needs_review else _proposal(frame) or _no_proposal(frame)
+        return f"{diagnosis.cause.capitalize()}: {diagnosis.evidence}{advice}."
     if frame.adjacent_score is None:
         return "This frame isn't scored yet."
     if frame.flagged and frame.frame in snapshot.diagnoses:
@@ -60,11 +80,14 @@ def _proposal(frame: FrameReview) -> str:
 
 def describe_final(frame: int, snapshot: Snapshot) -> str:
     """The caption of the final mask."""
+    if frame in snapshot.locked:
+        return "locked"
     if (shot := snapshot.segmented_at(frame)) is None:
-        return "not segmented yet"
+        return "marked objects" if snapshot.frames[frame].reference == Reference.MARKED else "not segmented yet"
     parts = ["final mask"]
     if shot.frames in snapshot.outdated:
-        parts.append("outdated: segment again")
+        is_edited = snapshot.frames[frame].reference == Reference.MARKED
+        parts = ["as edited", "Segment refines the outlines"] if is_edited else [*parts, "outdated: segment again"]
     elif shot.outcome == Outcome.MARKED:
         parts.append("the edited objects")
     elif shot.outcome != Outcome.TUNED:

@@ -10,6 +10,7 @@ from mqc.diagnosis.causes import Cause, Diagnosis, Fault
 from mqc.diagnosis.regions import excess_of, grown, outline_of
 from mqc.imaging.arrays import Floats, Labels
 from mqc.imaging.geometry import Size, resize
+from mqc.imaging.regions import resize_labels
 from mqc.project.objects import Objects
 from mqc.project.references import References
 from mqc.quality.evidence import grid_of
@@ -26,12 +27,14 @@ class FaultView(NamedTuple):
     """A closed line of (x, y) in source pixels."""
 
 
-def load_faults(references: References, objects: Objects, frame: int, diagnosis: Diagnosis | None) -> list[FaultView]:
+def load_faults(
+    references: References, objects: Objects, frame: int, labels: Labels | None, diagnosis: Diagnosis | None
+) -> list[FaultView]:
     is_of_mask = diagnosis is not None and diagnosis.cause in (Cause.MASK_INCOMPLETE, Cause.MASK_TOO_LARGE)
     if diagnosis is None or not (diagnosis.faults or is_of_mask):
         return []
     crop, faults = references.clip.survey.crop, diagnosis.faults
-    labels = objects.labels(frame, grid_of(crop.size))
+    labels = None if labels is None else resize_labels(labels, grid_of(crop.size))
     if is_of_mask and labels is not None:
         faults = _of_mask(references, objects, frame, labels)
     return [

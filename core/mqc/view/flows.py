@@ -1,9 +1,9 @@
 """Flows as the window shows them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+import cv2
 import numpy as np
 
 from mqc.imaging.arrays import Flow, Map, Picture
@@ -46,36 +46,22 @@ def load_flow(sequence: OpenSequence, frame: int, offset: int, scale: ColorScale
     flow, motion_map = sequence.results.flows.flow(frame, offset), sequence.results.motion.map(frame, offset)
     if flow is None or motion_map is None:
         return None
-    return flow_views([(flow, motion_map)], offset, sequence.clip.survey.crop, scale)[0]
+    return flow_view(flow, motion_map, offset, sequence.clip.survey.crop, scale)
 
 
-def flow_views(flows: Sequence[tuple[Flow, Map]], offset: int, crop: Box, scale: ColorScale) -> list[FlowView]:
-    """Of flows on one grid. They share a color scale."""
-    if not flows:
-        return []
-    grid = Size.of(flows[0][0])
+def flow_view(flow: Flow, motion_map: Map, offset: int, crop: Box, scale: ColorScale) -> FlowView:
+    grid = Size.of(flow)
     to_source = crop.width / grid.width
-    factors = np.array([to_source, crop.height / grid.height], np.float32) / np.float32(offset or 1)
-    camera: Flow = np.zeros(2, np.float32)
     if scale.without_camera:
         from mqc.flow.camera import camera_flow  # Late, so that a window can be up before torch is.
 
-        camera = camera_flow(flows[0][0])
-    velocities = [(flow - camera) * factors for flow, _ in flows]
-    least = least_scale(crop.size)
+        flow = flow - camera_flow(flow)
+    factors = (each / (offset or 1) for each in (to_source, crop.height / grid.height, 1, 1))
+    velocity, least = np.asarray(cv2.multiply(flow, np.fromiter(factors, float)), np.float32), least_scale(crop.size)
     full = {
-        ScaleMode.FRAME: max(*map(full_speed, velocities), least / abs(offset or 1)),
+        ScaleMode.FRAME: max(full_speed(velocity), least / abs(offset or 1)),
         ScaleMode.CLIP: max(scale.clip_peak * to_source, least),
         ScaleMode.FIXED: scale.fixed,
     }[scale.mode]
-    small = grid.with_area(min(grid.area, _LARGEST_AREA))
-    return [
-        FlowView(
-            offset=offset,
-            velocity=velocity,
-            scale=full,
-            picture=flow_picture(resize(velocity, small), full),
-            motion_map=motion_map,
-        )
-        for velocity, (_, motion_map) in zip(velocities, flows, strict=True)
-    ]
+    picture = flow_picture(resize(velocity, grid.with_area(min(grid.area, _LARGEST_AREA))), full)
+    return FlowView(offset=offset, velocity=velocity, scale=full, picture=picture, motion_map=motion_map)

@@ -15,6 +15,7 @@ from mqc.pick.records import Candidate, FrameReview
 from mqc.pick.review import Review, Summary
 from mqc.project.diagnoses import diagnoses_of
 from mqc.project.notices import notices_of
+from mqc.project.object_listing import ListedObject, listed_objects
 from mqc.project.overview import Overview, overview_of, overview_with
 from mqc.project.review_inputs import review_inputs
 from mqc.project.review_list import IS_IN_STATE, Entry, State, entries_of, to_review
@@ -26,7 +27,7 @@ from mqc.reference.kinds import CHOICES, REFERENCES
 from mqc.segment.cues import Outcome
 from mqc.settings import Settings
 
-_LISTED_LANES = ("key frames", "marks")
+_LISTED_LANES = ("key frames", "marks", "locked")
 _STATE_LANES = (State.FLAGGED, State.REPLACED, State.HAND_PICKED, State.TO_REVIEW, State.EXCLUDED, State.REPAIR_OFF)
 LANES = (*_STATE_LANES, *_LISTED_LANES)
 # One wild frame shouldn't wash out the colors of all the others.
@@ -44,6 +45,9 @@ class Curves:
     true_adjacent: Floats
     """Against the true mask, as is `true_picked`."""
     true_picked: Floats
+    unmarked: Floats
+    """Where marks are the reference, the adjacent flows' scores without them."""
+    mask_quality: Floats
     compared: Floats
     """The compared flow model's adjacent flows."""
     flow_names: Sequence[str]
@@ -79,6 +83,8 @@ class Snapshot:
     settings: Settings
     reference: Reference
     marks: Mapping[int, Marks]
+    locked: Collection[int]
+    objects: Sequence[ListedObject]
     has_object_edits: bool
     available_references: Collection[Reference]
     size: Size
@@ -125,7 +131,7 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
         numbers=sequence.clip.numbers,
         review=review,
         overview=overview_of(sequence, review, diagnoses),
-        curves=_curves(sequence, review.frames, truth, diagnoses, (key_frames, marks)),
+        curves=_curves(sequence, review.frames, truth, diagnoses, (key_frames, marks, references.locks)),
         true_scores=truth,
         flagged=[frame.frame for frame in review.frames if frame.flagged],
         diagnoses=diagnoses,
@@ -135,7 +141,9 @@ def take_snapshot(sequence: OpenSequence) -> Snapshot:
         settings=sequence.settings,
         reference=chosen if chosen in available else Reference.COLOR,
         marks=marks,
-        has_object_edits=bool(marks or references.pins or references.numbering.used),
+        locked=references.locks.keys(),
+        objects=listed_objects(references, review.frames),
+        has_object_edits=bool(marks or references.pins or references.locks or references.numbering.used),
         available_references=available,
         size=sequence.clip.survey.size,
         rate=sequence.clip.rate,
@@ -150,7 +158,8 @@ def amended(snapshot: Snapshot, sequence: OpenSequence, frames: range) -> Snapsh
     truth = {**snapshot.true_scores, **_true_scores(sequence, frames)}
     diagnoses = {frame: each for frame, each in snapshot.diagnoses.items() if frame not in frames}
     diagnoses |= diagnoses_of(sequence.references, review.frames[span])
-    own, changes = _curves(sequence, review.frames[span], truth, diagnoses, (snapshot.key_frames, snapshot.marks)), {}
+    listed = snapshot.key_frames, snapshot.marks, snapshot.locked
+    own, changes = _curves(sequence, review.frames[span], truth, diagnoses, listed), {}
     for name, values in vars(snapshot.curves).items():
         if isinstance(values, np.ndarray):
             changes[name] = values.copy()
@@ -181,14 +190,16 @@ def _curves(
     def curve(value: Callable[[FrameReview], float | None]) -> Floats:
         return np.array([value(frame) for frame in frames], np.float32)
 
-    def true_score(frame: FrameReview, offset: int) -> float | None:
-        return known.score if (known := truth.get(frame.frame, {}).get(offset)) else None
+    def score_in(scores: Mapping[int, Mapping[int, Candidate]], frame: FrameReview, offset: int) -> float | None:
+        return known.score if offset and (known := scores.get(frame.frame, {}).get(offset)) else None
 
     def among(numbers: Iterable[int]) -> NDArray[np.bool_]:
         return np.isin(span, list(numbers))
 
     other, span = sequence.compared(), range(frames[0].frame, frames[-1].frame + 1)
     others = review_inputs(other.references, span).candidates if other else {}
+    by_color = sequence.results.flows.color_scores.candidates(span) if sequence.references.edited else {}
+    by_color = {each.frame: by_color.get(each.frame, {}) for each in frames if each.reference == Reference.MARKED}
     reach = max(sequence.settings.n, 1)
     offsets = [offset for offset in range(-reach, reach + 1) if offset]
     lanes = [[*map(IS_IN_STATE[state], frames)] for state in _STATE_LANES]
@@ -196,15 +207,11 @@ def _curves(
         adjacent=curve(lambda frame: frame.adjacent_score),
         picked=curve(lambda frame: frame.score),
         proposed=curve(lambda frame: frame.score_of(frame.proposal or 0) if frame.unapplied else None),
-        true_adjacent=curve(lambda frame: true_score(frame, frame.adjacent_offset)),
-        true_picked=curve(lambda frame: true_score(frame, frame.pick.offset)),
-        compared=curve(
-            lambda frame: (
-                known.score
-                if (known := others.get(frame.frame, {}).get(frame.adjacent_offset)) and known.offset
-                else None
-            )
-        ),
+        true_adjacent=curve(lambda frame: score_in(truth, frame, frame.adjacent_offset)),
+        true_picked=curve(lambda frame: score_in(truth, frame, frame.pick.offset)),
+        unmarked=curve(lambda frame: score_in(by_color, frame, frame.adjacent_offset)),
+        mask_quality=curve(lambda frame: frame.mask_quality.together if frame.mask_quality else None),
+        compared=curve(lambda frame: score_in(others, frame, frame.adjacent_offset)),
         flow_names=[each.results.flow_name for each in (sequence, other) if each],
         threshold=curve(lambda frame: frame.threshold),
         doubtful=among(frame for frame in span if (found := diagnoses.get(frame)) and found.cause == Cause.DOUBTFUL),

@@ -2,7 +2,8 @@
 
 from mqc.export.layout import MOTION_MAPS, Content, Layout, Naming, Tree, sequence_lists
 from mqc.export.mask_formats import davis_palette
-from mqc.export.splits import TRAIN, VAL, frames_by_split
+from mqc.export.splits import frames_by_split
+from mqc.footage.source import TRAIN, VAL
 
 LAYOUT = Layout(
     purpose="MATNet",

@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from mqc.export.layout import MOTION_MAPS, Content, Layout, Naming, Sample, Tree
 from mqc.export.splits import (
-    TEST,
-    TRAIN,
     UNLABELED,
     frames_by_split,
     is_test_split,
 )
+from mqc.footage.source import TEST, TRAIN
 
 # Its scripts name this data set both for training and for testing.
 _ROOT = "vsod_dataset/{split}/DAVIS"
