@@ -71,7 +71,8 @@ def draw_faults(painter: QPainter, transform: QTransform, area: QRectF | None, f
         place = QRectF(painter.fontMetrics().boundingRect(text).adjusted(0, 0, 16, 8))
         place.moveLeft(max(min(shape.boundingRect().left(), area.right() - place.width()), area.left()))
         place.moveBottom(max(shape.boundingRect().top(), area.top() + place.height()))
-        if fault.cause not in taken and not any(place.intersects(each) for each in taken.values()):
+        is_free = fault.cause not in taken and not any(place.intersects(each) for each in taken.values())
+        if is_free and area.intersects(shape.boundingRect()):
             taken[fault.cause] = draw_tag(painter, place, Qt.AlignmentFlag.AlignLeft, text, _FAULT)
 
 

@@ -16,6 +16,7 @@ from mqc_gui.views.words import AVG_SM_HELP
 _MOST_MARKED = 500
 _MOST_POINTS = 1500
 _TRUE = ("true_adjacent", "true_picked")
+_MARKED = ("unmarked", "marked_output")
 _LEGEND_ENTRY_WIDTH = 115
 _DIMMED_ALPHA = "55"
 
@@ -26,7 +27,7 @@ class ScorePlot:
         self._plot, self._legend, self._weight = plot, legend, weight
         self.lines = {
             name: pg.PlotCurveItem(connect="finite")
-            for name in (*_TRUE, "unmarked", "compared", "picked", "adjacent", "threshold")
+            for name in (*_TRUE, *_MARKED, "compared", "picked", "adjacent", "threshold")
         }
         self.dimmed = {name: pg.PlotCurveItem(connect="finite") for name in ("picked", "adjacent")}
         self._outdated: dict[str, np.ndarray] = {}
@@ -50,6 +51,7 @@ class ScorePlot:
             "adjacent": (theme.adjacent, Qt.PenStyle.SolidLine),
             "picked": (theme.picked, Qt.PenStyle.SolidLine),
             "unmarked": (theme.faint, Qt.PenStyle.DotLine),
+            "marked_output": (theme.text, Qt.PenStyle.SolidLine),
             "compared": (theme.alarm, Qt.PenStyle.DashDotLine),
             "true_adjacent": (theme.true, Qt.PenStyle.DotLine),
             "true_picked": (theme.true, Qt.PenStyle.SolidLine),
@@ -79,7 +81,7 @@ class ScorePlot:
         x = np.arange(frames.start, frames.stop, dtype=np.float32)
         values = {
             name: getattr(curves, name)[window]
-            for name in ("adjacent", "picked", *_TRUE, "unmarked", "compared", "proposed", "threshold")
+            for name in ("adjacent", "picked", *_TRUE, *_MARKED, "compared", "proposed", "threshold")
         }
         values |= {} if shows_true else dict.fromkeys(_TRUE, np.full_like(x, np.nan))
         detailed = len(frames) <= _MOST_MARKED
@@ -127,7 +129,7 @@ class ScorePlot:
             "flagged": self.marks["low"],
         }
         if np.isfinite(curves.unmarked).any():
-            series["before marking"] = self.lines["unmarked"]
+            series |= {"before marking": self.lines["unmarked"], "exported now": self.lines["marked_output"]}
         if curves.doubtful.any():
             series["reference doubtful"] = self.marks["doubtful"]
         if np.isfinite(curves.proposed).any():

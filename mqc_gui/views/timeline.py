@@ -28,7 +28,7 @@ class Timeline(FrameAxis):
     def __init__(self, theme: Theme | None = None, weight: float = 1) -> None:
         super().__init__(("S-M", None, "offset"), theme)
         self._shows_true = False
-        self.setMinimumHeight(210)
+        self.setMinimumHeight(240)
         legend = pg.LegendItem(horSpacing=4, verSpacing=0, frame=False)
         legend.layout.setContentsMargins(AXIS_WIDTH // 4, 0, 0, 0)
         legend.setFixedHeight(22)

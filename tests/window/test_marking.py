@@ -194,3 +194,4 @@ def test_the_marked_frame_is_scored_before_the_object_is_followed_and_the_plot_s
     assert user.frames[1].adjacent_score is None
     user.press("B")
     assert user.timeline.scores.lines["unmarked"].yData == pytest.approx(old)
+    assert min(user.timeline.scores.lines["marked_output"].yData - old) > 0.3

@@ -43,11 +43,7 @@ def test_the_first_sentence_names_the_cause_and_its_advice_helps(
     user.press("Home")
     user.sweep(*box)
     user.press("B")
-    print(clip, [(each.span, str(each.worst.cause)) for each in user.workspace.review_list.model.rows])
-    assert user.snapshot.summary.to_review <= 3
-    for _ in list(user.workspace.review_list.model.rows):
-        user.press("N")
-        assert user.buttons["remedy"].isVisible()
+    assert user.workspace.review_list.count.text() == "No frames to review."
     after = exported_score(user, datasets / clip, tmp_path / "after")
     print(clip, before, after)
     assert after > max(before, least)

@@ -47,6 +47,8 @@ class Curves:
     true_picked: Floats
     unmarked: Floats
     """Where marks are the reference, the adjacent flows' scores without them."""
+    marked_output: Floats
+    """There, the exported motion maps' scores against them."""
     mask_quality: Floats
     compared: Floats
     """The compared flow model's adjacent flows."""
@@ -210,6 +212,7 @@ def _curves(
         true_adjacent=curve(lambda frame: score_in(truth, frame, frame.adjacent_offset)),
         true_picked=curve(lambda frame: score_in(truth, frame, frame.pick.offset)),
         unmarked=curve(lambda frame: score_in(by_color, frame, frame.adjacent_offset)),
+        marked_output=curve(lambda frame: frame.quality if frame.reference == Reference.MARKED else None),
         mask_quality=curve(lambda frame: frame.mask_quality.together if frame.mask_quality else None),
         compared=curve(lambda frame: score_in(others, frame, frame.adjacent_offset)),
         flow_names=[each.results.flow_name for each in (sequence, other) if each],
