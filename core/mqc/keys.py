@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,8 @@ def lasting_name(text: str | list[str]) -> str:
 def _as_data(value: Any) -> object:
     if isinstance(value, range):
         return [value.start, len(value), value.step]
-    return str(value) if isinstance(value, Path) else asdict(value)
+    # `asdict` would copy every corner of a mask.
+    return str(value) if isinstance(value, Path) else {each.name: getattr(value, each.name) for each in fields(value)}
 
 
 def _hashed(text: str) -> str:

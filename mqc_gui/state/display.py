@@ -37,7 +37,13 @@ class Display(QObject):
     @property
     def frame_options(self) -> FrameOptions:
         options = self.options
-        return FrameOptions(scale=self.scale, mode=options.mode, wipe=options.wipe, unrepaired=options.unrepaired)
+        return FrameOptions(
+            scale=self.scale,
+            mode=options.mode,
+            wipe=options.wipe,
+            unrepaired=options.unrepaired,
+            true_mask=Contour.TRUE_MASK in options.contours,
+        )
 
     def set_options(self, options: DisplayOptions) -> None:
         self.options = options

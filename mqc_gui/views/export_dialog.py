@@ -56,6 +56,7 @@ class ExportDialog(FolderDialog):
         self.least_quality.setToolTip(tooltip("Frames whose flow is expected to be worse count as excluded."))
         self.held_out = QListWidget()
         self.held_out.setFixedHeight(min(len(finished), 5) * (self.fontMetrics().lineSpacing() + 2) + 6)
+        self.held_out.setStyleSheet("QListWidget { background: palette(button) }")  # Or its boxes can't be seen.
         self.held_out.setToolTip(tooltip("The ticked sequences are exported in the split val, and aren't trained on."))
         for name, overview in finished.items():
             item = QListWidgetItem(name, self.held_out)

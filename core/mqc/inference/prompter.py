@@ -17,18 +17,20 @@ class Prompter:
 
     def __init__(self, model: ObjectModel) -> None:
         self.model = model
-        self._encodings: dict[object, Any] = {}
+        self._frames: dict[object, tuple[Any, dict[object, Floats]]] = {}
 
     def encoded(self, clip: Clip, frame: int) -> Any:
-        key = clip.source.path, clip.numbers[frame], clip.checksum(frame), clip.survey.crop
-        encoded = (
-            self._encodings.pop(key) if key in self._encodings else self.model.encode([picture_for_sam(clip, frame)])[0]
-        )
-        self._encodings = dict([*self._encodings.items(), (key, encoded)][-_KEPT_ENCODINGS:])
-        return encoded
+        return self._prepared(clip, frame)[0]
 
     def segment(self, clip: Clip, frame: int, mark: Mark) -> Floats:
-        return mask_of(mark, self.model, self.encoded(clip, frame), clip.survey.crop)
+        encoded, first_masks = self._prepared(clip, frame)
+        return mask_of(mark, self.model, encoded, clip.survey.crop, first_masks)
+
+    def _prepared(self, clip: Clip, frame: int) -> tuple[Any, dict[object, Floats]]:
+        key = clip.source.path, clip.numbers[frame], clip.checksum(frame), clip.survey.crop
+        prepared = self._frames.pop(key, None) or (self.model.encode([picture_for_sam(clip, frame)])[0], {})
+        self._frames = dict([*self._frames.items(), (key, prepared)][-_KEPT_ENCODINGS:])
+        return prepared
 
 
 def picture_for_sam(clip: Clip, frame: int) -> Picture:

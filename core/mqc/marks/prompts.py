@@ -16,11 +16,16 @@ from mqc.marks.records import Mark, Point
 _GRID = Size(256, 256)
 
 
-def mask_of(mark: Mark, model: ObjectModel, encoded: Any, crop: Box) -> Floats:
-    """Logits over `crop`, the picture without its bars."""
+def mask_of(mark: Mark, model: ObjectModel, encoded: Any, crop: Box, first_masks: dict[object, Floats]) -> Floats:
+    """Logits over `crop`, the picture without its bars. `first_masks` are kept for the frame's further clicks."""
 
     def ask(points: Floats, **prompt: Any) -> Floats:
         return resize(model.segment(encoded, Prompt(points=points, **prompt)).logits, _GRID)
+
+    def first(given: object, points: Floats, **prompt: Any) -> Floats:
+        if given not in first_masks:
+            first_masks[given] = ask(points, **prompt)
+        return first_masks[given]
 
     if mark.gone:
         return np.full(_GRID.shape, -SURE_LOGIT, np.float32)
@@ -28,12 +33,12 @@ def mask_of(mark: Mark, model: ObjectModel, encoded: Any, crop: Box) -> Floats:
     points, not_points = places(mark.points), places(mark.not_points)
     if box := mark.box:
         corners = (np.array([box[:2], np.add(box[:2], box[2:])], np.float32) - crop[:2]) / crop.size
-        logits, further = ask(points[:0], box=corners.clip(0, 1)), points
+        logits, further = first(box, points[:0], box=corners.clip(0, 1)), points
     elif drawn := mark.mask or mark.corrects:
         fine = filled(drawn, crop, Size(4 * _GRID.width, 4 * _GRID.height))
         logits, further = resize(np.where(fine, SURE_LOGIT, -SURE_LOGIT).astype(np.float32), _GRID), points
     else:
-        logits, further = ask(points[:1]), points[1:]
+        logits, further = first(mark.points[0], points[:1]), points[1:]
     if len(further):
         # Alone, a click on a missing limb is taken to mean that limb. A point deep in the rest says otherwise.
         logits = np.maximum(logits, ask(np.vstack([_deepest(logits > 0), points]), start=logits > 0))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mqc.imaging.arrays import Labels, Map
-from mqc.imaging.geometry import Size, resize
+from mqc.imaging.geometry import Size, box_round, resize
 from mqc.imaging.regions import renumbered
 from mqc.marks.masks import SURE_LOGIT
 from mqc.objects.masks import BoxedMask, levels_of
@@ -52,11 +52,14 @@ def compose(layers: Iterable[Layer], picture: Size, size: Size) -> Composite:
     for number, mask, rank in sorted(layers, key=lambda layer: -layer.rank):
         box = mask.box.scaled(picture, size)
         logits, so_far = resize(mask.logits, box.size), best[box.slices]
-        taken = (ranks[box.slices] > rank) & (so_far > 0)
-        if np.count_nonzero(taken & (logits > 0)) <= _MOST_COVERED * np.count_nonzero(logits > 0):
+        taken, own = (ranks[box.slices] > np.uint8(rank)) & (so_far > 0), logits > 0
+        if np.count_nonzero(taken & own) <= _MOST_COVERED * np.count_nonzero(own):
             wins = (logits > so_far) & ~taken
-            so_far[wins], owners[box.slices][wins], ranks[box.slices][wins] = logits[wins], number, rank
-    saliency = levels_of(best) * (owners > 0)
+            np.copyto(so_far, logits, where=wins)
+            owners[box.slices][wins], ranks[box.slices][wins] = number, rank
+    saliency = np.zeros(size.shape, np.uint8)
+    if seen := box_round(owners > 0):
+        saliency[seen.slices] = levels_of(best[seen.slices]) * (owners[seen.slices] > 0)
     # Scores and trainers stretch a map, which would turn a faint one into an object.
     saliency *= saliency.max() > 127
     return Composite(saliency, owners * (saliency > 0))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -127,8 +127,8 @@ class Edits:
             EditKind.ACCEPTED: change.accepted,
             EditKind.CUT: change.cuts,
             EditKind.THRESHOLD: change.thresholds,
-            EditKind.MARKS: {frame: [*map(asdict, marks or ())] or None for frame, marks in change.marks.items()},
-            EditKind.PINS: {frame: [*map(asdict, pins or ())] or None for frame, pins in change.pins.items()},
+            EditKind.MARKS: {frame: [*map(vars, marks or ())] or None for frame, marks in change.marks.items()},
+            EditKind.PINS: {frame: [*map(vars, pins or ())] or None for frame, pins in change.pins.items()},
             EditKind.LOCK: {frame: lock and lock._asdict() for frame, lock in change.locks.items()},
         }
         new: dict[tuple[str, int, int], object]

@@ -49,6 +49,8 @@ class FrameOptions:
     scale: ColorScale
     mode: FrameMode = FrameMode.FRAME
     wipe: bool = False
+    true_mask: bool = False
+    """Its contour is drawn. Beside the flows it is read anyway, so that a bad file is noticed."""
     unrepaired: bool = False
     """The flow is shown as it was estimated, even where it is exported repaired."""
 
@@ -97,7 +99,7 @@ def load_frame(
     clip, number, references = sequence.clip, frame.frame, sequence.references
     size, crop = clip.survey.size, clip.survey.crop
     try:
-        mask, mask_error = clip.mask(number), None
+        mask, mask_error = clip.mask(number) if options.true_mask or options.mode != FrameMode.MASKS else None, None
     except FootageError as error:
         mask, mask_error = None, str(error)
     objects, source = Objects(references), clip.file(number).name
