@@ -22,7 +22,7 @@ _FAST, _BRISK = 18, 8
 _SUDDEN = 1.25
 _PARTLY_HIDDEN, _TOUCHING = 0.8, 0.15
 _APART, _SEPARATE = 0.15, 0.75
-_MOSTLY, _HALF = 0.6, 0.45
+_MOSTLY, _MUCH = 0.6, 0.45
 _NOTABLE, _NEXT_TO_NOTHING = 0.2, 0.1
 
 
@@ -83,7 +83,8 @@ def diagnose(seen: Symptoms, *, is_still: bool, is_poor: bool) -> Diagnosis | No
     """None if nothing stands out in a flow that isn't poor."""
     scenery = [each for each in seen.regions if each.disagreement == Disagreement.SCENERY]
     seen = replace(seen, regions=[each for each in seen.regions if each not in scenery])
-    if (near := sum(each.share for each in scenery)) > _HALF and not _of_pictures(seen, is_still=is_still):
+    whole = _of_pictures(seen, is_still=is_still)
+    if (near := sum(each.share for each in scenery)) > _MUCH and not (whole or _is_too_fast(seen)):
         # It misleads the reference and the expected mask too, on which all other measurements lean.
         evidence = f"{near:.0%} of what moves in the flow is near things that the camera passes, and no object"
         return Diagnosis(Cause.PARALLAX, evidence, [Fault(Cause.PARALLAX, each.outline) for each in scenery])
@@ -91,7 +92,7 @@ def diagnose(seen: Symptoms, *, is_still: bool, is_poor: bool) -> Diagnosis | No
     shares = Counter[Cause]()
     for cause, region in zip(causes, seen.regions, strict=True):
         shares[cause] += region.share  # type: ignore[assignment]
-    if whole := _of_pictures(seen, is_still=is_still) or _of_objects(seen):
+    if whole := whole or _of_objects(seen):
         own = (each for each in seen.regions if _is_of_reference(each) == (whole[0] == Cause.DOUBTFUL))
         return Diagnosis(*whole, [Fault(whole[0], each.outline) for each in own])
     faults = [Fault(cause, each.outline) for cause, each in zip(causes, seen.regions, strict=True)]
@@ -125,9 +126,9 @@ def _of_objects(seen: Symptoms) -> tuple[Cause, str] | None:
     doubted = sum(each.share for each in seen.regions if _is_of_reference(each))
     if doubted > (_NOTABLE if seen.visible < _NEXT_TO_NOTHING else _MOSTLY):
         return Cause.DOUBTFUL, _EVIDENCE[Cause.DOUBTFUL]
-    speed = max(seen.object_speed, seen.camera_speed)
-    if speed > (_BRISK if seen.difference > _SUDDEN * seen.usual_difference else _FAST):
-        return Cause.TOO_FAST, f"the {'object' if speed > seen.camera_speed else 'camera'} jumps far between the frames"
+    if _is_too_fast(seen):
+        jumping = "object" if seen.object_speed > seen.camera_speed else "camera"
+        return Cause.TOO_FAST, f"the {jumping} jumps far between the frames"
     is_covered = any(_stays_put(each, seen) and each.near > _TOUCHING for each in seen.regions)
     if seen.visible < _PARTLY_HIDDEN and (is_covered or _APART < seen.gap < _SEPARATE):
         return Cause.OCCLUSION, f"the object is cut into, and {seen.visible:.0%} as large as in the frames round it"
@@ -151,6 +152,11 @@ def _of_region(region: Region, seen: Symptoms) -> Cause:
     if is_near:
         return Cause.SPILL
     return Cause.PARALLAX if region.nearer > _MOSTLY else Cause.MOVING_BACKGROUND
+
+
+def _is_too_fast(seen: Symptoms) -> bool:
+    is_sudden = seen.difference > _SUDDEN * seen.usual_difference
+    return max(seen.object_speed, seen.camera_speed) > (_BRISK if is_sudden else _FAST)
 
 
 def _is_of_reference(region: Region) -> bool:
