@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 
 
@@ -38,7 +39,11 @@ class ExportError(MqcError):
 
 
 def install_line(extra: str) -> str:
-    return f'pip install ".[{extra}]"'
+    """A build of torch from its makers' index is kept. pip would swap in PyPI's, which on Windows has no CUDA."""
+    torch = version("torch")
+    build = torch.partition("+")[2]
+    kept = f" torch=={torch} --extra-index-url https://download.pytorch.org/whl/{build}" * build.startswith("cu")
+    return f'pip install ".[{extra}]"{kept}'
 
 
 def how_to_install(extra: str) -> str:

@@ -14,8 +14,9 @@ from PySide6.QtWidgets import QApplication
 from mqc.models.allocator import reuse_large_arrays
 from mqc_gui.app.assembly import App
 
-# Python hands its lock over every 5 ms by default, and one repaint takes it back hundreds of times.
-_SWITCH_SECONDS = 0.0002
+# Python hands its lock over every 5 ms by default, and one repaint takes it back hundreds of times. Windows waits
+# in whole milliseconds, and would spin on less.
+_SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0002
 
 
 def create_application() -> QApplication:

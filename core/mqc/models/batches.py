@@ -10,7 +10,7 @@ import cv2
 import torch
 
 from mqc.errors import ModelError
-from mqc.models.devices import free_memory
+from mqc.models.devices import free_memory, is_lack_of_memory
 from mqc.threads import thread_count
 
 Item = TypeVar("Item")
@@ -24,6 +24,8 @@ _HEAVY_CPU_BATCH = 2
 _HEAVY_GPU_BATCH = 16
 # Estimates of what an item takes, for each pixel of its frame. Learned flow takes far more than the default models.
 _BYTES_A_PIXEL, _HEAVY_BYTES_A_PIXEL = 200, 2000
+_LEAST_PIXELS = 854 * 480
+"""The models enlarge smaller frames to their own grids, so those take no less."""
 _USED_SHARE = 0.5
 _setting_threads = threading.Lock()
 
@@ -55,7 +57,7 @@ class BatchRunner:
                 ) from error
             raise
 
-    def run(self, kind: str, work: Work[Item, Result], items: Sequence[Item], pixels: int) -> list[Result]:
+    def run(self, kind: str, work: Work[Item, Result], items: Sequence[Item], pixels: int = 0) -> list[Result]:
         """All of `work`, in inference mode. Each item is a picture of so many `pixels`, or a pair of them."""
         return self.in_batches(kind, partial(self.infer, work), items, pixels)
 
@@ -71,7 +73,8 @@ class BatchRunner:
         results: list[Result] = []
         largest = len(items) if self.parallel else self._largest
         if items and self.device.type != "cpu":  # A Mac swaps before it reports a lack.
-            largest = min(largest, max(int(_USED_SHARE * free_memory(self.device) / (self._bytes_a_pixel * pixels)), 1))
+            item_bytes = self._bytes_a_pixel * max(pixels, _LEAST_PIXELS)
+            largest = min(largest, max(int(_USED_SHARE * free_memory(self.device) / item_bytes), 1))
         while batch := items[len(results) : len(results) + min(self._limits.get(kind, largest), largest)]:
             try:
                 results += step(batch)
@@ -84,6 +87,7 @@ class BatchRunner:
                         "Free some, lower --working-size, or use --device cpu. What is done is kept."
                     ) from error
                 self._limits[kind] = len(batch) // 2
+                torch.cuda.empty_cache()  # cuBLAS and cuSOLVER can't take from what torch holds in reserve.
         return results
 
     def _on_each_core(self, work: Callable[..., Result], *columns: Iterable[Any]) -> Iterator[Result]:
@@ -93,8 +97,7 @@ class BatchRunner:
 
 
 def _is_out_of_memory(error: RuntimeError) -> bool:
-    """MPS has no error type of its own for this."""
-    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
+    return isinstance(error, torch.OutOfMemoryError) or is_lack_of_memory(str(error))
 
 
 def _use_one_core() -> None:

@@ -1,6 +1,7 @@
 """Choosing a device that works, and the precision that suits it."""
 
 import os
+import re
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
@@ -13,6 +14,8 @@ from mqc.models.nvidia import find_card, remedy
 from mqc.threads import thread_count
 
 PRECISION_VARIABLE = "MQC_PRECISION"
+# A library that can't make its handle has found no room for it, whichever status it gives.
+_LACK_OF_MEMORY = re.compile(r"out of memory|ALLOC(ATION)?_FAILED|(cublas|cusolverDn)Create")
 
 
 def resolve_device(name: str) -> torch.device:
@@ -47,12 +50,20 @@ def failure_of(name: str) -> str | None:
         return str(error).partition("\n")[0]
 
 
+def is_lack_of_memory(message: str) -> bool:
+    """Only torch's own allocator has an error type for it. MPS, cuBLAS, cuSOLVER and cuDNN each have their words."""
+    return _LACK_OF_MEMORY.search(message) is not None
+
+
 def nvidia_advice() -> str | None:
-    """What to install, if the machine has an NVIDIA card and torch can use none. Hiding the cards is no fault."""
+    """What to do, if the machine has an NVIDIA card and torch can use none. Hiding the cards is no fault."""
     if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return None
-    if any(name.startswith("cuda") and failure_of(name) is None for name in _present()):
+    failures = [failure_of(name) for name in _present() if name.startswith("cuda")]
+    if None in failures:
         return None
+    if any(is_lack_of_memory(each) for each in failures if each):
+        return "The GPU's memory is full, so it isn't used. Stop what fills it (see nvidia-smi), and start again."
     return remedy(card) if (card := find_card()) else None
 
 
