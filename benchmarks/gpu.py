@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 import typer
 
-from benchmarks.speed import run_ours, shares
+from benchmarks.speed import run_ours, run_segment, shares
 from mqc.analysis.engine import Engine
 from mqc.demo.clip import demo_frames
 from mqc.doctor import check_device
@@ -22,6 +22,11 @@ from mqc.imaging.picture_files import write_image
 from mqc.settings import TORCH_DIS, Settings
 
 _SIZE = Size(854, 480)
+
+
+def _print_speed(title: str, frames: int, stages: dict[str, float]) -> None:
+    total = sum(stages.values())
+    print(f"{title}: {frames / total:.1f} frames a second at {_SIZE}; {shares(stages, total)}")
 
 
 def main(device: str = "cuda", raft_small: Path | None = None, frames: int = 200) -> None:
@@ -39,11 +44,9 @@ def main(device: str = "cuda", raft_small: Path | None = None, frames: int = 200
             engine = Engine(device)
             run_ours(sources, settings, engine, root / f"{settings.flow}-warm-up", Selection(stop=frames // 4 + 1))
             for name, chosen in (("n = 0", replace(settings, n=0)), ("default", settings)):
-                stages = run_ours(sources, chosen, engine, root / f"{settings.flow} {name}")
-                total = sum(stages.values())
-                print(
-                    f"{settings.flow}, {name}: {frames / total:.1f} frames a second at {_SIZE}; {shares(stages, total)}"
-                )
+                folder = root / f"{settings.flow} {name}"
+                _print_speed(f"{settings.flow}, {name}", frames, run_ours(sources, chosen, engine, folder))
+            _print_speed(f"{settings.flow}, segment", frames, run_segment(folder, engine).seconds)
     if device.startswith("cuda"):
         print(f"Peak memory: {torch.cuda.max_memory_allocated(device) / 1e9:.1f} GB")
 

@@ -41,12 +41,15 @@ class Stopwatch:
 
     def __init__(self) -> None:
         self.seconds: dict[str, float] = defaultdict(float)
-        self._stage, self._since = "Opening", time.perf_counter()
+        self.serial: dict[str, float] = defaultdict(float)
+        """The processor time of the calling thread. On a CPU, the models run on the others."""
+        self._stage, self._since, self._used = "Opening", time.perf_counter(), time.thread_time()
 
     def __call__(self, progress: Progress) -> None:
-        now = time.perf_counter()
+        now, used = time.perf_counter(), time.thread_time()
         self.seconds[self._stage] += now - self._since
-        self._stage, self._since = progress.stage.rpartition(": ")[2], now
+        self.serial[self._stage] += used - self._used
+        self._stage, self._since, self._used = progress.stage.rpartition(": ")[2], now, used
 
 
 class TimedModel:
@@ -93,12 +96,14 @@ def run_ours(
     return watch.seconds
 
 
-def run_segment(folder: Path, engine: Engine) -> dict[str, float]:
+def run_segment(folder: Path, engine: Engine) -> Stopwatch:
     watch = engine.report = Stopwatch()
     with Project(folder / "project") as project:
         finish(write_segmentation(project, folder / "final", SegmentOptions(), engine), watch)
     watch(Progress("", 0, 0))
-    return {stage: seconds for stage, seconds in watch.seconds.items() if stage != "Loading the models"}
+    for times in (watch.seconds, watch.serial):
+        times.pop("Loading the models", None)
+    return watch
 
 
 def run_plain(sources: Sequence[Source], folder: Path) -> float:
@@ -157,11 +162,14 @@ def main(
                 print(f"  {total / sum(bare.values()):.2f}× the bare calls: {shares(bare, total)}", flush=True)
         print(", ".join(f"{name} over -n 0: {totals[name] / totals['-n 0']:.2f}×" for name in ("paper", "default")))
         print(f"repair adds {totals['default'] / totals['--no-repair'] - 1:.0%}")
-        stages = run_segment(root / "default", engine)
-        seconds = sum(stages.values())
+        watch = run_segment(root / "default", engine)
+        seconds = sum(watch.seconds.values())
+        serial = {stage: each for stage, each in watch.serial.items() if stage != "Fine-tuning"}
         print(
             f"segment: {seconds:.1f} s, {frames / seconds:.1f} frames a second, {quality(root / 'default/final')}",
-            f"{seconds / totals['default']:.2f}× the default run; by stage: {shares(stages, seconds)}",
+            f"{seconds / totals['default']:.2f}× the default run; by stage: {shares(watch.seconds, seconds)}",
+            f"serial, without fine-tuning: {1000 * sum(serial.values()) / frames:.0f} ms a frame; "
+            + shares(serial, sum(serial.values())),
             sep="\n  ",
         )
         if plain and on_cpu:

@@ -15,6 +15,7 @@ import kit
 from mqc import api
 from mqc.cli.main import main
 from mqc.keys import digest
+from remembered import remember_results
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
@@ -65,7 +66,10 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def quick():
+def quick(request, monkeypatch):
+    """The stand-ins. Unless the test is marked `afresh`, flows and maps that were computed before are looked up."""
+    if not request.node.get_closest_marker("afresh"):
+        remember_results(monkeypatch)
     with kit.quick_models():
         yield
 

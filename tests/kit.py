@@ -179,7 +179,7 @@ class SameHue:
     """Pixels by which a follower slips with each frame, so that it is wrong, and depends on its history."""
     frames_a_batch = 3
 
-    def encode(self, pictures, small=False):
+    def encode(self, pictures, framing=None):
         return [picture / (picture.sum(2, keepdims=True) + 1.0) for picture in pictures]
 
     def segment(self, hues, prompt):

@@ -11,17 +11,19 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import kit
 from mqc import api
+from mqc.analysis.engine import Engine
 from mqc.api import Settings
-from mqc.errors import ModelError
+from mqc.errors import ModelError, install_line
 from mqc.flow.denoise import denoise
 from mqc.flow.dis_torch import TorchDis
 from mqc.flow.equalize import equalize
 from mqc.flow.matching import explains_object
 from mqc.flow.noise import gray_for_noise_test, is_still, only_camera_moves
 from mqc.flow.sharpen import Sharpened
+from mqc.imaging.geometry import Size
 from mqc.imaging.tensors import rescale, rescale_flows, rescale_frames, to_batch
 from mqc.inference.scorer import _motion_maps
-from mqc.models import loading
+from mqc.models import devices, loading
 from mqc.models.batches import BatchRunner
 from mqc.models.registry import listing
 from mqc.progress import silent
@@ -31,6 +33,7 @@ from mqc.saliency.dino import FEATURE_CHANNELS
 from mqc.saliency.loss import saliency_loss
 from mqc_resources import COLOR_WEIGHTS
 
+pytestmark = pytest.mark.afresh
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 SHORT = [50, 55, 55, 55, 60]
 
@@ -132,7 +135,8 @@ def test_a_run_in_bf16_replaces_the_flows_that_one_in_fp32_does(small_color_inpu
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 def test_the_real_decoder_is_fine_tuned_in_bf16_and_its_file_stays_as_it_was(tmp_path, monkeypatch, device):
-    monkeypatch.setattr("mqc.segment.views.input_size", lambda size, area=0: size.with_area(112 * 112, multiple=14))
+    monkeypatch.setattr("mqc.segment.views.input_size", lambda size: size.with_area(112 * 112, multiple=14))
+    monkeypatch.setattr("mqc.segment.views._SIZES", [Size(112, 112)])
     with kit.quick_models():
         api.run(kit.write_clip(tmp_path / "walk", [50, 55]), tmp_path / "project", device="cpu")
     monkeypatch.setenv("MQC_PRECISION", "bf16")
@@ -146,9 +150,18 @@ def test_the_real_decoder_is_fine_tuned_in_bf16_and_its_file_stays_as_it_was(tmp
     assert COLOR_WEIGHTS.read_bytes() == shipped
 
 
-def test_too_little_memory_for_one_frame_is_a_clear_error(gpu_runner):
+@pytest.mark.parametrize(
+    "message",
+    [
+        "MPS backend out of memory",
+        "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
+        "cusolver error: CUSOLVER_STATUS_INTERNAL_ERROR, when calling `cusolverDnCreate(handle)`",
+        "cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED",
+    ],
+)
+def test_too_little_memory_for_one_frame_is_a_clear_error(gpu_runner, message):
     def work(batch):
-        raise RuntimeError("MPS backend out of memory")
+        raise RuntimeError(message)
 
     with pytest.raises(ModelError, match="too little free memory"):
         gpu_runner().run("flows", work, range(5), 100)
@@ -161,6 +174,7 @@ def test_batches_are_sized_from_free_memory_before_any_runs_out(gpu_runner):
         return gpu_runner(free).run("flows", lambda batch: [len(batch)] * len(batch), range(48), pixels)[0]
 
     assert [sizes(80e9, 854 * 480), sizes(2e9, 854 * 480), sizes(2e9, 1920 * 1080), sizes(0, 100)] == [48, 12, 2, 1]
+    assert sizes(2e9, 320 * 240) == 12, "small frames are enlarged for the models"
 
 
 def test_the_scheme_in_batches_gives_the_maps_that_it_gives_a_view_at_a_time(project, tmp_path, monkeypatch):
@@ -241,3 +255,16 @@ def test_cuda_goes_on_when_its_memory_really_runs_out(quick, tmp_path):
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert torch.cuda.memory_stats()["num_ooms"] > before
     assert result.sequences["walk"].complete
+
+
+def test_a_full_gpu_is_named_as_full_and_not_as_the_wrong_build(monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(devices, "_present", lambda: ["cuda", "cpu"])
+    monkeypatch.setattr(devices, "failure_of", {"cuda": "CUDA error: out of memory"}.get)
+    device, advice = Engine().device_notices()
+    assert (device.startswith("Device: cpu"), "memory is full" in advice, "pip" in advice) == (True, True, False)
+
+
+def test_installing_an_extra_keeps_a_cuda_build_of_torch(monkeypatch):
+    monkeypatch.setattr("mqc.errors.version", lambda _: "2.13.0+cu130")
+    assert install_line("raft").endswith("torch==2.13.0+cu130 --extra-index-url https://download.pytorch.org/whl/cu130")

@@ -31,7 +31,7 @@ def found(paths, *, salient=None, hidden=drawn(), camera=0, tiny=()):  # noqa: B
     def evidence(frame):
         seen = drawn(*(path[frame] for path in (paths if salient is None else salient)))
         maps = ((each & ~hidden) * np.uint8(255) for each in (seen, drawn(*(path[frame] for path in paths))))
-        return Evidence(*maps, changes=drawn(*(path[frame] for path in tiny)))
+        return Evidence(*maps, changes=drawn(*(path[frame] for path in tiny)), flow=flow(frame))
 
     def flow(frame):
         vectors = np.full((*SIZE.shape, 2), (camera, 0), np.float32)
@@ -42,7 +42,7 @@ def found(paths, *, salient=None, hidden=drawn(), camera=0, tiny=()):  # noqa: B
     def add(frame, masks):
         labels[frame] = compose([Layer(number, each.mask) for number, each in masks.items()], SIZE, SIZE).labels()
 
-    finish(Finder(frames, evidence, flow).steps(add), silent)
+    finish(Finder(frames, lambda frame: lambda: evidence(frame)).steps(add), silent)
     return [{int(labels[at][path[at].top + 4, path[at].left + 4]) for at in frames} for path in (*paths, *tiny)]
 
 

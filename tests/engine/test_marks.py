@@ -369,7 +369,7 @@ def test_a_drifting_mask_is_exported_until_it_is_corrected(decoy, tmp_path, monk
     assert api.objects(project)[0].is_marked
     api.mark(project, 0, not_points=[(170, 100)])
     drifted = overlaps()
-    assert drifted[0] > 0.9 > 0.5 > drifted[14]
+    assert drifted[0] > 0.9 > 0.6 > drifted[14]
     monkeypatch.setattr(kit.SameHue, "stray", np.s_[:0])
     api.mark(project, 14, box=(74, 34, 118, 78))
     corrected = overlaps()

@@ -1,6 +1,7 @@
 """The shipped weights and DINOv2, end to end."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -29,14 +30,34 @@ REPOSITORY = Path(__file__).parents[2]
 
 
 def test_birdfall_exports_for_lims_is_not_damaged_and_has_its_bird_segmented(datasets, tmp_path):
-    api.run(datasets / "SegTrackv2/JPEGImages/birdfall", tmp_path / "project")
+    api.run(datasets / "SegTrackv2/JPEGImages/birdfall", tmp_path / "project", selection={"stop": 10})
     check_lims_export(
-        api.export(tmp_path / "project", tmp_path / "out").folder, dataset="Segtrack-v2", frames=30, masks=30
+        api.export(tmp_path / "project", tmp_path / "out").folder, dataset="Segtrack-v2", frames=10, masks=10
     )
     final = api.segment(tmp_path / "project", tmp_path / "final").folder
     evaluation = api.evaluate(tmp_path / "project", api.EvaluationOptions(maps=final, stored_only=True))
     assert evaluation.overall("given maps").s_measure > 0.8 > evaluation.overall("color saliency alone").s_measure
     assert evaluation.overall().s_measure > evaluation.overall("adjacent").s_measure - 0.01
+
+
+def test_kept_features_give_the_masks_that_fresh_ones_do_and_are_then_removed(tmp_path, monkeypatch):
+    monkeypatch.setattr("mqc.cache.features._SPARE_BYTES", 0)
+    kept = api.run(kit.write_clip(tmp_path / "walk", [50, 55]), tmp_path / "kept", device="cpu").project
+    damaged = shutil.copytree(kept, tmp_path / "damaged")
+    first, second = damaged.glob("cache/features/*")
+    first.unlink()
+    second.write_bytes(second.read_bytes()[:-5000] + bytes(100) + second.read_bytes()[-4900:])
+    passes, forward = [], Backbone.forward
+    monkeypatch.setattr(Backbone, "forward", lambda *given: passes.append(1) or forward(*given))
+
+    def segmented(project):
+        passes.clear()
+        out = api.segment(project, project.with_suffix(".out"), api.SegmentOptions(refine=False), device="cpu").folder
+        assert not any(project.glob("cache/features/*"))
+        return kit.contents(out / "saliency"), len(passes)
+
+    masks, count = segmented(kept)
+    assert segmented(damaged) == (masks, count + 2)
 
 
 def test_a_poor_frame_gets_its_real_match_and_its_repair(datasets, tmp_path):

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mqc.imaging.geometry import Box, Size
+from mqc.segment.close_ups import close_up_box
 from mqc.segment.edges import along_color_edges
 from mqc.segment.fusion import fuse
-from mqc.segment.refinement import anchors_of, close_up_box
+from mqc.segment.refinement import anchors_of
 from mqc.segment.still_subject import shows_a_subject
 
 BODY, PART, SPECK = np.s_[60:200, 60:140], np.s_[60:200, 140:200], np.s_[10:30, 220:240]

@@ -248,12 +248,13 @@ def test_an_object_that_fills_the_frame_keeps_its_label(quick, tmp_path):
 
 def test_outlining_fills_in_a_frame_on_which_the_object_isnt_found(quick, tmp_path, monkeypatch):
     api.run(kit.write_clip(tmp_path / "walk", WALKING), tmp_path / "project", Settings(n=1))
-    evidence = FoundObjects._evidence
+    reader = FoundObjects._reader
 
     def blind_on_frame_3(found, tools, frame):
-        return Evidence(*(each * (frame != 3) for each in evidence(found, tools, frame)))
+        evidence = reader(found, tools, frame)()
+        return lambda: Evidence(*(each * (frame != 3) for each in evidence[:-1]), evidence.flow)
 
-    monkeypatch.setattr(FoundObjects, "_evidence", blind_on_frame_3)
+    monkeypatch.setattr(FoundObjects, "_reader", blind_on_frame_3)
     plain = api.segment(tmp_path / "project", tmp_path / "plain", SegmentOptions(refine=False)).folder
     refined = api.segment(tmp_path / "project", tmp_path / "refined").folder
     assert not masks(plain)[3].any()

@@ -19,6 +19,8 @@ def new_window(qtbot, qapp, tmp_path, monkeypatch):
     """Makes windows, and fails the test if any outlives its closing."""
     qapp.setStyle("Fusion")
     monkeypatch.setenv("HOME", str(tmp_path))
+    for module in ("candidate_loader", "marking"):
+        monkeypatch.setattr(f"mqc_gui.controllers.{module}._SETTLE_MS", 5)
     windows = []
 
     def make():

@@ -44,7 +44,7 @@ class Engine:
         self.report = report
         self._given = models
         self._loaded: list[Models] = []
-        self._segmenters: dict[str, Segmenter] = {}
+        self._segmenters: dict[object, Segmenter] = {}
         self._prompter: Prompter | None = None
         self._latest: SequenceTools | None = None
 
@@ -129,7 +129,7 @@ class Engine:
         return Outliner(self.prompter().model, self._device)
 
     def _segmenter(self, settings: Settings) -> "Segmenter":
-        if (model := scheme_model(settings)) not in self._segmenters:
+        if (model := (scheme_model(settings), settings.working_size)) not in self._segmenters:
             self.report(_LOADING)
             from mqc.inference.segmenter import Segmenter
 

@@ -11,6 +11,15 @@ from mqc.export.staging import become, scratch_beside
 from mqc.export.update import UNFINISHED_FILE, Changes, EarlierExport, checksum, checksum_at, write_checksums
 
 
+def _stamp(folder: Path, path: str) -> str:
+    """Empty if there is no such file."""
+    try:
+        status = (folder / path).stat()
+    except OSError:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
 @dataclass(kw_only=True)
 class Destination:
     folder: Path
@@ -38,8 +47,10 @@ class Destination:
     def keeps(self, path: str, key: str) -> bool:
         """Whether the earlier export holds this file, unaltered and made from the same things. If so, it stays."""
         known_key, digest = self.known.files.get(path, ("", "")) if self.known else ("", "")
-        if kept := known_key == key and checksum_at(self.folder / path) == digest:
-            self._checksums[path], self.origin.files[path] = digest, (key, digest)
+        if not (self.known and known_key == key and (stamp := _stamp(self.folder, path))):
+            return False
+        if kept := stamp == self.known.stamps.get(path) or checksum_at(self.folder / path) == digest:
+            self._checksums[path], self.origin.files[path], self.origin.stamps[path] = digest, (key, digest), stamp
         return kept
 
     def write(self, path: str, content: bytes, key: str = "") -> None:
@@ -50,6 +61,7 @@ class Destination:
             (self.stage / path).parent.mkdir(parents=True, exist_ok=True)
             with (self.stage / path).open("xb") as file:  # Two names must never meet, even on a disk that ignores case.
                 file.write(content)
+            self.origin.stamps[path] = _stamp(self.stage, path)  # Moving it keeps its time.
 
     def finish(self) -> Changes | None:
         """What an update changed. Tables and videos may have been written straight into the stage."""

@@ -1,6 +1,6 @@
 """The numbered objects that `mqc segment` writes: a picture for each frame, and a row for each object on it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from mqc.export import manifest
 from mqc.export.labels import FinalLabels
@@ -28,10 +28,20 @@ class ObjectFiles:
         self.numbers = sorted({number for _, number in self._sureness})
         self._fit_a_palette = max(self.numbers, default=0) <= MOST_IN_PALETTE
 
-    def png(self, labels: Labels) -> bytes:
-        return davis_palette(labels) if self._fit_a_palette else encode_image(labels, ".png")
+    def reader(
+        self, frame: int, offset: int, quality: MaskQuality | None
+    ) -> Callable[[], tuple[Labels, bytes, list[manifest.Row]]]:
+        """Any thread may call the result, for the frame's labels, their PNG and their rows."""
+        read_labels, motion_map = self._final.reader(frame), self._sequence.results.motion.map(frame, offset)
 
-    def rows(
+        def read() -> tuple[Labels, bytes, list[manifest.Row]]:
+            labels = read_labels()
+            png = davis_palette(labels) if self._fit_a_palette else encode_image(labels, ".png")
+            return labels, png, list(self._rows(frame, labels, motion_map, quality))
+
+        return read
+
+    def _rows(
         self, frame: int, labels: Labels, motion_map: Map | None, quality: MaskQuality | None
     ) -> Iterator[manifest.Row]:
         inner = labels[self._sequence.clip.survey.crop.slices]

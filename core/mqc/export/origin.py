@@ -37,6 +37,8 @@ class Origin:
     """By sequence and frame, the short key of the flow that was written, if any was."""
     files: dict[str, tuple[str, str]] = field(default_factory=dict)
     """By path, the key of what a file was made from, and its checksum."""
+    stamps: dict[str, str] = field(default_factory=dict)
+    """By path, a file's size and time when it had that checksum. They spare an update reading it."""
 
     @classmethod
     def of(cls, project: Path, export: Path) -> "Origin":

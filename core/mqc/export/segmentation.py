@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
+from operator import call
 from pathlib import Path
 
 from mqc.analysis.engine import Engine
@@ -38,6 +39,7 @@ from mqc.project.segment_plan import SegmentChoice, frames_for_scheme, plan_shot
 from mqc.project.segments import SegmentedShot, shortfalls
 from mqc.project.sequence import OpenSequence
 from mqc.stages.run import Run
+from mqc.threads import in_order
 
 _COLUMNS = (
     *("sequence", "frame", "source", "source_frame", "shot", "saliency", "outcome"),
@@ -133,13 +135,15 @@ class _MapWriter:
                 add_picture = stack.enter_context(video)
             for number, shot in enumerate(final.shots):
                 run = Run(self.sequence.results.store, shot.run)
-                for frame in shot.frames:
+                readers = (
+                    objects.reader(each, self._pick(frames[each]).offset, judged.masks.get(each))
+                    for each in shot.frames
+                )
+                for frame, (labels, png, rows) in zip(shot.frames, in_order(call, readers), strict=True):
                     yield Progress(f"{self.sequence.name}: Writing", frame, len(clip))
-                    png, labels = run.png(frame), final.reader(frame)()
-                    files = {"saliency": self._put(f"saliency/{place}/{stems[frame]}.png", png)}
-                    files["objects"] = self._put(f"objects/{place}/{stems[frame]}.png", objects.png(labels))
-                    motion_map = self.sequence.results.motion.map(frame, self._pick(frames[frame]).offset)
-                    for row in objects.rows(frame, labels, motion_map, judged.masks.get(frame)):
+                    files = {"saliency": self._put(f"saliency/{place}/{stems[frame]}.png", run.png(frame))}
+                    files["objects"] = self._put(f"objects/{place}/{stems[frame]}.png", png)
+                    for row in rows:
                         self.write_object(row)
                     if frame in shot.key_frames:
                         image, label = frame_file(clip, frame, ".jpg")(), run.labels.get((frame, 0))

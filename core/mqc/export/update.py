@@ -80,7 +80,9 @@ class EarlierExport:
         with (self.folder / CHECKSUMS_FILE).open(encoding="utf-8-sig", errors="surrogateescape", newline="") as lines:
             rows = [(row.get("path") or "", row.get("sha256") or "") for row in csv.DictReader(lines)]
         return {
-            (path, digest) for path, digest in rows if path and not Path(path).anchor and ".." not in Path(path).parts
+            (path, digest)
+            for path, digest in rows
+            if path and not (file := Path(path)).anchor and ".." not in file.parts
         }
 
     def update(self, stage: Path, checksums: Mapping[str, str]) -> Changes:
@@ -94,7 +96,8 @@ class EarlierExport:
             if not (self.folder / path).exists():  # Its frame is back.
                 self._move(self.folder / set_aside.FOLDER / path, path)
                 self._prune(f"{set_aside.FOLDER}/{path}")
-        for path in sorted(path for path in checksums if (stage / path).exists()):
+        staged = list(stage.rglob("*"))
+        for path in sorted(checksums.keys() & {file.relative_to(stage).as_posix() for file in staged}):
             found = checksum_at(self.folder / path)
             if found is None or (found != checksums[path] and (path, found) in own):
                 self._move(stage / path, path)
@@ -115,7 +118,7 @@ class EarlierExport:
                 set_aside.put_aside(self.folder, path)
                 changes.set_aside.append(path)
             self._prune(path)
-        for folder in (path for path in stage.rglob("*") if path.is_dir()):  # A trainer may open an empty one.
+        for folder in filter(Path.is_dir, staged):  # A trainer may open an empty one.
             (self.folder / folder.relative_to(stage)).mkdir(parents=True, exist_ok=True)
         kept = set(changes.kept)
         write_checksums(self.folder, {*new.items(), *(each for each in own if each[0] in kept)})

@@ -32,6 +32,7 @@ from mqc.models.hub import DINOV2
 from mqc.pick.review import Review
 from mqc.progress import Job, Progress, Report, finish
 from mqc.project.diagnoses import diagnoses_of
+from mqc.project.export_inputs import export_inputs
 from mqc.project.notices import mask_notices, notices_of
 from mqc.project.project import Project
 from mqc.project.review_list import ListedFrame, entry_notices, listed_frames
@@ -77,7 +78,7 @@ class ExportPlan:
 
 
 def plan_export(project: Project, folder: Path, options: ExportOptions, engine: Engine, report: Report) -> ExportPlan:
-    """Checks everything that can be checked first, and measures the cost on a frame of each sequence."""
+    """Checks everything that can be checked first, and measures the cost on a frame of each changed sequence."""
     folder = folder.resolve()
     if earlier := earlier_export(folder):
         if isinstance(earlier.options, ExportOptions):
@@ -86,11 +87,15 @@ def plan_export(project: Project, folder: Path, options: ExportOptions, engine: 
         options = replace(options, sequences=earlier.sequences_with(options.sequences, project.names))
     notices: list[str] = []
     known = Origin.read(folder)
+    has_same_options = earlier and replace(earlier.options, sequences=options.sequences) == options
 
     def inspect(sequence: OpenSequence, review: Review) -> _Measured:
         if earlier:
             check_origin(earlier, known, project.folder, sequence.clip)
-        measured = _measure(sequence, review, options, engine)
+        if has_same_options and known and known.inputs.get(sequence.name) == export_inputs(sequence):
+            measured = _Measured(review, options.sequence_frames(sequence, review, engine.tools(sequence)), 0, 0)
+        else:
+            measured = _measure(sequence, review, options, engine)
         notices.extend([*notices_of(sequence, review), *_pick_notices(sequence.name, review, options)])
         if dropped := len(measured.frames.excluded) - sum(frame.excluded for frame in review.frames):
             notices.append(f"{sequence.name}: {dropped:,} frames are under the least quality, and count as excluded.")

@@ -16,7 +16,12 @@ REFERENCE_AREA = 448 * 256
 def resize_flow(flow: Flow, size: Size) -> Flow:
     """Resamples the field and scales its vectors to the new grid's pixels."""
     old = Size.of(flow)
-    return resize(flow * np.array([size.width / old.width, size.height / old.height], np.float32), size)
+    return resize(scaled(flow, size.width / old.width, size.height / old.height), size)
+
+
+def scaled(flow: Flow, across: float, down: float) -> Flow:
+    """NumPy is slow on an axis of two."""
+    return np.asarray(cv2.transform(flow, np.diag([across, down])), np.float32)
 
 
 def magnitude(flow: Flow) -> Floats:

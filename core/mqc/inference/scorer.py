@@ -76,9 +76,18 @@ class Scorer:
         """Of this step and the next. Their frames are read while the models work."""
         self._frames.expect(_frames_of(pairs))
 
-    def color(self, frames: Sequence[int]) -> list[ReferenceResult]:
+    def color(
+        self, frames: Sequence[int], keep: Callable[[int, NDArray[np.float16]], None] | None = None
+    ) -> list[ReferenceResult]:
+        """`keep` is given DINOv2's features, on a CPU. A GPU computes them again sooner than a disk reads them."""
+        model = self._models.color
+
         def work(batch: Sequence[int]) -> list[ReferenceResult]:
-            maps = self._scene.within(self._color_maps(self._frames.batch(batch)))
+            features = model.features(pictures := self._frames.batch(batch))
+            if keep and pictures.is_cpu and getattr(model, "shares_features", False):
+                for frame, each in zip(batch, features[0].half().permute(0, 2, 3, 1).numpy(), strict=True):
+                    keep(frame, each)
+            maps = self._scene.within(self._color_maps(pictures, features))
             areas = reference_masks(maps).float().mean((1, 2)).tolist()
             return [ReferenceResult(*result) for result in zip(batch, maps.cpu().numpy(), areas, strict=True)]
 
@@ -89,7 +98,8 @@ class Scorer:
         """Of any pictures of one size, such as a part of a frame, or flows in color."""
 
         def work(batch: Sequence[Picture]) -> list[Map]:
-            return list(self._color_maps(to_batch(batch, self._models.device)).cpu().numpy())
+            stacked = to_batch(batch, self._models.device)
+            return list(self._color_maps(stacked, self._models.color.features(stacked)).cpu().numpy())
 
         return self._runner.run("pictures", work, pictures, self._pixels)
 
@@ -209,8 +219,8 @@ class Scorer:
             self._models.device, torch.float32
         )
 
-    def _color_maps(self, pictures: Tensor) -> Tensor:
-        logits = self._models.color.decode(self._models.color.features(pictures))
+    def _color_maps(self, pictures: Tensor, features: Encoding) -> Tensor:
+        logits = self._models.color.decode(features)
         return _to_maps(logits, map_size(Size(pictures.shape[3], pictures.shape[2])).shape, "color")
 
     def _pictures(self, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:

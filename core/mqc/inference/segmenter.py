@@ -1,8 +1,12 @@
 """The LIMS scheme on a clip's frames."""
 
+from collections.abc import Callable
 from contextlib import closing
 from statistics import fmean
 from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
 
 from mqc.footage.clip import Clip
 from mqc.models import loading
@@ -12,7 +16,7 @@ from mqc.models.interfaces import ColorModel
 from mqc.progress import Job, Report, timed
 from mqc.saliency.color import DinoColorModel
 from mqc.segment.cues import ShotInputs, ShotSummary
-from mqc.segment.features import Features
+from mqc.segment.features import Features, Frames
 from mqc.segment.scheme import SchemeOutput, segment_shot
 from mqc.segment.views import whole_view
 from mqc.settings import Settings
@@ -23,12 +27,13 @@ class Segmenter:
 
     def __init__(self, settings: Settings, device: str, report: Report, color: ColorModel | None) -> None:
         """`settings` name DINOv2 as the color model. It is loaded unless `color` is that model."""
-        self.runner = BatchRunner(resolve_device(device))
+        self.runner, self._working_side = BatchRunner(resolve_device(device)), settings.working_size
         self._model = cast(DinoColorModel, color or loading.load_color(settings, self.runner.device, report))
 
-    def features(self, clip: Clip) -> closing[Features]:
-        """For the runs of one shot to share."""
-        return closing(Features(self._model, self.runner, clip.cropped_picture, clip.survey.crop.size))
+    def features(self, clip: Clip, kept: Callable[[int], NDArray[np.float16] | None]) -> closing[Features]:
+        """For the runs of one shot to share. `kept` gives a whole frame's, if the analysis left them."""
+        frames = Frames(clip.cropped_picture, clip.survey.crop.size, clip.working_size(self._working_side), kept)
+        return closing(Features(self._model, self.runner, frames))
 
     def scheme(
         self, clip: Clip, shot: ShotInputs, features: Features, output: SchemeOutput, seed: int

@@ -2,11 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from mqc.imaging.arrays import Floats, Mask, Picture
+
+
+class Framing(Enum):
+    """What a picture shows. Each needs less detail than the one before, and is quicker."""
+
+    WHOLE = auto()
+    CLOSE_UP = auto()
+    MINOR = auto()
+    """A close-up of one of many objects."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,10 +50,10 @@ class Follower(Protocol):
 class ObjectModel(Protocol):
     frames_a_batch: int
 
-    def encode(self, pictures: Sequence[Picture], *, small: bool = False) -> list[Any]:
+    def encode(self, pictures: Sequence[Picture], framing: Framing = Framing.WHOLE) -> list[Any]:
         """The slow part, which all of a frame's clicks and objects share. The pictures may differ in size.
 
-        `small` is coarser and far quicker. A follower takes encodings of one kind.
+        A follower takes encodings of one `framing`.
         """
 
     def segment(self, encoded: Any, prompt: Prompt) -> ObjectMask: ...

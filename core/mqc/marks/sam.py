@@ -1,6 +1,6 @@
-"""SAM 2.1 (Ravi et al. 2024), through transformers, at half its usual size, and smaller still for minor objects."""
+"""SAM 2.1 (Ravi et al. 2024), through transformers, at half its usual size, and smaller still for close-ups."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,22 +12,30 @@ from torch import Tensor
 from mqc.errors import ModelError
 from mqc.imaging.arrays import Floats, Picture
 from mqc.imaging.tensors import normalize, rescale, rescale_frames, to_batch
-from mqc.marks.model import ObjectMask, Prompt
+from mqc.marks.hiera import quicken
+from mqc.marks.model import Framing, ObjectMask, Prompt
 from mqc.models.devices import precision_of
 from mqc.models.hub import SAM2
 from mqc.progress import Report
 
-# At 224, the backbone's windows need no padding.
-_SIDE, _SMALL_SIDE = 512, 224
 _GPU_BATCH = 8
-# The model has room for six, and each one adds to every frame's time.
-_RECENT_FRAMES = 3
 _RECENT_POINTERS = 16
 _START_LOGIT = 12.0
 _LARGEST_SHARE = 0.5
 _LEAST_STABILITY = 0.2
 _LEAST_HALO_STABILITY = 0.5
 _NOT, _ON, _TOP_LEFT, _BOTTOM_RIGHT = range(4)
+
+
+class _Build(NamedTuple):
+    side: int
+    window: int
+    """Of the encoder's third stage. It tiles the picture without padding."""
+    recent_frames: int
+    """That following remembers. The model has room for six, and each one adds to every frame's time."""
+
+
+_BUILDS = {Framing.WHOLE: _Build(512, 16, 3), Framing.CLOSE_UP: _Build(448, 14, 1), Framing.MINOR: _Build(224, 14, 1)}
 
 
 class Encoded(NamedTuple):
@@ -39,13 +47,13 @@ class Encoded(NamedTuple):
 
 
 class Sam2:
-    def __init__(self, network: Any, small_network: Any) -> None:
-        self._network, self._small_network = network, small_network
-        self.frames_a_batch = 1 if network.device.type == "cpu" else _GPU_BATCH
+    def __init__(self, networks: Mapping[Framing, Any]) -> None:
+        self._networks, self._network = networks, networks[Framing.WHOLE]
+        self.frames_a_batch = 1 if self._network.device.type == "cpu" else _GPU_BATCH
 
     @torch.inference_mode()
-    def encode(self, pictures: Sequence[Picture], *, small: bool = False) -> list[Encoded]:
-        network = self._small_network if small else self._network
+    def encode(self, pictures: Sequence[Picture], framing: Framing = Framing.WHOLE) -> list[Encoded]:
+        network = self._networks[framing]
         shape = (network.image_size,) * 2
         pixels = torch.cat([rescale_frames(to_batch([each], network.device), shape) for each in pictures])
         output = network.get_image_features(normalize(pixels).to(network.dtype), return_dict=True)
@@ -158,13 +166,14 @@ def _as_tensor(values: np.ndarray, network: Any) -> Tensor:
 
 def load(weights: Path | None, device: torch.device, report: Report) -> Sam2:
     folder = SAM2.fetch(report)
-    network, small_network = (_load(folder, side, device) for side in (_SIDE, _SMALL_SIDE))
-    for small, large in zip(small_network.parameters(), network.parameters(), strict=True):
-        small.data = large.data
-    return Sam2(network, small_network)
+    networks = {framing: _load(folder, build, device) for framing, build in _BUILDS.items()}
+    for first, *others in zip(*(each.parameters() for each in networks.values()), strict=True):
+        for other in others:
+            other.data = first.data
+    return Sam2(networks)
 
 
-def _load(folder: Path, side: int, device: torch.device) -> Any:
+def _load(folder: Path, build: _Build, device: torch.device) -> Any:
     # transformers takes seconds to import.
     from transformers import Sam2VideoConfig, Sam2VideoModel
     from transformers.utils import logging
@@ -175,7 +184,7 @@ def _load(folder: Path, side: int, device: torch.device) -> Any:
     logging.set_verbosity_error()  # type: ignore[no-untyped-call]  # The published configuration has a deprecated name.
     try:
         config: Any = Sam2VideoConfig.from_pretrained(folder)
-        _resize(config, side)
+        _resize(config, build.side, build.window)
         loaded: Any = Sam2VideoModel.from_pretrained(
             folder,
             config=config,
@@ -194,11 +203,13 @@ def _load(folder: Path, side: int, device: torch.device) -> Any:
     network, loading = loaded
     if loading["missing_keys"]:
         raise ModelError(f"{folder} holds another model than SAM 2.1. {SAM2.how_to_supply}")
-    network.num_maskmem = 1 + _RECENT_FRAMES
+    network.num_maskmem = 1 + build.recent_frames
+    quicken(network.vision_encoder.backbone)
     return network.to(device).eval()
 
 
-def _resize(config: Any, side: int) -> None:
+def _resize(config: Any, side: int, window: int) -> None:
+    config.vision_config.backbone_config.window_size_per_stage[2:] = window, window // 2
     config.image_size = config.prompt_encoder_config.image_size = side
     config.vision_config.backbone_config.image_size = [side, side]
     config.vision_config.backbone_feature_sizes = [[side // stride] * 2 for stride in (4, 8, 16)]

@@ -41,9 +41,10 @@ def object_motion(motion_map: Map, outline: Map, flow: Flow) -> Map:
     if relative is None or outlined.mean() > FILLING_AREA or not (moving & outlined).any():
         return motion_map
     pieces, near, speeds = pieces_of(moving), _is_near(relative), np.abs(relative)
+    numbers = pieces[moving]
 
     def by_piece(values: np.ndarray) -> np.ndarray:
-        return np.asarray(np.bincount(pieces.ravel(), values.ravel()) / np.bincount(pieces.ravel()).clip(1))
+        return np.asarray(np.bincount(numbers, values[moving]) / np.bincount(numbers).clip(1))
 
     on_its_own = (by_piece(near | (speeds < _OVERLAY_SPEED)) < _PARTLY) & (by_piece(motion_map) > 255 * _SURE_MOTION)
     objects = outlined | (moving & ((by_piece(outlined) > _MOSTLY) | on_its_own)[pieces])
@@ -59,6 +60,5 @@ def _is_near(relative: np.ndarray) -> Mask:
 
 def _relative(flow: Flow) -> np.ndarray | None:
     """Each vector over the background's, as complex numbers. None if the background is still."""
-    return (
-        None if has_still_background(flow) else (flow[..., 0] + 1j * flow[..., 1]) / complex(*background_velocity(flow))
-    )
+    vectors = np.ascontiguousarray(flow).view(np.complex64)[..., 0]
+    return None if has_still_background(flow) else vectors * (1 / complex(*background_velocity(flow)))

@@ -23,8 +23,12 @@ class Residual(nn.Module):
 
 def self_attention(qkv: Tensor, heads: int) -> Tensor:
     """(B, N, 3C) to (B, N, C)."""
-    queries, keys, values = torch.unflatten(qkv, 2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
-    if qkv.is_cpu and qkv.dtype == torch.bfloat16:  # There, the fused kernel takes three times as long.
+    return attention(*torch.unflatten(qkv, 2, (3, heads, -1)).permute(2, 0, 3, 1, 4))
+
+
+def attention(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    """Each (B, heads, N, C / heads), to (B, N, C)."""
+    if queries.is_cpu and queries.dtype == torch.bfloat16:  # There, the fused kernel takes three times as long.
         scores = (queries * queries.shape[3] ** -0.5).contiguous() @ keys.contiguous().transpose(2, 3)
         mixed: Tensor = scores.softmax(3) @ values.contiguous()
     else:

@@ -52,6 +52,8 @@ class DinoColorModel(nn.Module):
         self.backbone = backbone
         self.decoder = decoder
         self._area = area
+        self.shares_features = area == INPUT_AREA
+        """Whether its first features are those that the LIMS scheme takes of a whole frame."""
 
     def features(self, frames: Tensor) -> tuple[Tensor, ...]:
         size = input_size(Size(frames.shape[3], frames.shape[2]), self._area)

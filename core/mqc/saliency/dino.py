@@ -23,14 +23,14 @@ _CHANNELS, _HEADS = 384, 6
 FEATURE_CHANNELS = _CHANNELS * len(LAYERS)
 _TRAINED_GRID = 37
 _EPSILON = 1e-6
-_HAS_MKL = torch.backends.mkl.is_available()  # type: ignore[no-untyped-call]
+_MKL_IS_SLOW = torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.backends.mkl.is_available()  # type: ignore[no-untyped-call]
 
 
 class _Linear(nn.Linear):
     def forward(self, tokens: Tensor) -> Tensor:
         tokens = tokens.to(self.weight.dtype)
-        if tokens.is_cpu and tokens.dtype == torch.float32 and _HAS_MKL:
-            # torch would use MKL, which on AMD's processors has half of oneDNN's speed.
+        if tokens.is_cpu and tokens.dtype == torch.float32 and _MKL_IS_SLOW:
+            # torch would use MKL, which on AMD's processors leaves AVX-512 unused.
             return super().forward(tokens.to_mkldnn()).to_dense()
         return super().forward(tokens)
 

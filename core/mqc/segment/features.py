@@ -7,23 +7,23 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from mqc.errors import ModelError, MqcError
 from mqc.imaging.arrays import Floats, Picture
-from mqc.imaging.geometry import Size
+from mqc.imaging.geometry import Size, resize
 from mqc.imaging.tensors import normalize, rescale_frames, to_batch
 from mqc.models.batches import BatchRunner, Item, Result, Work
 from mqc.models.devices import mixed_precision
 from mqc.saliency.color import DinoColorModel
-from mqc.segment.views import View
+from mqc.segment.views import View, whole_view
 
 _MOST_FRAMES_A_STEP = 24
 _MOST_BYTES = 1_200_000_000
-_PIXELS_A_VIEW = 854 * 480
-"""A view takes the memory of a frame this large, whatever its source."""
 
 
 class Encoded(NamedTuple):
@@ -31,6 +31,14 @@ class Encoded(NamedTuple):
     """(h, w, C) float16."""
     picture: Tensor
     """(H, W, 3) uint8."""
+
+
+class Frames(NamedTuple):
+    read: Callable[[int], Picture]
+    size: Size
+    working_size: Size
+    features: Callable[[int], NDArray[np.float16] | None]
+    """Those that the analysis kept of a whole frame. Any thread may ask."""
 
 
 def decoder_inputs(batch: Sequence[Encoded]) -> tuple[Tensor, Tensor]:
@@ -48,15 +56,15 @@ def _by_size(
     results: dict[int, Result] = {}
     for places in groups.values():
         batch = [items[place] for place in places]
-        results.update(zip(places, runner.run(kind, work, batch, _PIXELS_A_VIEW), strict=True))
+        results.update(zip(places, runner.run(kind, work, batch), strict=True))
     return [results[place] for place in range(len(items))]
 
 
 class Features:
     """The color model's features of a shot's views, for one thread."""
 
-    def __init__(self, model: DinoColorModel, runner: BatchRunner, read: Callable[[int], Picture], size: Size) -> None:
-        """`read` gives a frame of `size`."""
+    def __init__(self, model: DinoColorModel, runner: BatchRunner, frames: Frames) -> None:
+        read, size, self._frames = frames.read, frames.size, frames
         self.model, self.runner, self.size = model, runner, size
         self.frames_a_step = min(runner.frames_a_step, _MOST_FRAMES_A_STEP)
         self.read = lru_cache(self.frames_a_step)(read)
@@ -71,7 +79,7 @@ class Features:
         lacking = [view for view in dict.fromkeys(views) if view not in self._places]
         start = time.perf_counter()
         # Frames are read here and in order, which spares a video its seeks.
-        parts = [(self.read(view.frame)[view.box.slices], view.size) for view in lacking]
+        parts = [(view, self.read(view.frame)[view.box.slices]) for view in lacking]
         encoded_parts = _by_size(self.runner, "views", self._encode, parts, [view.size for view in lacking])
         fresh = dict(zip(lacking, encoded_parts, strict=True))
         seconds = time.perf_counter() - start
@@ -109,10 +117,17 @@ class Features:
         with suppress(OSError):  # On a full disk it would hide the error that says so.
             self._file.close()
 
-    def _encode(self, batch: Sequence[tuple[Picture, Size]]) -> list[Encoded]:
-        device = self.runner.device
-        pictures = torch.cat([rescale_frames(to_batch([part], device), size.shape) for part, size in batch])
-        features = self.model.backbone(normalize(pictures)).half()
+    def _encode(self, batch: Sequence[tuple[View, Picture]]) -> list[Encoded]:
+        """Whole frames are resized as the analysis does it, so its features of them are the same."""
+        device, frames = self.runner.device, self._frames
+        are_whole = [view == whole_view(view.frame, self.size) for view, _ in batch]
+        parts = [
+            resize(part, frames.working_size) if whole else part
+            for (_, part), whole in zip(batch, are_whole, strict=True)
+        ]
+        pictures = torch.cat([rescale_frames(to_batch([part], device), batch[0][0].size.shape) for part in parts])
+        kept = frames.features(batch[0][0].frame) if are_whole == [True] and pictures.is_cpu else None
+        features = self.model.backbone(normalize(pictures)).half() if kept is None else to_batch([kept], device)
         return [
             Encoded(*(each.permute(1, 2, 0).contiguous() for each in pair))
             for pair in zip(features, pictures, strict=True)

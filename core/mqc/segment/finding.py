@@ -3,13 +3,14 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
+from functools import cache, partial
 from itertools import count
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
 
-from mqc.imaging.arrays import Flow, Labels, Map, Mask
+from mqc.imaging.arrays import Floats, Flow, Labels, Map, Mask
 from mqc.imaging.geometry import Size, resize
 from mqc.imaging.picture_files import decode_image, encode_image
 from mqc.imaging.regions import nearest_labels, numbers_in, pieces_of, resize_labels
@@ -20,6 +21,7 @@ from mqc.score.davis import region_similarity
 from mqc.segment.grouping import Contact, group_fragments
 from mqc.segment.linking import Linker, Sighting, divided, neighbors
 from mqc.segment.tally import Sums, Tally
+from mqc.threads import in_order
 
 _LEAST_EXPLAINED, _MOST_EXPLAINED = 0.15, 0.4
 """A moving piece that the scheme marks less of is a smear round its object. With more, it is that object."""
@@ -36,6 +38,24 @@ class Evidence(NamedTuple):
     motion: Map
     changes: Mask
     """What stands out from a still background, on the motion map's grid."""
+    flow: Flow
+    """To the next frame, on that grid. The last frame has the flow of the one before."""
+
+
+class _Foreground(NamedTuple):
+    motion: Map
+    flow: Flow
+    salient: Mask
+    pieces: Mask
+    changes: Mask
+    background_velocity: Floats
+
+    @classmethod
+    def of(cls, read: Callable[[], Evidence]) -> "_Foreground":
+        scheme, motion, changes, flow = read()
+        salient, moving = resize(scheme, Size.of(motion)) > 127, motion > 127
+        pieces, apart = salient | _unexplained(moving, salient, flow), _apart(changes, salient | moving)
+        return cls(motion, flow, salient, pieces, apart, background_velocity(flow))
 
 
 class RoughMask(NamedTuple):
@@ -49,9 +69,9 @@ class RoughMask(NamedTuple):
 class Finder:
     """For one shot. It keeps each frame's fragments as a small PNG, so a long shot takes little memory."""
 
-    def __init__(self, frames: range, evidence: Callable[[int], Evidence], flow: Callable[[int], Flow]) -> None:
-        """`flow` leads to the next frame, on the motion maps' grid."""
-        self._frames, self._evidence, self._flow = frames, evidence, lru_cache(2)(flow)
+    def __init__(self, frames: range, reader: Callable[[int], Callable[[], Evidence]]) -> None:
+        """Any thread may call what the `reader` gives for a frame."""
+        self._frames, self._reader = frames, reader
         self._fragments: dict[int, tuple[list[int], bytes]] = {}
         self._tallies: dict[int, Tally] = defaultdict(Tally)
         self._contacts: dict[tuple[int, int], Contact] = defaultdict(Contact)
@@ -63,33 +83,36 @@ class Finder:
         objects = self._objects(groups)
         numbers = {group: number for number, group in enumerate(objects, 1)}
         table = {fragment: numbers.get(group, 0) for fragment, group in groups.items()}
-        later = np.zeros((1, 1), np.uint16)
-        for done, frame in enumerate(reversed(self._frames)):
+        for done, masks in enumerate(in_order(call, self._traced_back(table))):
             yield Progress("Telling the objects apart", done, len(self._frames))
-            fragments, png = self._fragments.pop(frame)
-            local = decode_image(png)
-            labels = np.array([0, *map(table.get, fragments)], np.uint16)[local]
-            for number in numbers_in(later):
-                if np.count_nonzero(labels == number) < _LEAST_HIDDEN * np.count_nonzero(later == number):
-                    _carry_back(labels, later, number, -self._flow_of(frame + 1), -self._flow_of(frame))
-            add(frame, dict(_rough_masks(self._evidence(frame), labels, others=(local > 0) & (labels == 0))))
-            later = labels
+            add(self._frames[-1 - done], masks)
         areas = Counter[int]()
         for tally in objects.values():
             areas.update(tally.areas)
         return [tally.mass / sum(areas[frame] for frame in tally.sums) for tally in objects.values()]
 
+    def _traced_back(self, table: Mapping[int, int]) -> Iterator[Callable[[], dict[int, RoughMask]]]:
+        """From the last frame to the first. `table` gives each fragment's object."""
+        later, read_later = np.zeros((1, 1), np.uint16), self._reader(self._frames[-1])
+        for frame in reversed(self._frames):
+            fragments, png = self._fragments.pop(frame)
+            local, read = decode_image(png), cache(self._reader(frame))
+            labels = np.array([0, *map(table.get, fragments)], np.uint16)[local]
+            for number in numbers_in(later):
+                if np.count_nonzero(labels == number) < _LEAST_HIDDEN * np.count_nonzero(later == number):
+                    _carry_back(labels, later, number, -read_later().flow, -read().flow)
+            yield partial(_rough_masks, read, labels, local)
+            later, read_later = labels, read
+
     def _link(self) -> Iterator[Progress]:
         numbers = count(1)
         linker, tiny_linker = Linker(numbers), Linker(numbers)
-        for done, frame in enumerate(self._frames):
-            yield Progress("Finding the objects", done, len(self._frames))
-            scheme, motion, changes = self._evidence(frame)
-            salient = resize(scheme, Size.of(motion)) > 127
-            flow = self._flow_of(frame)
-            seen = linker.link(salient | _unexplained(motion > 127, salient, flow), flow)
+        foregrounds = in_order(_Foreground.of, map(self._reader, self._frames))
+        for frame, (motion, flow, salient, pieces, changes, background) in zip(self._frames, foregrounds, strict=True):
+            yield Progress("Finding the objects", frame - self._frames.start, len(self._frames))
+            seen = linker.link(pieces, flow)
             # Most changes are leaves or ripples, so they are linked among themselves, and never join an object.
-            tiny = tiny_linker.link(_apart(changes, salient | (motion > 127)), flow)
+            tiny = tiny_linker.link(changes, flow)
             labels = np.zeros(motion.shape, np.uint16)
             for index, sighting in enumerate(seen.values(), 1):
                 labels[sighting.pixels(Size.of(motion))] = index
@@ -98,7 +121,7 @@ class Finder:
                 labels[pixels := sighting.pixels(Size.of(motion))] = index
                 sums = sighting.area, salient[pixels].sum(), motion[pixels].sum() / 255
                 place = complex(pixels[1].sum(), pixels[0].sum())
-                velocity = complex(*np.median(flow[pixels], 0) - background_velocity(flow)) * sighting.area
+                velocity = complex(*np.median(flow[pixels], 0) - background) * sighting.area
                 self._tallies[fragment].sums[frame] = Sums(*sums, place, velocity)
             self._fragments[frame] = [*seen, *tiny], encode_image(labels, ".png")
 
@@ -111,10 +134,6 @@ class Finder:
                 contact = self._contacts[min(fragment, fragments[other]), max(fragment, fragments[other])]
                 contact.near.add(frame)
                 contact.touching.update([frame] * (other in touching))
-
-    def _flow_of(self, frame: int) -> Flow:
-        """The last frame has none of its own."""
-        return self._flow(max(min(frame, self._frames.stop - 2), self._frames.start))
 
     def _objects(self, groups: Mapping[int, int]) -> dict[int, Tally]:
         """By group, in the order in which they appear, and the larger first. If none moves, still ones count."""
@@ -157,10 +176,11 @@ def _carry_back(labels: Labels, later: Labels, number: int, later_flow: Flow, fl
             labels[parts[number].pixels(size)] = number
 
 
-def _rough_masks(evidence: Evidence, labels: Labels, *, others: Mask) -> Iterator[tuple[int, RoughMask]]:
-    """`others` is the foreground that isn't any object's."""
+def _rough_masks(read: Callable[[], Evidence], labels: Labels, fragments: Labels) -> dict[int, RoughMask]:
+    masks: dict[int, RoughMask] = {}
     if not labels.any():
-        return
+        return masks
+    evidence, others = read(), (fragments > 0) & (labels == 0)
     picture, moving = Size.of(evidence.scheme), evidence.motion > 127
     salient = resize(evidence.scheme, Size.of(labels)) > 127
     nearest, distances = nearest_labels(labels)
@@ -175,4 +195,5 @@ def _rough_masks(evidence: Evidence, labels: Labels, *, others: Mask) -> Iterato
         around = (nearest == number) & (distances <= math.sqrt(np.count_nonzero(own)))
         agreement = region_similarity(own, (moving | evidence.changes) & around)
         touches = bool(neighbors(labels, number, _TOUCHING))
-        yield number, RoughMask(BoxedMask.of_map(saliency, owners == number), agreement, touches)
+        masks[number] = RoughMask(BoxedMask.of_map(saliency, owners == number), agreement, touches)
+    return masks

@@ -1,53 +1,36 @@
 """Outlining one object close up, found or marked: SAM 2 segments each rough mask afresh, and follows the best ones."""
 
 import math
-from bisect import bisect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial, reduce
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from operator import call
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from mqc.imaging.arrays import Floats, Picture
 from mqc.imaging.geometry import Box, Size, resize
-from mqc.marks.model import Follower, ObjectMask, ObjectModel, Prompt
+from mqc.marks.model import Follower, Framing, ObjectMask, ObjectModel, Prompt
 from mqc.marks.prompts import bounds_of
 from mqc.models.batches import BatchRunner
 from mqc.objects.masks import BoxedMask
 from mqc.progress import batches
 from mqc.score.davis import region_similarity
+from mqc.segment.close_ups import CloseUp, CloseUps
 from mqc.segment.edges import along_color_edges, sharpened
 from mqc.segment.fusion import fuse
-from mqc.segment.labels import probabilities, sigmoid
-from mqc.segment.regions import is_sure
+from mqc.segment.labels import sigmoid
 from mqc.segment.tracks import Outlined, RoughTrack
-from mqc.segment.views import View, part_of
 
-_GRID, _SMALL_GRID = Size(256, 256), Size(112, 112)
 _STRETCH = 40
 """So many frames at most are followed from the same anchors."""
 _ANCHOR_SLACK = 0.05
 _LEAST_AGREEMENT = 0.4
-_MARGIN = 0.15
-"""Of the object's size. The next three are of the picture's."""
-_LEAST_MARGIN = 0.02
-_LEAST_SIDE, _LEAST_SMALL_SIDE = 0.2, 0.1
-# SAM stretches its input to a square.
-_WIDEST, _TALLEST = 2, 1.5
+# Where following only confirms the prompted mask, it is left out on the next frames, while the area stays steady.
+_CLOSE_AGREEMENT, _TRUSTED_FRAMES, _STEADY_SHARE = 0.93, 3, 0.07
 _MOST_FRAMES_A_STEP = 16
-
-
-class _CloseUp(NamedTuple):
-    """The maps are probabilities on the grid."""
-
-    view: View
-    picture: Picture
-    rough: Floats
-    motion: Floats | None
-    encoded: Any = None
 
 
 def anchors_of(stretch: range, ratings: Mapping[int, float]) -> list[int]:
@@ -60,13 +43,14 @@ def anchors_of(stretch: range, ratings: Mapping[int, float]) -> list[int]:
     return sorted({best, own} if ratings[own] >= ratings[best] - _ANCHOR_SLACK else {best})
 
 
-def close_up_box(objects: Sequence[Box], picture: Size, least_side: float = _LEAST_SIDE) -> Box:
-    box, side = reduce(Box.joined, objects), math.sqrt(picture.area)
-    margin = _MARGIN * math.sqrt(box.size.area) + _LEAST_MARGIN * side
-    width, height = box.width + 2 * margin, box.height + 2 * margin
-    width, height = max(width, height / _TALLEST, least_side * side), max(height, width / _WIDEST, least_side * side)
-    left, top = box.left + (box.width - width) / 2, box.top + (box.height - height) / 2
-    return Box(round(left), round(top), round(width), round(height)).within(picture)
+def _area(mask: Floats, box: Box) -> float:
+    return float((mask > 0.5).mean()) * box.size.area
+
+
+def _with_fine_edges(outlined: Outlined, close_up: CloseUp) -> Outlined:
+    _, box, grid = close_up.view
+    fine = along_color_edges(outlined.mask.logits, close_up.picture, Size(2 * grid.width, 2 * grid.height))
+    return outlined._replace(mask=BoxedMask(box, resize(fine, Size(*map(min, box.size, Size.of(fine))))))
 
 
 @dataclass(kw_only=True)
@@ -79,50 +63,43 @@ class Refinement:
     model: ObjectModel
     runner: BatchRunner
     _last_sight: tuple[Any, Floats] | None = None
-    _seen: list[int] = field(default_factory=list)
+    _trusted: int = 0
+    """For how many more frames following can be left out."""
+    _checked_area: float = 0
+    _sureness: float = 1
 
     def __post_init__(self) -> None:
-        self._seen, self._grid = sorted(self.track.boxes), _SMALL_GRID if self.track.is_minor else _GRID
+        self._close_ups = CloseUps(self.track, self.read, self.size)
 
     def steps(self) -> Iterator[list[Outlined]]:
         """Following goes frame by frame, so the next frames are encoded beside it."""
-        frames = self.track.frames
+        frames, runner = self.track.frames, self.runner
         for stretch in batches(frames, math.ceil(len(frames) / math.ceil(len(frames) / _STRETCH))) if frames else ():
             yield []
             anchors = anchors_of(range(stretch[0], stretch[-1] + 1), self.track.ratings)
-            (follower,) = self.runner.each(self._follower, [[*chain(*self.runner.each(call, self._encoders(anchors)))]])
-            ready: list[_CloseUp] = []
-            for coming in [*batches(stretch, min(self.runner.frames_a_step, _MOST_FRAMES_A_STEP)), ()]:
+            (follower,) = runner.each(self._follower, [[*chain(*runner.each(call, self._encoders(anchors)))]])
+            ready: list[CloseUp] = []
+            finishing: Iterator[Outlined] = iter(())
+            for coming in [*batches(stretch, min(runner.frames_a_step, _MOST_FRAMES_A_STEP)), ()]:
                 work: list[Callable[[], Any]] = [partial(self._outlined, follower, ready), *self._encoders(coming)]
-                outlined, *encoded = self.runner.each(call, work)
-                yield outlined
+                outlined, *encoded = runner.each(call, work)
+                yield list(finishing)
+                finishing = runner.threads.map(_with_fine_edges, outlined, ready)
                 ready = list(chain.from_iterable(encoded))
+            yield list(finishing)
 
-    def _encoders(self, frames: Sequence[int]) -> list[Callable[[], list[_CloseUp]]]:
+    def _encoders(self, frames: Sequence[int]) -> list[Callable[[], list[CloseUp]]]:
         """One for each batch. Any thread may call them."""
+        framing = Framing.MINOR if self.track.is_minor else Framing.CLOSE_UP
 
-        def encode(batch: Sequence[_CloseUp]) -> list[_CloseUp]:
-            encodings = self.model.encode([each.picture for each in batch], small=self.track.is_minor)
+        def encode(batch: Sequence[CloseUp]) -> list[CloseUp]:
+            encodings = self.model.encode([each.picture for each in batch], framing)
             return [each._replace(encoded=encoded) for each, encoded in zip(batch, encodings, strict=True)]
 
-        read = [self._close_up(frame) for frame in frames]
-        return [partial(encode, batch) for batch in batches(read, self.model.frames_a_batch)]
+        close_ups = list(map(self._close_ups.at, frames))
+        return [partial(encode, batch) for batch in batches(close_ups, self.model.frames_a_batch)]
 
-    def _close_up(self, frame: int) -> _CloseUp:
-        """It holds the nearest rough masks too, as this frame's may lack a part."""
-        track, place = self.track, bisect(self._seen, frame)
-        reach = 1 if track.is_minor else 3
-        around = self._seen[max(place - reach - 1, 0) : place + reach]
-        around = [each for each in around if abs(each - frame) <= reach or frame not in track.boxes]
-        least_side = _LEAST_SMALL_SIDE if track.is_minor else _LEAST_SIDE
-        view = View(frame, close_up_box([track.boxes[each] for each in around], self.size, least_side), self._grid)
-        motion = None
-        if track.motion and is_sure(whole := track.motion(frame)):
-            motion = probabilities(part_of(whole, view, self.size, self._grid))
-        rough = sigmoid(track.mask(frame).over(view.box, self._grid))
-        return _CloseUp(view, self.read(frame)[view.box.slices], rough, motion)
-
-    def _follower(self, anchors: Sequence[_CloseUp]) -> Follower | None:
+    def _follower(self, anchors: Sequence[CloseUp]) -> Follower | None:
         if not anchors:
             return None
         follower = self.model.follower()
@@ -133,25 +110,28 @@ class Refinement:
             follower.remember(*self._last_sight, marked=False)
         return follower
 
-    def _outlined(self, follower: Follower | None, close_ups: Sequence[_CloseUp]) -> list[Outlined]:
-        outlined = []
-        for each in close_ups:
-            frame, box, grid = each.view
-            followed = prompted = self._prompted(each)
-            if (mask := follower and follower.follow(each.encoded)) and frame != self.track.marked:
-                followed = self._on_grid(mask)
-            touches = frame in self.track.touching
-            if follower and touches and region_similarity(followed > 0.5, prompted > 0.5) < _LEAST_AGREEMENT:
-                # It has lost the object, or gone over to the neighbor.
-                follower.remember(each.encoded, (followed := prompted) - np.float32(0.5), marked=False)
-            logits = fuse(each.rough, prompted, followed, each.motion, touches=touches)
-            self._last_sight = (each.encoded, logits) if logits.max() > 0 else None
-            fine = along_color_edges(logits, each.picture, Size(2 * grid.width, 2 * grid.height))
-            stored = resize(fine, Size(*map(min, box.size, Size.of(fine))))
-            outlined.append(Outlined(frame, BoxedMask(box, stored), mask.sureness if mask else 1))
-        return outlined
+    def _outlined(self, follower: Follower | None, close_ups: Sequence[CloseUp]) -> list[Outlined]:
+        return [self._outline(follower, each) for each in close_ups]
 
-    def _prompted(self, close_up: _CloseUp) -> Floats:
+    def _outline(self, follower: Follower | None, close_up: CloseUp) -> Outlined:
+        frame, box, _ = close_up.view
+        followed = prompted = self._prompted(close_up)
+        touches, area = frame in self.track.touching, _area(prompted, box)
+        self._trusted -= 1
+        is_steady = abs(area - self._checked_area) < _STEADY_SHARE * self._checked_area
+        if follower and (self._trusted < 0 or touches or not is_steady):
+            mask = follower.follow(close_up.encoded)
+            followed = prompted if frame == self.track.marked else self._on_grid(mask)
+            agreement = region_similarity(followed > 0.5, prompted > 0.5)
+            self._trusted = _TRUSTED_FRAMES * (agreement >= _CLOSE_AGREEMENT)
+            self._checked_area, self._sureness = area, mask.sureness
+            if touches and agreement < _LEAST_AGREEMENT:  # It has lost the object, or gone over to the neighbor.
+                follower.remember(close_up.encoded, (followed := prompted) - np.float32(0.5), marked=False)
+        logits = fuse(close_up.rough, prompted, followed, close_up.motion, touches=touches)
+        self._last_sight = (close_up.encoded, logits) if logits.max() > 0 else None
+        return Outlined(frame, BoxedMask(box, logits), self._sureness)
+
+    def _prompted(self, close_up: CloseUp) -> Floats:
         marked = close_up.rough > 0.5
         if not marked.any():
             return close_up.rough
@@ -161,4 +141,4 @@ class Refinement:
         )
 
     def _on_grid(self, mask: ObjectMask) -> Floats:
-        return sigmoid(resize(sharpened(mask.logits), self._grid))
+        return sigmoid(resize(sharpened(mask.logits), self._close_ups.grid))

@@ -1,17 +1,17 @@
 """The scheme's steps in order, for one shot."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
-from typing import Protocol
+from itertools import chain, islice
+from typing import Any, Protocol
 
 import numpy as np
 from torch import nn
 
 from mqc.imaging.arrays import Floats, Map
 from mqc.imaging.geometry import Size, resize
-from mqc.progress import Progress, batches
+from mqc.progress import Progress, Result, batches
 from mqc.segment import labels
 from mqc.segment.cues import Cues, KeyFrame, Outcome, ShotInputs
 from mqc.segment.features import Encoded, Features
@@ -71,7 +71,11 @@ class _SchemeRun:
 
     def __post_init__(self) -> None:
         self.training_frames = _spread(self.shot.training_frames, MOST_TRAINING_FRAMES)
-        self.size, self.each = self.features.size, self.features.runner.each
+        self.size = self.features.size
+
+    def each(self, work: Callable[..., Result], *columns: Iterable[Any]) -> list[Result]:
+        """For work on the host, which the threads share whatever the device."""
+        return list(self.features.runner.threads.map(work, *columns))
 
     def groups(self, frames: Sequence[int]) -> list[Sequence[int]]:
         return batches(frames, self.features.frames_a_step)
@@ -103,11 +107,12 @@ class _SchemeRun:
         samples: list[PatchSample] = []
         for frames in self.groups(self.training_frames):
             yield Progress("Finding regions", self.training_frames.index(frames[0]), len(self.training_frames))
-            for frame, whole in zip(frames, self._wholes(frames), strict=True):
-                random = np.random.default_rng([self.seed, frame])
-                samples += draw_samples(whole.features, self.cues(frame), random, len(self.training_frames))
+            features = [whole.features for whole in self._wholes(frames)]
+            randoms = [np.random.default_rng([self.seed, frame]) for frame in frames]
+            draw = partial(draw_samples, frames=len(self.training_frames))
+            samples += chain(*self.each(draw, features, map(self.cues, frames), randoms))
         yield Progress("Mining", 0, 0)
-        (self.classifier,) = self.each(partial(mine, seed=self.seed), [samples])
+        (self.classifier,) = self.features.runner.each(partial(mine, seed=self.seed), [samples])
 
     def label(self) -> Generator[Progress, None, list[TrainingSample]]:
         if self.classifier is None:
@@ -153,11 +158,12 @@ class _SchemeRun:
         return close_ups(frame, located, self.size, self.seen.get(frame, ()))
 
     def _frame_maps(self, frames: Sequence[int], cues: Sequence[Cues], classifier: Classifier) -> list[Map]:
-        wholes = zip(self._wholes(frames), cues, strict=True)
-        class_logits = [classifier.logits(whole.features, Size.of(each.motion)) for whole, each in wholes]
-        for frame, each, logits in zip(frames, cues, class_logits, strict=True):
-            self.seen[frame] = close_ups(frame, labels.locate(each, logits), self.size)
-        views = [self.seen[frame] for frame in frames]
+        def aim(frame: int, own: Cues, whole: Encoded) -> tuple[Floats, list[View]]:
+            logits = classifier.logits(whole.features, Size.of(own.motion))
+            return logits, close_ups(frame, labels.locate(own, logits), self.size)
+
+        class_logits, views = zip(*self.each(aim, frames, cues, self._wholes(frames)), strict=True)
+        self.seen.update(zip(frames, views, strict=True))
         close_up_logits = self._decoded(self.features.model.decoder, views)
         return self.each(partial(labels.frame_map, picture=self.size), views, close_up_logits, cues, class_logits)
 

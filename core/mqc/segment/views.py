@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from mqc.imaging.arrays import Floats
 from mqc.imaging.geometry import Box, Scalar, Size, resize
 from mqc.saliency.color import INPUT_AREA, input_size
+from mqc.saliency.dino import PATCH
 
 _FAINT = 0.3
 _LEAST_SHARE = 0.03
@@ -19,7 +20,11 @@ _MOST_OBJECTS = 8
 _MOST_CLOSE_UPS = 3
 _MARGIN = 0.15
 _LEAST_MARGIN = 0.015
-_LEAST_AREA = 168 * 168
+_OBJECT_AREA = 190 * PATCH**2
+"""More than this doesn't show an object better."""
+# A GPU batches views of one size, and plans its attention anew for each. A box is stretched to the nearest.
+_GRIDS = (12, 12), (17, 17), (13, 24), (24, 13), (24, 24), (18, 32), (32, 18)
+_SIZES = [Size(PATCH * across, PATCH * down) for across, down in _GRIDS]
 _MOST_MAGNIFIED_AREA = 6
 _WASTE = 1.6
 
@@ -43,9 +48,10 @@ def close_ups(frame: int, located: Floats, picture: Size, seen: Sequence[View] =
     held = all(any(view.box.holds(_with_margin(box, picture, 0.3)) for view in seen) for box in objects)
     if held and sum(view.box.size.area for view in seen) <= _WASTE * total:
         return list(seen)
-    # Together they cost about as much as one view of the whole frame.
-    zoom = min(_MOST_MAGNIFIED_AREA, INPUT_AREA / max(total, 1))
-    return [View(frame, box, input_size(box.size, max(zoom * box.size.area, _LEAST_AREA))) for box in boxes]
+    # Together they cost at most about as much as one view of the whole frame.
+    smallest = min((box.size.area for box in objects), default=1)
+    zoom = math.sqrt(min(_MOST_MAGNIFIED_AREA, INPUT_AREA / max(total, 1), _OBJECT_AREA / max(smallest, 1)))
+    return [View(frame, box, _nearest_size(box.size, zoom)) for box in boxes]
 
 
 def part_of(image: NDArray[Scalar], view: View, picture: Size, size: Size) -> NDArray[Scalar]:
@@ -66,6 +72,12 @@ def object_boxes(located: Floats, picture: Size) -> list[Box]:
     masses = np.bincount(labels.ravel(), (located * (located > 0.5)).ravel())[1:]
     kept = [index for index in np.argsort(-masses)[:_MOST_OBJECTS] if masses[index] > _LEAST_SHARE * masses.max()]
     return [Box(*stats[index + 1, :4].tolist()).scaled(Size.of(located), picture) for index in kept]
+
+
+def _nearest_size(box: Size, zoom: float) -> Size:
+    return min(
+        _SIZES, key=lambda size: sum(math.log(own * zoom / side) ** 2 for own, side in zip(box, size, strict=True))
+    )
 
 
 def _with_margin(box: Box, picture: Size, share: float) -> Box:

@@ -1,5 +1,6 @@
 """Flows and maps as compact bytes."""
 
+import cv2
 import numpy as np
 
 from mqc.cache.series import Stored
@@ -19,4 +20,7 @@ def pack_flow(flow: Flow) -> Stored:
 
 
 def unpack_flow(peak: float, data: bytes) -> Flow:
-    return np.dstack(np.vsplit((decode_image(data).astype(np.float32) - _STEPS) * np.float32(peak / _STEPS), 2))
+    flow = np.asarray(cv2.merge(np.vsplit(decode_image(data), 2)), np.float32)
+    flow -= _STEPS
+    flow *= np.float32(peak / _STEPS)
+    return flow

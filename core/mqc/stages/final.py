@@ -1,11 +1,12 @@
 """A shot's final maps: its objects, found or marked, put together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from mqc.cache.series import Stored
 from mqc.errors import ModelError, ProjectError
 from mqc.models.hub import SAM2
-from mqc.objects.compose import Layer, Rank, compose
+from mqc.objects.compose import Composite, Layer, Rank, compose
 from mqc.objects.duplicates import distinct_numbers
 from mqc.objects.masks import BoxedMask
 from mqc.progress import Job, Progress, timed
@@ -45,10 +46,11 @@ def segmenting_steps(runs: Sequence[FinalMaps], tools: Tools) -> Iterator[Progre
     except ModelError as error:
         raise ModelError(f"{error} `mqc segment --no-refine` makes final masks without it.") from error
     if schemes := {run.scheme.key: run.scheme for run in runs if run.scheme and not run.scheme.summary(shot)}:
-        segmenter = tools.segmenter()
-        with segmenter.features(clip) as features:
+        segmenter, kept = tools.segmenter(), runs[0].plan.flows.color.features
+        with segmenter.features(clip, kept.get) as features:
             for each in schemes.values():
                 each.finish((yield from segmenter.scheme(clip, each.plan.for_scheme(tools), features, each, each.seed)))
+        kept.drop(shot)
     for run in runs:
         if run.plan.edited:
             _, seconds = yield from timed(edited_steps(run, run.plan.edited, tools))
@@ -59,6 +61,7 @@ def segmenting_steps(runs: Sequence[FinalMaps], tools: Tools) -> Iterator[Progre
             if outcome in (Outcome.TUNED, Outcome.NOTHING_SALIENT):  # Finding may see more than the scheme, or less.
                 outcome = Outcome.TUNED if count else Outcome.NOTHING_SALIENT
             run.finish(summary._replace(outcome=outcome, seconds=summary.seconds + seconds, objects=count))
+        run.plan.forget_cues()
 
 
 def _found_steps(run: FinalMaps, scheme: SchemeMaps, outcome: Outcome, tools: Tools) -> Job[int]:
@@ -75,12 +78,16 @@ def _found_steps(run: FinalMaps, scheme: SchemeMaps, outcome: Outcome, tools: To
         each: {frame: facts.bounds for frame, facts in own.items() if facts.bounds} for each, own in described.items()
     }
     numbers = distinct_numbers(bounds, lambda each, frame: masks[each].mask(frame))
-    for done, frame in enumerate(shot):
-        yield Progress("Putting the objects together", done, len(shot))
+
+    def parts(frame: int) -> tuple[Callable[[], Composite], dict[int, float]]:
         present = [each for each in numbers if frame in described[each]]
-        layers = [Layer(numbers[each], masks[each].mask(frame), _rank(shares[each])) for each in present]
-        sureness = {numbers[each]: described[each][frame].rating for each in reversed(present)}
-        run.add_objects(frame, compose(layers, size, size), sureness)
+        readers = [(numbers[each], masks[each].reader(frame), _rank(shares[each])) for each in present]
+        layers = (Layer(number, read(), rank) for number, read, rank in readers)
+        return partial(compose, layers, size, size), {
+            numbers[each]: described[each][frame].rating for each in present[::-1]
+        }
+
+    yield from run.add_objects(shot, parts)
     for place in scheme.labels.facts(shot):
         run.labels.put(place, scheme.labels.get(place) or Stored(0))
     return max(numbers.values(), default=0)
@@ -108,10 +115,13 @@ def edited_steps(run: FinalMaps, edited: EditedShot, tools: Tools | None) -> Job
     by_frame = {frame: {each.object: sureness[each][frame] for each in edited.tracks_at(frame)} for frame in plan.shot}
     least = {frame: min(by_frame[frame].values(), default=int(frame in edited.locks)) for frame in plan.offsets}
     keys = {key.frame: key for key in key_frames(least)}
-    for done, frame in enumerate(plan.shot):
-        yield Progress("Putting the objects together", done, len(plan.shot))
-        if composite := edited.composite(frame, clip.survey.crop.size, mask_of):
-            run.add_objects(frame, composite, by_frame[frame])
-            run.edits.put((frame, 0), Stored(edited.key_at(frame)))
-            if frame in keys and composite.saliency.any():
-                run.add_label(keys[frame], pseudo_label(composite.saliency))
+
+    def parts(frame: int) -> tuple[Callable[[], Composite], dict[int, float]]:
+        if (composite := edited.composite(frame, clip.survey.crop.size, mask_of)) is None:
+            raise ProjectError(f"{run.store.cache.path} changed while its footage was being segmented. Try again.")
+        run.edits.put((frame, 0), Stored(edited.key_at(frame)))
+        if frame in keys and composite.saliency.any():
+            run.add_label(keys[frame], pseudo_label(composite.saliency))
+        return lambda: composite, by_frame[frame]
+
+    yield from run.add_objects(plan.shot, parts)

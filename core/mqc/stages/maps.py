@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from mqc.cache.features import KeptFeatures
 from mqc.cache.series import Place, Store, Stored
 from mqc.imaging.arrays import Labels, Map
 from mqc.imaging.geometry import Size
@@ -76,9 +77,11 @@ class ColorMaps(FrameMaps):
     def __init__(self, store: Store, size: Size, models: Identity) -> None:
         ignored = {"ignored": store.ignored} if store.ignored else {}
         super().__init__(store, size=size, model=[models.get(key) for key in _COLOR_IDENTITY], **ignored)
+        self.features = KeptFeatures(self)
 
     def new_maps(self, tools: Tools, frames: Sequence[int]) -> Iterable[tuple[Map, float]]:
-        return ((each.saliency, each.area) for each in tools.scorer.color(frames))
+        keep = self.features.put if frames and self.features.room() >= len(frames) else None
+        return ((each.saliency, each.area) for each in tools.scorer.color(frames, keep))
 
 
 class ReferenceMaps(Maps):

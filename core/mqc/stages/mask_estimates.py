@@ -1,7 +1,8 @@
 """The J that a shot's found objects are expected to have against their true masks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
@@ -65,19 +66,25 @@ class MaskEstimating(MaskEstimates):
 
     def features(self, tools: Tools, places: Sequence[Place]) -> Iterator[tuple[Labels, Stored, dict[int, Floats]]]:
         """With each frame's labels on the grid, and its picked flow's estimate."""
-        plan, run = self._plan, self._run
+        plan, run, frames = self._plan, self._run, [frame for frame, _ in places]
+        around = {frame + step for frame in frames for step in (-1, 0, 1) if frame + step in plan.shot}
+        readers = {frame: run.reader(frame) for frame in around}
+        labels = cache(lambda frame, grid: resize_labels(readers[frame]().labels(), grid))
 
-        @cache
-        def labels(frame: int, grid: Size) -> Labels:
-            return resize_labels(run.composite(frame).labels(), grid)
-
-        for frame, _ in places:
+        def gathered(frame: int) -> Callable[[], tuple[Labels, Stored, dict[int, Floats]]]:
             estimates = Estimates(plan.flows, None, plan.references.get(frame, plan.flows.color), plan.shot)
             place = frame, plan.offsets.get(frame, adjacent_offset(frame, plan.shot))
             (estimate,), sight = estimates.require(tools, place), estimates.sights(tools, [frame])[frame]
-            expected = decode_image(estimate.data)
-            grid, others = Size.of(expected), set(estimates.neighbors(frame)) - {frame}
-            neighbors = [warp(labels(each, grid), sight.velocity * np.float32(each - frame)) > 0 for each in others]
-            cues = sight.reference > 127, resize(estimates.motion_map(tools, place), grid) > 127
+            motion_map, others = estimates.motion_map(tools, place), set(estimates.neighbors(frame)) - {frame}
             sureness = {owner: own[frame].sureness for owner, own in run.presences(range(frame, frame + 1)).items()}
-            yield labels(frame, grid), estimate, mask_features(labels(frame, grid), expected, cues, neighbors, sureness)
+
+            def work() -> tuple[Labels, Stored, dict[int, Floats]]:
+                expected = decode_image(estimate.data)
+                own = labels(frame, grid := Size.of(expected))
+                moved = [warp(labels(each, grid), sight.velocity * np.float32(each - frame)) > 0 for each in others]
+                cues = sight.reference > 127, resize(motion_map, grid) > 127
+                return own, estimate, mask_features(own, expected, cues, moved, sureness)
+
+            return work
+
+        return tools.threads.map(call, map(gathered, frames))

@@ -1,6 +1,6 @@
 """Each object's own masks: rough as it is found, and then outlined close up."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from mqc.cache.series import Series, Stored
 from mqc.flow import background
-from mqc.imaging.arrays import Flow, Map
+from mqc.imaging.arrays import Map
 from mqc.imaging.flow_field import resize_flow
 from mqc.imaging.geometry import Box, Size, resize
 from mqc.imaging.picture_files import decode_image, encode_image
@@ -47,8 +47,12 @@ class ObjectMasks(Series):
         self.put((frame, 0), Stored(facts, encode_image(packed(mask.logits), ".png")))
 
     def mask(self, frame: int) -> BoxedMask:
+        return self.reader(frame)()
+
+    def reader(self, frame: int) -> Callable[[], BoxedMask]:
+        """Any thread may call the result."""
         stored = self.get((frame, 0))
-        return BoxedMask(Box(*stored.facts[0]), unpacked(decode_image(stored.data))) if stored else NOT_SEEN
+        return lambda: BoxedMask(Box(*stored.facts[0]), unpacked(decode_image(stored.data))) if stored else NOT_SEEN
 
     def described(self) -> dict[int, _Facts]:
         return {
@@ -71,9 +75,7 @@ class FoundObjects(Stage):
         """Finds them, unless they are stored. It returns each one's share of all that are seen with it."""
         counts, shares = self.store.cache.note(self.key) or (None, [])
         if counts != self._counts(len(shares)):
-            size = Size.of(self._motion(tools, self._plan.shot.start))
-            finder = Finder(self._plan.shot, partial(self._evidence, tools), partial(self._flow, tools, size))
-            shares = yield from finder.steps(self._add)
+            shares = yield from Finder(self._plan.shot, partial(self._reader, tools)).steps(self._add)
             self.store.cache.set_note(self.key, (self._counts(len(shares)), shares))
         return shares
 
@@ -103,16 +105,19 @@ class FoundObjects(Stage):
     def _motion(self, tools: Tools, frame: int) -> Map:
         return self._plan.cues(tools, frame).motion
 
-    def _evidence(self, tools: Tools, frame: int) -> Evidence:
-        motion, deviations = self._motion(tools, frame), self._plan.flows.deviations
-        changes = np.zeros(motion.shape, bool)
-        if deviations and motion.any() and has_still_background(self._flow(tools, Size.of(motion), frame)):
-            changes = background.changes(resize(deviations.required(tools, frame), Size.of(motion)))
-        return Evidence(self._scheme.cropped_map(frame), motion, changes)
+    def _reader(self, tools: Tools, frame: int) -> Callable[[], Evidence]:
+        shot, flows, motion = self._plan.shot, self._plan.flows, self._motion(tools, frame)
+        (vectors,) = flows.require(tools, (max(min(frame, shot.stop - 2), shot.start), int(len(shot) > 1)))
+        deviation = flows.deviations.require(tools, (frame, 0)) if flows.deviations and motion.any() else ()
+        scheme, size = self._scheme.reader(frame), Size.of(motion)
 
-    def _flow(self, tools: Tools, size: Size, frame: int) -> Flow:
-        place = frame, int(frame + 1 in self._plan.shot)
-        return resize_flow(unpack_flow(*self._plan.flows.require(tools, place)[0]), size)
+        def read() -> Evidence:
+            flow, changes = resize_flow(unpack_flow(*vectors), size), np.zeros(motion.shape, bool)
+            if deviation and has_still_background(flow):
+                changes = background.changes(resize(decode_image(deviation[0].data), size))
+            return Evidence(scheme().saliency, motion, changes, flow)
+
+        return read
 
 
 def marked_track(track: TrackMasks) -> RoughTrack:

@@ -1,7 +1,7 @@
 """A shot's maps at the source's size, with the object that each pixel belongs to."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,8 +13,11 @@ from mqc.imaging.arrays import Map
 from mqc.imaging.picture_files import decode_image, encode_image
 from mqc.objects.compose import Composite
 from mqc.objects.masks import NOT_SEEN, BoxedMask
+from mqc.progress import Progress, batches
 from mqc.segment.cues import KeyFrame, Outcome, ShotSummary
 from mqc.threads import in_order
+
+_FRAMES_A_STEP = 8
 
 
 class Presence(NamedTuple):
@@ -92,13 +95,24 @@ class Run(Series):
             for frame, png in zip(frames, pngs, strict=True):
                 self.put((frame, 0), Stored(None, png))
 
-    def add_objects(self, frame: int, composite: Composite, sureness: Mapping[int, float]) -> None:
-        if (scene := self.store.scene) is not None:
-            composite = Composite(composite.saliency * scene, composite.owners * scene)
-        with self.store.cache.transaction():
-            self.put((frame, 0), Stored(None, self._png(composite.saliency)))
-            self.owners.put((frame, 0), Stored(_listing(composite, sureness), encode_image(composite.owners, ".png")))
-            self.store.cache.set_note(self.owners.key, True)
+    def add_objects(
+        self, frames: range, parts: Callable[[int], tuple[Callable[[], Composite], Mapping[int, float]]]
+    ) -> Iterator[Progress]:
+        """`parts` gives what any thread may call to put a frame's objects together, and how sure each is."""
+
+        def packed(given: tuple[Callable[[], Composite], Mapping[int, float]]) -> tuple[Stored, Stored]:
+            composite, scene = given[0](), self.store.scene
+            composite = composite if scene is None else Composite(composite.saliency * scene, composite.owners * scene)
+            owners = Stored(_listing(composite, given[1]), encode_image(composite.owners, ".png"))
+            return Stored(None, self._png(composite.saliency)), owners
+
+        for group in batches(frames, _FRAMES_A_STEP):
+            yield Progress("Putting the objects together", group[0] - frames[0], len(frames))
+            with self.store.cache.transaction():
+                for frame, (saliency, owners) in zip(group, in_order(packed, map(parts, group)), strict=True):
+                    self.put((frame, 0), saliency)
+                    self.owners.put((frame, 0), owners)
+                self.store.cache.set_note(self.owners.key, True)
 
     def _png(self, saliency: Map) -> bytes:
         scene = self.store.scene

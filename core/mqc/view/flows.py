@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-import cv2
-import numpy as np
-
 from mqc.imaging.arrays import Flow, Map, Picture
+from mqc.imaging.flow_field import scaled
 from mqc.imaging.flow_picture import flow_picture, full_speed, least_scale
 from mqc.imaging.geometry import Box, Size, resize
 from mqc.project.sequence import OpenSequence
@@ -56,8 +54,8 @@ def flow_view(flow: Flow, motion_map: Map, offset: int, crop: Box, scale: ColorS
         from mqc.flow.camera import camera_flow  # Late, so that a window can be up before torch is.
 
         flow = flow - camera_flow(flow)
-    factors = (each / (offset or 1) for each in (to_source, crop.height / grid.height, 1, 1))
-    velocity, least = np.asarray(cv2.multiply(flow, np.fromiter(factors, float)), np.float32), least_scale(crop.size)
+    velocity = scaled(flow, *(each / (offset or 1) for each in (to_source, crop.height / grid.height)))
+    least = least_scale(crop.size)
     full = {
         ScaleMode.FRAME: max(full_speed(velocity), least / abs(offset or 1)),
         ScaleMode.CLIP: max(scale.clip_peak * to_source, least),
