@@ -31,8 +31,8 @@ def write_long_video(path: Path, size: Size, frames: int, *, keyframe_gap: int =
         options = {"preset": preset, "x264-params": f"keyint={keyframe_gap}:min-keyint={keyframe_gap}:scenecut=0"}
         with av.open(path.with_suffix(".partial"), "w", "mp4") as container:
             stream = container.add_stream("h264", 30, options)
-            stream.width, stream.height = size
-            stream.codec_context.time_base = Fraction(1, 1000)
+            stream.cctx.width, stream.cctx.height = size
+            stream.cctx.time_base = Fraction(1, 1000)
             for frame, milliseconds in zip(demo_loop(size, frames), times, strict=True):
                 frame.pts, frame.time_base = milliseconds, Fraction(1, 1000)
                 container.mux(stream.encode(frame))

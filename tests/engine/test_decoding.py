@@ -80,7 +80,7 @@ def test_deep_video_gives_the_8_bit_clip(tmp_path, kind, pixels, stored, levels)
         DEEP[kind](levels),
         codec="ffv1",
         pixels=pixels,
-        prepare=lambda stream: setattr(stream, "pix_fmt", stored),
+        prepare=lambda stream: setattr(stream.cctx, "pix_fmt", stored),
     )
     with kit.opened(path) as clip:
         assert_shows(clip, levels)

@@ -136,7 +136,7 @@ def test_sound_alone_is_refused_with_the_reason(shared):
 
 def test_full_range_video_keeps_its_levels(tmp_path):
     def full_range(stream):
-        stream.pix_fmt = "yuvj420p"
+        stream.cctx.pix_fmt = "yuvj420p"
 
     path = kit.write_video(tmp_path / "a.mp4", [np.full((32, 32, 3), 20, np.uint8)] * 2, prepare=full_range)
     assert in_order(path)[0].mean() == pytest.approx(20, abs=2)
@@ -209,7 +209,7 @@ def test_the_main_track_is_read(tmp_path, size, count, chosen):
     with av.open(tmp_path / "a.mkv", "w") as file:
         streams = [file.add_stream("h264", 25) for _ in tracks]
         for stream, pictures in zip(streams, tracks, strict=True):
-            stream.height, stream.width = pictures[0].shape[:2]
+            stream.cctx.height, stream.cctx.width = pictures[0].shape[:2]
         for stream, pictures in zip(streams, tracks, strict=True):
             for picture in pictures:
                 file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
@@ -234,7 +234,7 @@ def test_the_matrix_is_the_tagged_one_or_else_bt709_for_hd(tmp_path, size, tag, 
     planes = np.repeat(np.uint8([102] * 4 + [102, 187]), width * height // 4).reshape(-1, width)
     with av.open(tmp_path / "a.mp4", "w") as file:
         stream = file.add_stream("h264", 25, {"qp": "0", "preset": "ultrafast"}, width=width, height=height)
-        stream.codec_context.colorspace = tag
+        stream.cctx.colorspace = tag
         for frame in (*(av.VideoFrame.from_ndarray(planes, "yuv420p") for _ in range(2)), None):
             file.mux(stream.encode(frame))
     with opened(tmp_path / "a.mp4") as clip:
@@ -254,7 +254,7 @@ def test_a_written_video_has_the_colors_that_its_tags_say(tmp_path):
 @pytest.mark.parametrize(("degrees", "upright"), [(0, Fraction(64, 45)), (90, Fraction(45, 64))])
 def test_written_videos_keep_the_sources_pixel_aspect(quick, tmp_path, degrees, upright):
     def anamorphic(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(64, 45)
+        stream.cctx.sample_aspect_ratio = Fraction(64, 45)
         stream.set_display_rotation(degrees)
 
     source = kit.write_video(tmp_path / "a.mp4", kit.scene([50, 55, 60])[0], prepare=anamorphic)
@@ -265,3 +265,17 @@ def test_written_videos_keep_the_sources_pixel_aspect(quick, tmp_path, degrees, 
     for path in (tmp_path / "compared.mp4", tmp_path / "final/overlay/a.mp4"):
         with av.open(path) as container:
             assert container.streams.video[0].sample_aspect_ratio == upright
+
+
+def test_a_title_in_another_encoding_than_utf8_does_no_harm(tmp_path):
+    path = tmp_path / "a.mkv"
+    with av.open(path, "w") as file:
+        stream = file.add_stream("h264", 25, width=192, height=112)
+        file.metadata["title"] = stream.metadata["title"] = "Cafe_"
+        for picture in kit.scene(range(40, 50, 2))[0]:
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        file.mux(stream.encode(None))
+    assert path.read_bytes().count(b"Cafe_") == 2
+    path.write_bytes(path.read_bytes().replace(b"Cafe_", "Café_".encode("latin-1")))
+    with opened(path) as clip:
+        assert (len(clip), clip.survey.problem) == (5, None)

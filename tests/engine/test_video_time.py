@@ -25,7 +25,7 @@ def write_interlaced(path, order="tff"):
     with av.open(path, "w") as file:
         options = {"flags": "+ilme+ildct", "qmin": "1", "qmax": "1", "g": "4", "bf": "2"}
         stream = file.add_stream("mpeg2video", 25, options, width=width, height=height)
-        stream.codec_context.colorspace = 1
+        stream.cctx.colorspace = 1
         graph = av.filter.Graph()
         source = graph.add_buffer(width=width, height=height, format="rgb24", time_base=Fraction(1, 25))
         steps = ("setfield", order), ("scale", "interl=1:out_color_matrix=bt709"), ("format", "yuv420p")

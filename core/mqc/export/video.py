@@ -34,8 +34,8 @@ def video_file(
         with av.open(f"file:{partial}", "w", "mp4") as container:
             # With B-frames, the file's length would follow the order of decoding, and be wrong at a varying rate.
             stream = container.add_stream("h264", rate, {"crf": "18", "preset": "veryfast", "bf": "0"})
-            stream.width, stream.height = size
-            codec = stream.codec_context
+            codec = stream.cctx
+            codec.width, codec.height = size
             codec.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(1000)
             codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
             codec.color_range = _LIMITED_RANGE

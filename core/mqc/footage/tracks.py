@@ -24,9 +24,9 @@ def main_track(container: InputContainer) -> VideoStream:
     counts = Counter[int]()
     with suppress(av.FFmpegError):  # The scan names the damage.
         counts.update(
-            packet.stream.index for packet in islice(container.demux(tracks), _PACKETS_COUNTED) if packet.size
+            packet.stream_index for packet in islice(container.demux(*tracks), _PACKETS_COUNTED) if packet.size
         )
-    moving = [track for track in tracks if counts[track.index] > 1 and track.codec_context is not None]
-    pixels = [track.width * track.height * counts[track.index] for track in moving]
+    moving = [track for track in tracks if counts[track.index] > 1 and track.cctx is not None]
+    pixels = [track.cctx.width * track.cctx.height * counts[track.index] for track in moving]
     largest = (track for track, own in zip(moving, pixels, strict=True) if own >= _ABOUT_EQUAL * max(pixels))
     return next(largest, tracks[0])

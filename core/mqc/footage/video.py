@@ -154,7 +154,8 @@ class VideoReader:
         first = max(number - 1, 0) if self._deinterlaces else number
         last = first + self._deinterlaces
         if first not in self._recent or last not in self._recent:
-            capacity = min(max(_RECENT_PIXELS // max(self._stream.width * self._stream.height, 1), 2), _MOST_RECENT)
+            pixels = self._stream.cctx.width * self._stream.cctx.height
+            capacity = min(max(_RECENT_PIXELS // max(pixels, 1), 2), _MOST_RECENT)
             steps_back = self._last is not None and 0 < self._last - number <= _REORDERING
             for wanted in range(max(last - capacity + 1, 0) if steps_back else first, last + 1):
                 self._recent[wanted] = self._recent.pop(wanted) if wanted in self._recent else self._fetch(wanted)
@@ -218,7 +219,7 @@ class VideoReader:
         with suppress(av.FFmpegError):
             for packet in dropwhile(too_early, self._container.demux(self._stream)):
                 early = self._wanted is not None and packet.pts is not None and packet.pts < self._wanted
-                self._stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
+                self._stream.cctx.skip_frame = "NONREF" if early else "DEFAULT"
                 with suppress(av.InvalidDataError):
                     yield from self._stream.decode(packet)
 
@@ -233,7 +234,7 @@ class VideoReader:
                     duration = float((packet.duration or 0) * packet.time_base)
                     reached = max(reached, float(timestamp * packet.time_base) + duration)
                     longest = max(longest, duration)
-                if packet.stream.index == self._track and packet.size:
+                if packet.stream_index == self._track and packet.size:
                     yield cast("av.Packet[VideoStream]", packet)
 
         started = False
@@ -272,7 +273,7 @@ def _open(path: Path, track: int | None = None) -> tuple[InputContainer, VideoSt
     """`track` is a stream's index, by default the main track's."""
     try:
         # The prefix keeps a colon in a name from being read as a protocol.
-        container = av.open(f"file:{path}", metadata_errors="replace")
+        container = av.open(f"file:{path}")
     except av.InvalidDataError as error:
         raise FootageError(f"Can't read {path}: it is damaged, cut short, or not a video.") from error
     except av.FFmpegError as error:
@@ -286,12 +287,12 @@ def _open(path: Path, track: int | None = None) -> tuple[InputContainer, VideoSt
         stream = next((stream for stream in tracks if track in (None, stream.index)), None)
         if stream is None:
             raise FootageError(f"{path} has no video stream{', only sound' if container.streams.audio else ''}.")
-        if stream.codec_context is None:
+        if stream.cctx is None:
             raise FootageError(f"Can't read {path}: FFmpeg has no decoder for its video.")
-        check_size(Size(stream.width, stream.height), path)
+        check_size(Size(stream.cctx.width, stream.cctx.height), path)
     except FootageError:
         container.close()
         raise
-    stream.thread_type = "AUTO"
-    stream.thread_count = max(_LEAST_THREADS, min(os.cpu_count() or 1, 16))
+    stream.cctx.thread_type = "AUTO"
+    stream.cctx.thread_count = max(_LEAST_THREADS, min(os.cpu_count() or 1, 16))
     return container, stream
