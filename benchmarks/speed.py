@@ -102,7 +102,8 @@ def run_segment(folder: Path, engine: Engine) -> Stopwatch:
         finish(write_segmentation(project, folder / "final", SegmentOptions(), engine), watch)
     watch(Progress("", 0, 0))
     for times in (watch.seconds, watch.serial):
-        times.pop("Loading the models", None)
+        for stage in ("Loading the models", "Loading SAM 2"):
+            times.pop(stage, None)
     return watch
 
 
