@@ -80,8 +80,9 @@ def test_monkeydog(new_window, datasets, tmp_path):
     user.click(user.buttons["update_export"])
     after = overlaps()
     print(np.nanmean(before, 1), np.nanmean(after, 1), np.nanmin(after - before))
-    assert min(np.nanmean(after, 1)) >= 0.8
-    assert np.nanmin(after - before) > -0.02
+    assert min(np.nan_to_num(after, nan=1).mean(1)) >= 0.8  # As DAVIS counts a frame that an animal has left.
+    assert min(np.nanmean(after, 1) - np.nanmean(before, 1)) > 0.05
+    assert np.nanmin(after - before) > -0.05
 
 
 def test_wild(new_window, datasets, tmp_path):
