@@ -373,4 +373,5 @@ def test_a_drifting_mask_is_exported_until_it_is_corrected(decoy, tmp_path, monk
     monkeypatch.setattr(kit.SameHue, "stray", np.s_[:0])
     api.mark(project, 14, box=(74, 34, 118, 78))
     corrected = overlaps()
-    assert (corrected[:8], corrected[14] > 0.9) == (drifted[:8], True)
+    assert (corrected[:5], corrected[14] > 0.9) == (drifted[:5], True)
+    assert corrected[5:8] == pytest.approx(drifted[5:8], abs=0.005)  # Their close-ups hold the corrected frames' masks.
